@@ -1,0 +1,21 @@
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+SMALL_MODEL = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+@pytest.fixture(scope="session")
+def small_model():
+    """The path of the 135M model, downloaded and converted on first use."""
+    from tot_lang.engines.llamacpp.model_files import locate_model
+
+    return locate_model(SMALL_MODEL)
+
+
+@pytest.fixture(autouse=True)
+def _scratch_folder(tmp_path, monkeypatch):
+    """Runs are written under the working folder, which must not be the checkout."""
+    monkeypatch.chdir(tmp_path)

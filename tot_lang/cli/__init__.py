@@ -1,0 +1,1 @@
+"""The tot command: arguments in, text out."""

@@ -1,0 +1,1 @@
+"""A Query in, text or probabilities out."""

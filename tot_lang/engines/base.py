@@ -1,0 +1,57 @@
+"""What every engine promises."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+from tot_lang.query import Choice, Completion, Query, Weights
+
+
+@dataclass(frozen=True)
+class Capabilities:
+    """What an engine does natively. The rest is emulated, and the run's log says so."""
+
+    shapes: frozenset[str] = frozenset({"regex", "choice", "json", "grammar"})  # Enforced while decoding.
+    probabilities: bool = True  # A judge's answer is read from log-probabilities.
+    ranking: bool = True  # Options of many tokens are scored whole.
+    seeds: bool = True
+
+
+@dataclass(frozen=True)
+class EngineSettings:
+    """How to run a model. None leaves the choice to the engine."""
+
+    threads: int | None = None
+    context: int | None = None
+    gpu_layers: int | None = None
+
+
+class Engine(ABC):
+    """A model behind two calls.
+
+    One engine serves many threads and event loops at once, and never blocks a loop. Cancelling a call
+    frees what it held. A prompt that is too long raises ContextOverflow; other failures, ModelError.
+    """
+
+    name: str
+    capabilities = Capabilities()
+
+    @abstractmethod
+    async def generate(self, query: Query) -> Completion:
+        """Write one reply in the query's shape."""
+
+    @abstractmethod
+    async def weigh(self, query: Query) -> Weights:
+        """Give the probability of each whole option of the query's Choice."""
+
+    def most_tokens(self, query: Query) -> int:
+        """What `spent.requested` can reach for this query, which the token budget reserves.
+
+        An engine with a tokenizer gives a true bound. This default guesses three bytes a token.
+        """
+        prompt = len(query.prompt.flat().encode()) // 3 + 1
+        if isinstance(query.shape, Choice):
+            return prompt + sum(len(option.encode()) // 3 + 1 for option in query.shape.options)
+        return prompt + query.max_tokens
+
+    def close(self) -> None:  # noqa: B027 (most engines hold nothing)
+        """Free the model. Closing twice is harmless."""

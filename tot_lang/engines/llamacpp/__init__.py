@@ -1,0 +1,1 @@
+"""Embedded llama.cpp, with one KV cache shaped like the tree."""

@@ -1,0 +1,133 @@
+"""What the compiler asks of an engine, and what comes back."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+# plan: proposing routes. generate: thoughts and conclusions. evaluate: judging thoughts.
+# review: judging final answers.
+Role = Literal["plan", "generate", "evaluate", "review"]
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    """Text for the model to continue.
+
+    With `messages`, they go through the model's chat template and `text` opens the assistant's reply.
+    All of it is plain text: only the template may produce control tokens.
+    """
+
+    text: str
+    messages: tuple[Message, ...] = ()
+
+    def flat(self) -> str:
+        """The prompt as one string, for logs and displays."""
+        if not self.messages:
+            return self.text
+        turns = "".join(f"[{message.role}]\n{message.content}\n" for message in self.messages)
+        return f"{turns}[assistant]\n{self.text}"
+
+
+@dataclass(frozen=True, slots=True)
+class Text:
+    """Free text that is not blank, up to the first stop string. The default is one line."""
+
+    stop: tuple[str, ...] = ("\n",)
+
+
+@dataclass(frozen=True, slots=True)
+class Regex:
+    pattern: str
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    options: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Json:
+    schema: str
+
+
+@dataclass(frozen=True, slots=True)
+class Grammar:
+    """A context-free grammar in Lark syntax, whose first rule is `start`."""
+
+    lark: str
+
+
+Shape = Text | Regex | Choice | Json | Grammar
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    prompt: Prompt
+    shape: Shape
+    max_tokens: int = 64
+    temperature: float = 0.0
+    seed: int = 0
+    role: Role = "generate"
+
+
+@dataclass(frozen=True, slots=True)
+class Spent:
+    """What one call cost."""
+
+    requested: int = 0  # The whole prompt, plus the tokens generated or the options' tokens.
+    evaluated: int = 0  # Those that the model ran for this call, after caching and sharing.
+    generated: int = 0
+    cost: float | None = None  # In the currency of the price, where one is known.
+
+
+@dataclass(frozen=True, slots=True)
+class Completion:
+    """The reply to `generate`. `text` has no leading boundary space and no stop string.
+
+    `finish` is `stop` for a whole reply; `length` if `max_tokens` cut it but it still fits its shape;
+    `misfit` if it does not fit its shape; and `context` if the context ran out.
+    """
+
+    text: str
+    finish: Literal["stop", "length", "misfit", "context"] = "stop"
+    logprob: float | None = None  # The mean over its tokens, before masks and temperature.
+    spent: Spent = Spent()
+    model: str = ""  # Set where it differs from the engine's name.
+    notices: tuple[str, ...] = ()  # Anything that fell short of the query, in words for the user.
+
+
+@dataclass(frozen=True, slots=True)
+class Weights:
+    """The reply to `weigh`: a probability for each option, in their order, summing to 1.
+
+    It is empty if the engine got no usable reply: nothing unparsed gets a default score.
+    """
+
+    probabilities: tuple[float, ...]
+    spent: Spent = Spent()
+    model: str = ""
+    notices: tuple[str, ...] = ()
+
+
+def split_boundary(text: str) -> tuple[str, str]:
+    """Split a prompt's text into what the model reads and the space that must open its reply.
+
+    Tokenizers attach a space to the word after it, so `Answer:` and `Answer: ` both become
+    `Answer:` and a space. After a line break, an opening bracket, a quote or a sign there is none.
+    """
+    stem = text.rstrip(" ")
+    if not stem or stem[-1] in "\n\t":
+        return text, ""
+    wants_space = stem != text or stem[-1] in ":;,.?!=" or (stem[-1].isascii() and stem[-1].isalnum())
+    return stem, " " if wants_space else ""
+
+
+def continued(text: str, reply: str) -> str:
+    """The text as the model saw it once it had written `reply`."""
+    stem, lead = split_boundary(text)
+    return stem + lead + reply

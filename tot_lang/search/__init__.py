@@ -1,0 +1,1 @@
+"""The select, review, generate, evaluate loop and its strategies."""
