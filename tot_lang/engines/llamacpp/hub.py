@@ -1,0 +1,82 @@
+"""One repository on the Hugging Face hub, with every failure as a ModelError."""
+
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import huggingface_hub as hub
+from huggingface_hub import constants, errors
+
+from tot_lang.errors import ModelError
+
+_DISK_ERRORS = {
+    errno.ENOSPC,
+    errno.EDQUOT,
+    errno.EFBIG,
+    errno.EROFS,
+    errno.EACCES,
+    errno.ENOTDIR,
+    errno.EEXIST,
+}
+
+
+class Repository:
+    """The files of a repository's newest commit. All downloads come from that one commit."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        with self._explained(f"hf:{name}"):
+            info = hub.model_info(name, timeout=constants.HF_HUB_DOWNLOAD_TIMEOUT)
+        self._commit = info.sha
+        self.files = sorted(sibling.rfilename for sibling in info.siblings or ())
+
+    def download(self, file: str) -> Path:
+        with self._explained(f"hf:{self.name}/{file}"):
+            if cached := cached_file(self.name, file, self._commit):
+                return cached
+            # The download would retry a silent server for minutes before its first byte; this asks once.
+            url = hub.hf_hub_url(self.name, file, revision=self._commit)
+            hub.get_hf_file_metadata(url, timeout=constants.HF_HUB_DOWNLOAD_TIMEOUT)
+            return Path(hub.hf_hub_download(self.name, file, revision=self._commit)).absolute()
+
+    @contextmanager
+    def _explained(self, what: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # The hub's HTTP client, and so its errors, vary with its version.
+            raise ModelError(f"cannot fetch {what}: {_cause(error)}") from error
+
+
+def cached_file(repo: str, file: str, commit: str | None = None) -> Path | None:
+    """A file that any program has already downloaded into the hub's cache."""
+    try:
+        found = hub.try_to_load_from_cache(repo, file, revision=commit)
+    except (OSError, ValueError):
+        return None
+    return Path(found).absolute() if isinstance(found, str) else None
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, errors.GatedRepoError):
+        return "the repository is gated. Accept its terms on the hub, and set HF_TOKEN."
+    if isinstance(error, errors.RepositoryNotFoundError):
+        return "there is no such repository. Check its spelling; a private one needs HF_TOKEN."
+    if isinstance(error, errors.OfflineModeIsEnabled):
+        return "it is not in the cache, and HF_HUB_OFFLINE is set"
+    if isinstance(error, errors.HFValidationError):
+        return str(error)
+    if isinstance(error, errors.HfHubHTTPError) and error.response is not None:
+        return f"{constants.ENDPOINT} answered with HTTP status {error.response.status_code}"
+    if isinstance(error, OSError) and error.errno in _DISK_ERRORS:
+        return (
+            f"cannot write in {constants.HF_HUB_CACHE}: {error.strerror}. "
+            "Set HF_HUB_CACHE to a writable folder with room for the download."
+        )
+    if "Timeout" in type(error).__name__:
+        return (
+            f"{constants.ENDPOINT} timed out after {constants.HF_HUB_DOWNLOAD_TIMEOUT} s. "
+            "Try again, or raise HF_HUB_DOWNLOAD_TIMEOUT."
+        )
+    detail = str(error).partition("\n")[0] or type(error).__name__
+    return f"the download from {constants.ENDPOINT} failed ({detail}). Check the connection and try again."
