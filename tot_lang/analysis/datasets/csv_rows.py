@@ -1,0 +1,98 @@
+"""Rows from CSV or TSV, as spreadsheets save them."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Literal
+
+from tot_lang.analysis.datasets.rows import BadRow, Row, column_key
+
+HEADER_WITHIN = 20  # rows
+_DELIMITERS = ",;\t|"
+_AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_COMMA_DECIMAL = re.compile(r"[-+]?(\d+,\d+|[1-9]\d{0,2}(\.\d{3})+(,\d+)?)")
+_POINT_DECIMAL = re.compile(r"[-+]?(\d+\.\d+|[1-9]\d{0,2}(,\d{3})+(\.\d+)?)")
+
+
+@dataclass(frozen=True)
+class Table:
+    """One guess at a file's delimiter and header."""
+
+    lines: Sequence[str]
+    delimiter: str
+    header: Sequence[str]
+    position: int  # of the header among the rows that are not empty
+
+    def rows(self, limit: int | None = None) -> Iterator[Row]:
+        start = self.position + 1
+        records = list(islice(_records(self.lines, self.delimiter), start, limit and start + limit))
+        mark = self._decimal_mark([cell for _, cells in records if isinstance(cells, list) for cell in cells])
+        for line, cells in records:
+            yield Row(line, cells if isinstance(cells, BadRow) else self._named(cells, mark))
+
+    def _named(self, cells: Sequence[str], mark: str | None) -> dict[str, object] | BadRow:
+        if len(cells) > len(self.header):
+            return BadRow(
+                f"the row has {len(cells)} cells and the header {len(self.header)}; "
+                f"put quotes around a cell that holds {self.delimiter!r}"
+            )
+        if list(cells) == list(self.header):
+            return BadRow("the row repeats the header")
+        named: dict[str, object] = {}
+        for at, name in enumerate(self.header):
+            cell = self._with_decimal_point(cells[at], mark) if at < len(cells) else ""
+            key = column_key(name)
+            named[key] = BadRow(f"there are two columns named {name!r}") if key in named else cell
+        return named
+
+    def _decimal_mark(self, cells: Sequence[str]) -> Literal[".", ","] | None:
+        """Which mark the file's other numbers show 1,200 and 1.200 to be using, if they do."""
+        telling = [cell for cell in cells if not _AMBIGUOUS.fullmatch(cell)]
+        commas, points = (
+            any(map(_COMMA_DECIMAL.fullmatch, telling)),
+            any(map(_POINT_DECIMAL.fullmatch, telling)),
+        )
+        if self.delimiter != ";":  # Here 3,4 may as well be a pair, so it is left as written.
+            return None if commas and not points else "."
+        return None if commas == points else "," if commas else "."
+
+    def _with_decimal_point(self, cell: str, mark: str | None) -> str | BadRow:
+        if mark is None and _AMBIGUOUS.fullmatch(cell):
+            whole, decimal = re.sub("[.,]", "", cell), cell.replace(",", ".")
+            return BadRow(f"{cell} could be a whole number or a decimal; write {whole} or {decimal}0")
+        if mark == "," and _COMMA_DECIMAL.fullmatch(cell):
+            return cell.replace(".", "").replace(",", ".")
+        return cell
+
+
+def possible_tables(text: str) -> list[Table]:
+    """Each of the first rows as the header, under each delimiter; the earliest first."""
+    lines = text.split("\n")
+    tables = [
+        Table(lines, delimiter, cells, position)
+        for delimiter in _DELIMITERS
+        for position, (_, cells) in enumerate(islice(_records(lines, delimiter), HEADER_WITHIN))
+        if isinstance(cells, list)
+    ]
+    return sorted(tables, key=lambda table: table.position)
+
+
+def _records(lines: Sequence[str], delimiter: str) -> Iterator[tuple[int, list[str] | BadRow]]:
+    """Rows that are not empty, less their trailing empty cells. A stray quote costs its own row only."""
+    at = 0
+    while at < len(lines):
+        rest = (lines[number] + "\n" for number in range(at, len(lines)))
+        reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True, strict=True)
+        try:
+            cells = [cell.strip() for cell in next(reader)]
+        except csv.Error as error:
+            yield at + 1, BadRow(f"a quote is misplaced or not closed, or a cell is too long ({error})")
+            at += 1
+            continue
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            yield at + 1, cells
+        at += reader.line_num

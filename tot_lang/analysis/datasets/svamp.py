@@ -1,0 +1,21 @@
+"""SVAMP (Patel, Bhattamishra and Goyal 2021): a Body, a Question and a numeric Answer."""
+
+from tot_lang.analysis.datasets.problems import Format, Problem, TreeInputs
+from tot_lang.analysis.datasets.rows import BadRow, Row
+from tot_lang.analysis.grading import read_number
+
+
+def _recognises(row: Row, tree: TreeInputs) -> bool:
+    return row.has("Body", "Question", "Answer") and not {"body", "question"} <= set(tree.names)
+
+
+def _read(number: int, row: Row, tree: TreeInputs) -> Problem:
+    body, answer = row.text("Body"), row.require("Answer")
+    if read_number(answer) is None:
+        raise BadRow(f"the Answer {answer!r:.40} is not a number")
+    if not body.endswith((".", "!", "?", ",", ":", ";")):
+        body += "."
+    return Problem(number, {tree.names[0]: f"{body} {row.text('Question')}"}, answer)
+
+
+SVAMP = Format("svamp", _recognises, _read)

@@ -1,0 +1,110 @@
+"""Whether an answer is the expected one."""
+
+import dataclasses
+import json
+import numbers
+import re
+import unicodedata
+from collections.abc import Mapping, Set
+from dataclasses import dataclass, field
+from decimal import Decimal
+from enum import Enum
+from fractions import Fraction
+
+from pydantic import BaseModel
+
+_MAX_NUMBER_LENGTH = 1000
+_FLOAT_NOISE = Fraction(1, 10**12)
+_MAX_ROUNDING = Fraction(1, 100)
+_DRESSED = re.compile(r"(?P<sign>[-+]?)[$€£¥]? ?(?P<digits>.+?) ?[$€£¥%]?\.?")
+_PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?|[-+]?\d+/0*[1-9]\d*", re.ASCII)
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([, '’])\d{3}(\1\d{3})*(\.\d+)?")
+_DECIMAL_COMMA = re.compile(r"[-+]?(\d+|[1-9]\d{0,2}([. ]\d{3})+),\d+")
+
+
+@dataclass(frozen=True)
+class Grade:
+    correct: bool | None  # None: there is nothing to compare with
+    measures: Mapping[str, float] = field(default_factory=dict)
+
+
+def grade_against(expected: object, answer: object) -> Grade:
+    if expected is None:
+        return Grade(None)
+    try:
+        return Grade(answer is not None and _same(expected, answer))
+    except (RecursionError, ValueError):  # Nested too deep, or an integer too long to print.
+        return Grade(False)
+
+
+def read_number(value: object) -> Fraction | None:
+    """The number that a value is or spells, such as 51.0, "$1,200" or "1/2"."""
+    if isinstance(value, bool) or not isinstance(value, str | numbers.Real | Decimal):
+        return None
+    text = _folded(value)
+    match = _DRESSED.fullmatch(text) if len(text) <= _MAX_NUMBER_LENGTH else None
+    if match is None:
+        return None
+    text = match["sign"] + re.sub(" ?/ ?", "/", match["digits"])
+    if grouped := _GROUPED.fullmatch(text):
+        text = text.replace(grouped[1], "")
+    elif _DECIMAL_COMMA.fullmatch(text):
+        text = re.sub("[. ]", "", text).replace(",", ".")
+    return Fraction(text) if _PLAIN.fullmatch(text) else None
+
+
+def _same(expected: object, answer: object) -> bool:
+    expected, answer = _plain(expected), _plain(answer)
+    if isinstance(expected, Mapping | list) or isinstance(answer, Mapping | list | Set):
+        return _same_structure(_from_json(expected), _from_json(answer))
+    if expected is None or answer is None:
+        return expected is answer
+    wanted, given = read_number(expected), read_number(answer)
+    if wanted is not None and given is not None:
+        return wanted == given or _rounds_to(wanted, given) or _rounds_to(given, wanted)
+    return _folded(expected) == _folded(answer)
+
+
+def _same_structure(expected: object, answer: object) -> bool:
+    if isinstance(expected, Mapping) and isinstance(answer, Mapping):
+        given = {str(key): value for key, value in answer.items()}
+        return given.keys() == expected.keys() and all(_same(expected[key], given[key]) for key in given)
+    if not isinstance(expected, list) or not isinstance(answer, list | Set) or len(expected) != len(answer):
+        return False
+    if isinstance(answer, list):
+        return all(map(_same, expected, answer))
+    matches = [[_same(wanted, member) for member in answer] for wanted in expected]
+    return all(map(any, matches)) and all(map(any, zip(*matches, strict=True)))
+
+
+def _rounds_to(exact: Fraction, rounded: Fraction) -> bool:
+    """Whether `rounded` is a decimal of two places or more that stands for `exact`."""
+    if rounded.denominator == 1:
+        return False
+    error = abs(exact - rounded)
+    if error <= _FLOAT_NOISE * abs(exact):
+        return True
+    places = next((places for places in range(20) if 10**places % rounded.denominator == 0), 0)
+    return places >= 2 and error <= min(Fraction(1, 2 * 10**places), _MAX_ROUNDING * abs(exact))
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, BaseModel):
+        return value.model_dump()
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return dataclasses.asdict(value)
+    if isinstance(value, Enum):
+        return value.value
+    return list(value) if isinstance(value, tuple) else value
+
+
+def _from_json(value: object) -> object:
+    """A CSV cell, or a model's text, can hold a list or a dict only as JSON."""
+    try:
+        return json.loads(value) if isinstance(value, str) else value
+    except ValueError:
+        return value
+
+
+def _folded(value: object) -> str:
+    return " ".join(unicodedata.normalize("NFC", str(value)).replace("−", "-").casefold().split())
