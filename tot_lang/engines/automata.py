@@ -24,6 +24,7 @@ LARGEST_REPEAT = 12
 LOOSE_KEYWORDS = re.compile(
     r'"(minimum|maximum|exclusiveM\w+|multipleOf|allOf|pattern|prefixItems|(min|max)Properties)"\s*:'
 )
+OPEN_KEYWORDS = {"anyOf", "oneOf", "$ref", "patternProperties", "minProperties"}
 JSON_LAYOUT = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
 END_BYTE = 256
 
@@ -63,7 +64,7 @@ def lower(shape: Regex | Json | Grammar, lead: str = "") -> Automaton | Parser:
         pattern = _unanchored(shape.pattern)
         return _automaton(pattern, lead) or _regex_parser(pattern, lead)
     try:
-        schema = json.loads(shape.schema)
+        schema = json.loads(shape.schema, object_hook=None if '"allOf"' in shape.schema else _closed)
     except ValueError as error:
         raise ModelError(f"the JSON schema is not JSON: {error}") from error
     if not isinstance(schema, dict):
@@ -123,6 +124,16 @@ def _schema_automaton(schema: str, lead: str) -> Automaton | None:
         return _automaton(build_regex_from_schema(schema), lead)
     except (ValueError, TypeError):
         return None
+
+
+def _closed(schema: dict[str, Any]) -> dict[str, Any]:
+    """An object gets only the keys that it lists, as in Outlines, unless it says otherwise."""
+    listed = schema.get("properties")
+    if schema.get("type") != "object" or not listed or schema.keys() & OPEN_KEYWORDS:
+        return schema
+    if any(key not in listed for key in schema.get("required", ())):
+        return schema
+    return {"additionalProperties": False, **schema}
 
 
 def _regex_parser(pattern: str, lead: str) -> Parser:

@@ -1,0 +1,114 @@
+"""A GGUF model run in this process, with one cache for the whole tree."""
+
+import weakref
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from typing import TypeVar
+
+from tot_lang.engines.base import Engine, EngineSettings
+from tot_lang.engines.llamacpp import ranking
+from tot_lang.engines.llamacpp.masks import Masks
+from tot_lang.engines.llamacpp.native import Context, Logprobs, Model
+from tot_lang.engines.llamacpp.prompts import Encoded, PromptEncoder
+from tot_lang.engines.llamacpp.sampler import Sampler
+from tot_lang.engines.llamacpp.scheduler import Job, Scheduler
+from tot_lang.engines.llamacpp.snapshot_cache import SnapshotCache
+from tot_lang.engines.llamacpp.tokenizer import Tokenizer
+from tot_lang.engines.llamacpp.tree_cache import TreeCache
+from tot_lang.engines.llamacpp.trie import Trie
+from tot_lang.engines.llamacpp.worker import Worker
+from tot_lang.engines.llamacpp.writing import write
+from tot_lang.errors import ContextOverflow, ModelError
+from tot_lang.query import Choice, Completion, Query, Weights
+
+# Recent logits are kept, so that a repeated prompt or reply evaluates nothing.
+KEPT_LOGIT_BYTES = 64 << 20
+
+Reply = TypeVar("Reply", Completion, Weights)
+
+
+class LlamaCppEngine(Engine):
+    def __init__(
+        self,
+        path: str | Path,
+        settings: EngineSettings | None = None,
+        name: str | None = None,
+        *,
+        sequences: int | None = None,
+    ) -> None:
+        """`sequences` limits how many branches the cache holds at once."""
+        self.name = name or str(path)
+        settings = settings or EngineSettings()
+        with ExitStack() as held:
+            model = Model(Path(path), settings.gpu_layers)
+            held.callback(model.close)
+            self._context = context = Context(model, settings, sequences)
+            held.callback(context.close)
+            tokenizer = Tokenizer(model.tokens(), model.tokenize)
+            self._prompts = PromptEncoder(
+                tokenizer, model.chat_template, model.bos, model.eos, model.adds_bos
+            )
+            self._option_tokens = lru_cache(maxsize=8192)(lambda text: tuple(tokenizer.continuation(text)))
+            self._masks = Masks(tokenizer)
+            self._trie = Trie()
+            cache = (SnapshotCache if model.recurrent else TreeCache)(context, context.limits)
+            scheduler = Scheduler(context, cache, KEPT_LOGIT_BYTES // (4 * model.vocabulary_size))
+            self._worker = Worker(scheduler, held.pop_all().close)
+        # This also runs at exit, when the thread must be out of llama.cpp before the library unloads.
+        self._close = weakref.finalize(self, self._worker.close)
+
+    @property
+    def tokens_decoded(self) -> int:
+        """All the tokens that the model has run."""
+        return self._context.tokens_decoded
+
+    async def generate(self, query: Query) -> Completion:
+        return await self._run(self._generate(query))
+
+    async def weigh(self, query: Query) -> Weights:
+        return await self._run(self._weigh(query))
+
+    def most_tokens(self, query: Query) -> int:
+        prompt = self._prompts.encode(query.prompt)
+        if isinstance(query.shape, Choice):
+            return ranking.requested(prompt, self._tokenize_options(query.shape, prompt))
+        return len(prompt.tokens) + max(query.max_tokens, 0)
+
+    def close(self) -> None:
+        self._close()
+
+    async def _run(self, job: Job[Logprobs, Reply]) -> Reply:
+        task = await self._worker.run(job)
+        reply: Reply = task.result
+        return replace(reply, spent=replace(reply.spent, evaluated=task.evaluated))
+
+    # Jobs are generators, so all that follows runs on the worker's thread.
+
+    def _generate(self, query: Query) -> Job[Logprobs, Completion]:
+        prompt = self._prompts.encode(query.prompt)
+        if isinstance(query.shape, Choice):
+            options = self._options(query, prompt)
+            sampler = Sampler(query.seed, query.temperature)
+            return (yield from ranking.choose(self._trie, prompt, options, query.shape.options, sampler))
+        self._check_room(len(prompt.tokens))
+        return (yield from write(self._trie, self._masks, self._context.window, prompt, query))
+
+    def _weigh(self, query: Query) -> Job[Logprobs, Weights]:
+        prompt = self._prompts.encode(query.prompt)
+        return (yield from ranking.weigh(self._trie, prompt, self._options(query, prompt)))
+
+    def _options(self, query: Query, prompt: Encoded) -> list[ranking.Tokens]:
+        if not isinstance(query.shape, Choice) or not query.shape.options:
+            raise ModelError("only a choice with at least one option can be weighed")
+        options = self._tokenize_options(query.shape, prompt)
+        self._check_room(len(prompt.tokens) + max(map(len, options)))
+        return options
+
+    def _tokenize_options(self, choice: Choice, prompt: Encoded) -> list[ranking.Tokens]:
+        return [self._option_tokens(prompt.lead + option) for option in choice.options]
+
+    def _check_room(self, needed: int) -> None:
+        if needed > self._context.window:
+            raise ContextOverflow(needed, self._context.window)

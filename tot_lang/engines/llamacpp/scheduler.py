@@ -1,0 +1,125 @@
+"""Runs many jobs on one model, a batch at a time. It knows nothing of text, threads or llama.cpp."""
+
+from collections import OrderedDict
+from collections.abc import Generator, Iterable
+from typing import Any, Generic, TypeVar
+
+from tot_lang.engines.llamacpp.batch import Cache, Decoder, Interrupted
+from tot_lang.engines.llamacpp.trie import Node
+
+Row = TypeVar("Row")
+Result = TypeVar("Result")
+
+# A job yields the nodes whose logits it now wants as well, and is resumed with each as it is ready.
+Job = Generator[Iterable[Node], tuple[Node, Row], Result]
+
+
+class Task(Generic[Row]):
+    def __init__(self, job: Job[Row, Any]) -> None:
+        self.job = job
+        self.wants: dict[Node, None] = {}
+        self.evaluated = 0
+        self.cancelled = False
+        self.done = False
+        self.result: Any = None
+        self.error: Exception | None = None
+
+
+class Scheduler(Generic[Row]):
+    """Older tasks go first. Only `cancel` and `stop` may be called from other threads."""
+
+    def __init__(self, decoder: Decoder[Row], cache: Cache, rows_kept: int) -> None:
+        self._decoder = decoder
+        self._cache = cache
+        self._rows_kept = rows_kept
+        self._rows: OrderedDict[Node, Row] = OrderedDict()
+        self._payers: list[Task[Row]] = []  # For each token of the running batch.
+        self.tasks: list[Task[Row]] = []
+        self.stopped = False
+
+    def add(self, task: Task[Row]) -> None:
+        self.tasks.append(task)
+        if not (task.cancelled or self.stopped):
+            self._resume(task, None)
+
+    def cancel(self, task: Task[Row]) -> None:
+        task.cancelled = True
+        self._interrupt_if_futile()
+
+    def stop(self) -> None:
+        self.stopped = True
+        self._interrupt_if_futile()
+
+    def step(self) -> list[Task[Row]]:
+        """Run one batch, unless tasks have ended without it, and return those that have ended."""
+        ended = self._collect()
+        if self.tasks and not ended:
+            self._run_batch()
+            ended = self._collect()
+        return ended
+
+    def _collect(self) -> list[Task[Row]]:
+        ended: list[Task[Row]] = []
+        live: list[Task[Row]] = []
+        for task in self.tasks:
+            (ended if task.done or task.cancelled else live).append(task)
+        self.tasks = live
+        for task in ended:
+            task.job.close()
+            task.wants.clear()
+        return ended
+
+    def _run_batch(self) -> None:
+        wanted: dict[Node, list[Task[Row]]] = {}
+        for task in self.tasks:
+            for node in task.wants:
+                wanted.setdefault(node, []).append(task)
+        slots = self._cache.plan(wanted)
+        payers = [wanted[slot.reason][0] for slot in slots]
+        self._decoder.interrupt(False)
+        self._payers = payers
+        self._interrupt_if_futile()
+        try:
+            rows = self._decoder.decode([slot.entry for slot in slots])
+        except Exception as error:
+            self._cache.settle(decoded=False)
+            if not isinstance(error, Interrupted):
+                for task in payers:
+                    task.done, task.error = True, error
+            return
+        finally:
+            self._payers = []
+        self._cache.settle(decoded=True)
+        for task in payers:
+            task.evaluated += 1
+        ready = dict(zip((slot.node for slot in slots if slot.entry.output), rows, strict=True))
+        self._rows.update(ready)
+        for node, row in ready.items():
+            for task in wanted[node]:
+                self._resume(task, (node, row))
+        while len(self._rows) > self._rows_kept:
+            self._rows.popitem(last=False)
+
+    def _resume(self, task: Task[Row], first: tuple[Node, Row] | None) -> None:
+        """Feed a job this row, and then every row it asks for that is still at hand."""
+        at_hand = [first]
+        while at_hand and not task.done:
+            given = at_hand.pop()
+            if given:
+                task.wants.pop(given[0], None)
+            try:
+                for node in task.job.send(given) if given else next(task.job):
+                    if node in self._rows:
+                        self._rows.move_to_end(node)
+                        at_hand.append((node, self._rows[node]))
+                    else:
+                        task.wants[node] = None
+            except StopIteration as stop:
+                task.done, task.result = True, stop.value
+            except Exception as error:
+                task.done, task.error = True, error
+
+    def _interrupt_if_futile(self) -> None:
+        payers = self._payers
+        if self.stopped or 2 * sum(task.cancelled for task in payers) > len(payers):
+            self._decoder.interrupt(True)

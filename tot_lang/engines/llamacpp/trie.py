@@ -1,0 +1,55 @@
+"""The token sequences in use, as a tree of shared prefixes."""
+
+from collections.abc import Iterable
+from weakref import WeakValueDictionary
+
+
+class Node:
+    """One token after one prefix. It lives only while a job, a cached sequence or a descendant holds it."""
+
+    __slots__ = ("__weakref__", "depth", "forks", "holders", "lasting", "parent", "token")
+
+    def __init__(self, token: int = -1, parent: "Node | None" = None) -> None:
+        self.token = token
+        self.parent = parent
+        self.depth: int = parent.depth + 1 if parent else 0
+        self.forks = 0  # How many children it has had.
+        self.holders = 0  # A bit for each sequence that holds its cell; 0 if it is not cached.
+        self.lasting = False  # Later queries are likely to start from here.
+
+    def tokens(self) -> tuple[int, ...]:
+        node, backwards = self, []
+        while node.parent:
+            backwards.append(node.token)
+            node = node.parent
+        return tuple(reversed(backwards))
+
+
+class Trie:
+    def __init__(self) -> None:
+        self.root = Node()
+        self._children: WeakValueDictionary[tuple[Node, int], Node] = WeakValueDictionary()
+
+    def __len__(self) -> int:
+        return len(self._children)
+
+    def extend(self, node: Node, tokens: Iterable[int]) -> Node:
+        for token in tokens:
+            node = self._children.get((node, token)) or self._add(node, token)
+        return node
+
+    def insert(self, prompt: Iterable[int]) -> Node:
+        """Add a whole prompt. What it shares with an earlier one has proved to be worth keeping."""
+        node = shared = self.root
+        for token in prompt:
+            if child := self._children.get((node, token)):
+                node = shared = child
+            else:
+                node = self._add(node, token)
+        shared.lasting = True
+        return node
+
+    def _add(self, parent: Node, token: int) -> Node:
+        parent.forks += 1
+        child = self._children[parent, token] = Node(token, parent)
+        return child
