@@ -27,7 +27,7 @@ class Repository:
     def __init__(self, name: str) -> None:
         self.name = name
         with self._explained(f"hf:{name}"):
-            info = hub.model_info(name, timeout=constants.HF_HUB_DOWNLOAD_TIMEOUT)
+            info = hub.HfApi().model_info(name, timeout=constants.HF_HUB_DOWNLOAD_TIMEOUT)
         self._commit = info.sha
         self.files = sorted(sibling.rfilename for sibling in info.siblings or ())
 
