@@ -103,12 +103,19 @@ def test_blank_cells_take_the_default_or_go_ungraded():
 
 
 def test_bad_csv_rows_are_reported_by_line_and_the_rest_run():
-    data = read('word,answer\n"two\nlines",1\na,b,2\n,3\nword,answer\n"open,4\nlast,5\n')
+    data = read('word,answer\n"two\nlines",1\na,b,2\n,3\nword,answer\n"open,4\nlast,5\nc,#REF!\ncut')
     assert [(problem.number, problem.inputs["word"]) for problem in data.problems] == [
         (1, "two\nlines"),
         (6, "last"),
     ]
-    causes = {4: "3 cells", 5: "no value for 'word'", 6: "repeats the header", 7: "quote"}
+    causes = {
+        4: "3 cells",
+        5: "no value for 'word'",
+        6: "repeats the header",
+        7: "quote",
+        9: "#REF!",
+        10: "no 'answer'",
+    }
     assert {line: causes[line] in message for line, message in skipped(data).items()} == dict.fromkeys(
         causes, True
     )
@@ -143,6 +150,7 @@ def test_an_ambiguous_number_is_not_guessed_unless_its_column_is_unused():
         ('[{"word": "a", "answer": 1}] []', "after the array"),
         ('{\n "rows": []\n}', "array"),
         ("word,answer\ncafé,1".encode("cp1252"), "data:2: .*UTF-8"),
+        ('// exported\n[\n {"word": "a", "answer": 1}]', "text above"),
         (b"PK\x03\x04", "spreadsheet"),
     ],
 )

@@ -11,6 +11,7 @@ from tot_lang.analysis.datasets.rows import BadRow, Row, column_key
 
 HEADER_WITHIN = 20  # rows
 _DELIMITERS = ",;\t|"
+_FAILED_FORMULA = re.compile(r"#(N/A|NAME\?|(DIV/0|NULL|NUM|REF|VALUE)!)|NaN")
 _AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _COMMA_DECIMAL = re.compile(r"[-+]?(\d+,\d+|[1-9]\d{0,2}(\.\d{3})+(,\d+)?)")
 _POINT_DECIMAL = re.compile(r"[-+]?(\d+\.\d+|[1-9]\d{0,2}(,\d{3})+(\.\d+)?)")
@@ -33,16 +34,16 @@ class Table:
             yield Row(line, cells if isinstance(cells, BadRow) else self._named(cells, mark))
 
     def _named(self, cells: Sequence[str], mark: str | None) -> dict[str, object] | BadRow:
-        if len(cells) > len(self.header):
+        if any(cells[len(self.header) :]):
             return BadRow(
                 f"the row has {len(cells)} cells and the header {len(self.header)}; "
                 f"put quotes around a cell that holds {self.delimiter!r}"
             )
-        if list(cells) == list(self.header):
+        if cells[: len(self.header)] == self.header:
             return BadRow("the row repeats the header")
         named: dict[str, object] = {}
-        for at, name in enumerate(self.header):
-            cell = self._with_decimal_point(cells[at], mark) if at < len(cells) else ""
+        for name, text in zip(self.header, cells, strict=False):
+            cell = self._cell(text, mark)
             key = column_key(name)
             named[key] = BadRow(f"there are two columns named {name!r}") if key in named else cell
         return named
@@ -58,7 +59,9 @@ class Table:
             return None if commas and not points else "."
         return None if commas == points else "," if commas else "."
 
-    def _with_decimal_point(self, cell: str, mark: str | None) -> str | BadRow:
+    def _cell(self, cell: str, mark: str | None) -> str | BadRow:
+        if _FAILED_FORMULA.fullmatch(cell):
+            return BadRow(f"{cell} stands where a value should be")
         if mark is None and _AMBIGUOUS.fullmatch(cell):
             whole, decimal = re.sub("[.,]", "", cell), cell.replace(",", ".")
             return BadRow(f"{cell} could be a whole number or a decimal; write {whole} or {decimal}0")
@@ -71,7 +74,7 @@ def possible_tables(text: str) -> list[Table]:
     """Each of the first rows as the header, under each delimiter; the earliest first."""
     lines = text.split("\n")
     tables = [
-        Table(lines, delimiter, cells, position)
+        Table(lines, delimiter, _without_empty_end(cells), position)
         for delimiter in _DELIMITERS
         for position, (_, cells) in enumerate(islice(_records(lines, delimiter), HEADER_WITHIN))
         if isinstance(cells, list)
@@ -79,8 +82,12 @@ def possible_tables(text: str) -> list[Table]:
     return sorted(tables, key=lambda table: table.position)
 
 
+def _without_empty_end(cells: list[str]) -> list[str]:
+    return cells[: max(at for at, cell in enumerate(cells) if cell) + 1]
+
+
 def _records(lines: Sequence[str], delimiter: str) -> Iterator[tuple[int, list[str] | BadRow]]:
-    """Rows that are not empty, less their trailing empty cells. A stray quote costs its own row only."""
+    """Rows that are not empty. A stray quote costs its own row only."""
     at = 0
     while at < len(lines):
         rest = (lines[number] + "\n" for number in range(at, len(lines)))
@@ -91,8 +98,6 @@ def _records(lines: Sequence[str], delimiter: str) -> Iterator[tuple[int, list[s
             yield at + 1, BadRow(f"a quote is misplaced or not closed, or a cell is too long ({error})")
             at += 1
             continue
-        while cells and not cells[-1]:
-            cells.pop()
-        if cells:
+        if any(cells):
             yield at + 1, cells
         at += reader.line_num

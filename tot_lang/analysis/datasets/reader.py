@@ -109,6 +109,8 @@ def _json_rows(path: Path, text: str) -> list[Row] | None:
         if not 0 < len(rows) <= MAX_LINES:
             raise InputError(f"{path} must hold from 1 to {MAX_LINES:,} rows")
         return rows
+    if re.match(r"\s*([^\s{].*\n\s*){1,3}\[\s*\{", text[:1000]):
+        raise InputError(f"{path} has text above its JSON array. Remove it.")
     if re.match(r"\s*\{ *\n", text):
         raise InputError(
             f"{path} has a JSON object over several lines. Give an array of them, or one a line."
