@@ -49,7 +49,7 @@ class TreeCache(Cache):
             self._free.append(sequence)
             self.cells_used -= 1
         if not decoded:
-            before = {node.parent for node in self._planned if node.parent not in self._planned}
+            before = {node.parent for node in self._planned if node.parent} - self._planned.keys()
             for tip in [tip for tip in self._tips if tip in self._planned]:
                 self._retreat(tip, before)
         self._planned, self._scratch, self._outputs = {}, {}, 0

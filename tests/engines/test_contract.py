@@ -1,0 +1,178 @@
+"""What every engine promises. To hold another engine to it, add a line to ENGINES."""
+
+import asyncio
+import json
+import re
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import pytest
+
+from tests.engines.random_models import write_model
+from tot_lang.engines.base import EngineSettings
+from tot_lang.engines.registry import open_engine
+from tot_lang.errors import ModelError
+from tot_lang.query import Choice, Grammar, Json, Message, Prompt, Query, Regex, Text
+
+
+def tiny(architecture):
+    return lambda fixture: write_model(
+        fixture("tmp_path_factory").mktemp("model") / "tiny.gguf", architecture
+    )
+
+
+# Each gives the model's name, and may ask for fixtures of module scope or wider, such as a server.
+ENGINES = [
+    pytest.param(lambda fixture: "random", id="random"),
+    pytest.param(lambda fixture: fixture("small_model"), id="llamacpp", marks=pytest.mark.model),
+    pytest.param(tiny("mamba"), id="llamacpp-recurrent"),
+]
+
+QUESTION = Prompt("Q: How many legs has a cat?\nA:")
+PERSON = {
+    "type": "object",
+    "properties": {"name": {"enum": ["Ann", "Zoë"]}, "adult": {"type": "boolean"}},
+    "required": ["name", "adult"],
+}
+AGE = {"type": "integer", "minimum": 18, "maximum": 21}
+SHAPES = {
+    "choice": (Choice(("four", "four legs", "猫")), lambda text: text in ("four", "four legs", "猫")),
+    "regex": (Regex(r"[a-z]: (yes|no)"), re.compile("[a-z]: (yes|no)").fullmatch),
+    "regex with anchors": (Regex(r"^[0-9]{2}$"), re.compile("[0-9]{2}").fullmatch),
+    "regex with a long repeat": (Regex(r"[a-c/]{14}"), re.compile("[a-c/]{14}").fullmatch),
+    "json": (Json(json.dumps(PERSON)), lambda text: json.loads(text).keys() == {"name", "adult"}),
+    "json with bounds": (Json(json.dumps(AGE)), lambda text: 18 <= json.loads(text) <= 21),
+    "grammar": (
+        Grammar('start: "(" item "," item ")"\nitem: /[0-9]/ | "[" /[a-z]/ "]"'),
+        re.compile(r"\((\d|\[[a-z]\]),(\d|\[[a-z]\])\)").fullmatch,
+    ),
+}
+
+
+@pytest.fixture(scope="module", params=ENGINES)
+def engine(request):
+    opened = open_engine(str(request.param(request.getfixturevalue)), EngineSettings(threads=1, context=1024))
+    yield opened
+    opened.close()
+
+
+def together(call, queries):
+    async def wave():
+        return await asyncio.gather(*map(call, queries))
+
+    return asyncio.run(wave())
+
+
+def samples(engine, shape, count=4, max_tokens=8, prompt=QUESTION):
+    return together(engine.generate, [Query(prompt, shape, max_tokens, 1.0, seed) for seed in range(count)])
+
+
+def needs(present, what):
+    if not present:
+        pytest.skip(f"the engine has no {what}")
+
+
+@pytest.mark.parametrize("name", SHAPES)
+def test_a_reply_has_its_shape_or_is_marked_as_a_misfit(engine, name):
+    shape, fits = SHAPES[name]
+    for reply in samples(engine, shape, max_tokens=48):
+        if type(shape).__name__.lower() in engine.capabilities.shapes:
+            assert reply.finish == "stop"
+        assert reply.finish == "misfit" or fits(reply.text)
+
+
+@pytest.mark.parametrize("text", ["", "List:", "List: ", "List:\n", "List:\n\n", 'He said "'])
+def test_free_text_is_one_line_that_is_not_blank(engine, text):
+    for reply in samples(engine, Text(), prompt=Prompt(text), max_tokens=4):
+        assert reply.text.strip()
+        assert "\n" not in reply.text
+        assert reply.finish in ("stop", "length")
+
+
+def test_a_chat_prompt_is_answered(engine):
+    chat = Prompt("", (Message("system", "Be brief."), Message("user", "Name a colour.")))
+    assert all(reply.text.strip() for reply in samples(engine, Text(), count=2, prompt=chat))
+
+
+@pytest.mark.parametrize("cap", [1, 2, 3, 4])
+def test_a_cap_inside_a_character_leaves_valid_text(engine, cap):
+    for shape in (Regex("[𝔞-𝔷]+"), Choice(("𝔞𝔟", "🦜🦩")), Text()):  # noqa: RUF001
+        for reply in samples(engine, shape, count=2, max_tokens=cap):
+            assert "\ufffd" not in reply.text.encode().decode()
+            if isinstance(shape, Regex) and reply.finish != "misfit":
+                assert re.fullmatch(shape.pattern, reply.text)
+
+
+def test_a_seed_reproduces_a_reply_and_seeds_differ(engine):
+    needs(engine.capabilities.seeds, "seeds")
+    first, second = ([reply.text for reply in samples(engine, Text(), count=8)] for _ in range(2))
+    assert first == second
+    assert len(set(first)) > 2
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ("Yes", "No", "yes", "no"),
+        tuple("123456789"),
+        ("1", "10", "100", "2"),
+        ("four legs", "four paws", "four", "two legs"),
+        ("four", "two", "four"),
+        ("", "four"),
+        ("four",),
+    ],
+)
+def test_weights_sum_to_one_whatever_the_order(engine, options):
+    needs(engine.capabilities.ranking, "ranking")
+    forward, backward = together(engine.weigh, [Query(QUESTION, Choice(o)) for o in (options, options[::-1])])
+    assert len(forward.probabilities) == len(options)
+    assert min(forward.probabilities) > 0
+    assert sum(forward.probabilities) == pytest.approx(1)
+    assert forward.probabilities == pytest.approx(backward.probabilities[::-1])
+
+
+def test_a_space_at_the_end_of_the_prompt_changes_no_verdict(engine):
+    needs(engine.capabilities.probabilities, "probabilities")
+    prompts = [Prompt("Is ice cold? Answer:"), Prompt("Is ice cold? Answer: ")]
+    bare, spaced = together(engine.weigh, [Query(prompt, Choice(("Yes", "No"))) for prompt in prompts])
+    assert bare.probabilities == pytest.approx(spaced.probabilities)
+
+
+def test_most_tokens_bounds_what_is_requested(engine):
+    queries = [Query(QUESTION, shape, cap) for shape, _ in SHAPES.values() for cap in (1, 6)]
+    for query, reply in zip(queries, together(engine.generate, queries), strict=True):
+        assert 0 < reply.spent.requested <= engine.most_tokens(query)
+    judge = Query(QUESTION, Choice(("Yes", "No")))
+    assert 0 < asyncio.run(engine.weigh(judge)).spent.requested <= engine.most_tokens(judge)
+
+
+@pytest.mark.parametrize("bad", [Regex("("), Json("{"), Json('{"type": 3}'), Grammar("start: x"), Choice(())])
+def test_one_bad_query_fails_alone(engine, bad):
+    needs(type(bad).__name__.lower() in engine.capabilities.shapes, "such shape")
+
+    async def wave():
+        calls = (engine.generate(Query(QUESTION, shape, 2)) for shape in (Text(), bad, Text()))
+        return await asyncio.gather(*calls, return_exceptions=True)
+
+    before, failed, after = asyncio.run(wave())
+    assert isinstance(failed, ModelError)
+    assert before.text
+    assert after.text
+
+
+def test_many_threads_and_loops_get_their_own_replies_while_one_is_cancelled(engine):
+    needs("regex" in engine.capabilities.shapes, "regex")
+
+    async def caller(number):
+        query = Query(QUESTION, Regex(f"{number}-[a-z]-{number}"), 12, 1.0, number)
+        if number == 5:
+            doomed = asyncio.ensure_future(
+                engine.generate(replace(query, shape=Text(stop=()), max_tokens=500))
+            )
+            await engine.generate(query)
+            doomed.cancel()
+        return (await engine.generate(query)).text
+
+    with ThreadPoolExecutor(16) as pool:
+        texts = list(pool.map(lambda number: asyncio.run(caller(number)), range(16)))
+    assert all(re.fullmatch(f"{number}-[a-z]-{number}", text) for number, text in enumerate(texts))
