@@ -1,18 +1,127 @@
-"""From the name of a model to its engine."""
+"""From the name of a model to its engine. Each back end is imported only when it is named."""
 
-from tot_lang.engines.base import Engine, EngineSettings
+from collections.abc import Collection
+from dataclasses import replace
+from importlib import import_module
+
+from tot_lang.engines.base import Capabilities, Engine, EngineSettings
+from tot_lang.engines.model_names import parse_model
+from tot_lang.engines.provider import ModelSpec, Provider
+from tot_lang.errors import InputError, ModelError
 
 DEFAULT_MODEL = "hf:HuggingFaceTB/SmolLM2-360M-Instruct"
+ENTRY_POINTS = "tot_lang.engines"
+PROFILE = "profile:"
+
+# In the form of entry points, under this package. A path or an `hf:` name has no provider.
+_BUILT_IN = {
+    "": "embedded:GGUF",
+    "random": "embedded:RANDOM",
+    "llama-server": "served.llama_server:LLAMA_SERVER",
+    "ollama": "served.ollama:OLLAMA",
+    "vllm": "served.gpu_servers:VLLM",
+    "sglang": "served.gpu_servers:SGLANG",
+    "openai": "served.openai:OPENAI",
+    "azure": "served.openai:AZURE",
+    "groq": "served.openai:GROQ",
+    "together": "served.openai:TOGETHER",
+    "openai-compatible": "served.openai:COMPATIBLE",
+    "anthropic": "served.anthropic:ANTHROPIC",
+    "claude": "served.commands:CLAUDE",
+    "codex": "served.commands:CODEX",
+}
 
 
 def open_engine(model: str, settings: EngineSettings) -> Engine:
-    """Load a model, fetching it first if need be. Each back end is imported only when it is named."""
-    if model == "random":
-        from tot_lang.engines.random import RandomEngine
+    """Load a model, fetching it first if need be. A server is not called until the first query."""
+    if model.startswith(PROFILE):
+        from tot_lang.engines.profile import read_profile
+        from tot_lang.engines.routing import RoutedEngine
 
-        return RandomEngine()
+        return RoutedEngine(model, read_profile(model.removeprefix(PROFILE), settings, _resolve), _open)
+    return _open(replace(_resolve(model), settings=settings))
 
-    from tot_lang.engines.llamacpp.engine import LlamaCppEngine
-    from tot_lang.engines.llamacpp.model_files import locate_model
 
-    return LlamaCppEngine(locate_model(model), settings, name=model)
+def describe_model(model: str, shapes: Collection[str]) -> list[str]:
+    """What will be native and what emulated for a tree with these shapes. Nothing is loaded or called."""
+    if not model.startswith(PROFILE):
+        return _describe(_resolve(model), shapes)
+
+    from tot_lang.engines.profile import read_profile
+
+    routes = read_profile(model.removeprefix(PROFILE), EngineSettings(), _resolve)
+    sentences = []
+    for route in dict.fromkeys(routes.values()):
+        roles = ", ".join(role for role in routes if routes[role] == route)
+        fallbacks = "".join(f", then {stop.spec} if that cannot be reached" for stop in route[1:])
+        sentences.append(f"For {roles}: {route[0].spec}{fallbacks}.")
+    for spec in dict.fromkeys(stop.spec for route in routes.values() for stop in route):
+        sentences += _describe(spec, shapes)
+    return list(dict.fromkeys(sentences))
+
+
+def _resolve(model: str) -> ModelSpec:
+    spec = parse_model(model)
+    if not spec.provider and spec.name in _BUILT_IN:
+        return ModelSpec(spec.name)
+    _provider(spec.provider)
+    return spec
+
+
+def _open(spec: ModelSpec) -> Engine:
+    return _provider(spec.provider).open(spec)
+
+
+def _provider(name: str) -> Provider:
+    if name in _BUILT_IN:
+        module, attribute = _BUILT_IN[name].split(":")
+        provider = getattr(import_module(f"{__package__}.{module}"), attribute)
+    else:
+        provider = _plug_in(name)
+    if not isinstance(provider, Provider):
+        raise ModelError(f"the entry point for '{name}' does not name a tot_lang.engines.provider.Provider")
+    return provider
+
+
+def _plug_in(name: str) -> object:
+    from difflib import get_close_matches
+    from importlib.metadata import entry_points
+
+    installed = entry_points(group=ENTRY_POINTS)
+    if name not in installed.names:
+        known = sorted({*_BUILT_IN, *installed.names, "hf", "profile"} - {"", "random"})
+        close = get_close_matches(name.lower(), known, n=1)
+        advice = f"Did you mean '{close[0]}'?" if close else f"The providers are {', '.join(known)}."
+        raise InputError(f"there is no provider named '{name}'. {advice}")
+    try:
+        return installed[name].load()
+    except Exception as error:
+        raise ModelError(f"the plug-in for '{name}' failed to load: {error!r}") from error
+
+
+def _describe(spec: ModelSpec, shapes: Collection[str]) -> list[str]:
+    provider = _provider(spec.provider)
+    remarks = provider.check(spec)
+    abilities = [] if spec.provider == "random" else _abilities(provider.capabilities, shapes, spec.votes)
+    return [f"{spec} {sentence}" for sentence in (*abilities, *remarks)]
+
+
+def _abilities(can: Capabilities, shapes: Collection[str], votes: int) -> list[str]:
+    wanted = set(shapes) - {"text"}
+    sentences = []
+    if native := sorted(wanted & can.shapes):
+        sentences.append(f"enforces these shapes while decoding: {', '.join(native)}.")
+    if emulated := sorted(wanted - can.shapes):
+        sentences.append(
+            f"cannot enforce these shapes, so replies are checked and retried: {', '.join(emulated)}."
+        )
+    if can.probabilities:
+        sentences.append("gives a judge's answer as probabilities.")
+    else:
+        sentences.append(f"gives no probabilities, so each judge votes {votes} times.")
+    if "choice" in wanted:
+        how = "scores each option whole." if can.ranking else "ranks options by picking from a list of them."
+        sentences.append(how)
+    if not can.seeds:
+        sentences.append("does not promise the same reply for the same seed.")
+    return sentences

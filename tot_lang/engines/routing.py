@@ -1,0 +1,72 @@
+"""The engine of a profile: it routes by role, falls back, and prices what was spent."""
+
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import replace
+from typing import TypeVar
+
+from tot_lang.engines.base import Capabilities, Engine
+from tot_lang.engines.profile import Route
+from tot_lang.engines.provider import ModelSpec, Unreachable
+from tot_lang.query import Completion, Query, Role, Weights
+
+# A model that could not be reached is left alone this long, so that each call need not wait for it to fail.
+REST_SECONDS = 30.0
+
+R = TypeVar("R", Completion, Weights)
+
+
+class RoutedEngine(Engine):
+    def __init__(
+        self, name: str, routes: Mapping[Role, Route], opener: Callable[[ModelSpec], Engine]
+    ) -> None:
+        self.name = name
+        self._routes = routes
+        self._engines: dict[ModelSpec, Engine] = {}
+        self._resting_until: dict[ModelSpec, float] = {}
+        try:
+            for spec in dict.fromkeys(stop.spec for route in routes.values() for stop in route):
+                self._engines[spec] = opener(spec)
+        except BaseException:
+            self.close()
+            raise
+        first = [self._engines[route[0].spec].capabilities for route in routes.values()]
+        self.capabilities = Capabilities(
+            frozenset.intersection(*(can.shapes for can in first)),
+            all(can.probabilities for can in first),
+            all(can.ranking for can in first),
+            all(can.seeds for can in first),
+        )
+
+    async def generate(self, query: Query) -> Completion:
+        return await self._route(query.role, lambda engine: engine.generate(query))
+
+    async def weigh(self, query: Query) -> Weights:
+        return await self._route(query.role, lambda engine: engine.weigh(query))
+
+    def most_tokens(self, query: Query) -> int:
+        return max(self._engines[stop.spec].most_tokens(query) for stop in self._routes[query.role])
+
+    def close(self) -> None:
+        for engine in self._engines.values():
+            engine.close()
+
+    async def _route(self, role: Role, call: Callable[[Engine], Awaitable[R]]) -> R:
+        route = self._routes[role]
+        failures = []
+        for stop in route:
+            if stop != route[-1] and time.monotonic() < self._resting_until.get(stop.spec, 0):
+                continue
+            engine = self._engines[stop.spec]
+            try:
+                reply = await call(engine)
+            except Unreachable as error:
+                self._resting_until[stop.spec] = time.monotonic() + REST_SECONDS
+                failures.append(str(error))
+                continue
+            spent = replace(reply.spent, cost=stop.price.of(reply.spent)) if stop.price else reply.spent
+            notices = reply.notices
+            if stop != route[0]:
+                notices += (f"{route[0].spec} could not be reached, so its fallback {stop.spec} took over",)
+            return replace(reply, model=reply.model or engine.name, spent=spent, notices=notices)
+        raise Unreachable("\nIts fallback failed too: ".join(failures))

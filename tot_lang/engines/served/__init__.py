@@ -1,0 +1,1 @@
+"""Models behind a server or a command line, and the emulation of what they lack."""

@@ -1,0 +1,146 @@
+"""One reply in a shape, from a back end that may enforce it, be told it, or think first."""
+
+import zlib
+from dataclasses import replace
+
+from tot_lang.engines.served import fitting, wording
+from tot_lang.engines.served.backend import (
+    Backend,
+    Reply,
+    Request,
+    ShapeRefused,
+    guess_prompt,
+    guess_tokens,
+    kind_of,
+    total,
+)
+from tot_lang.query import Choice, Completion, Grammar, Json, Query, Text, split_boundary
+
+ATTEMPTS = 3
+RETRY_TEMPERATURE = 0.7
+THINKING_TOKENS = 2048
+DECORATION_TOKENS = 8  # For the quotes, bold marks or fence that a model puts around its answer.
+SEEDS = 2**31  # Every server takes these.
+
+
+def seed_for(seed: int, purpose: str) -> int:
+    """Not seed + 1, which would repeat a sibling's sample."""
+    return zlib.crc32(f"{seed}/{purpose}".encode()) % SEEDS
+
+
+class Asker:
+    def __init__(self, backend: Backend) -> None:
+        self.backend = backend
+        self.thinks = False  # Once a model is seen to think, its requests leave room for that.
+
+    async def ask(self, request: Request) -> Reply:
+        """The reply without any thinking. If the thinking left no room for it, it is asked for again."""
+        roomy = self.thinks
+        if roomy:
+            stop = request.stop if request.shape else ()  # A stop string would cut the thinking short.
+            request = replace(request, max_tokens=request.max_tokens + THINKING_TOKENS, stop=stop, top=0)
+        async with self.backend.gate.turn():
+            reply = await self.backend.complete(request)
+        text, thought = fitting.without_thinking(reply.text.encode(errors="replace").decode())
+        if not (thought or reply.thought):
+            return replace(reply, text=text)
+        self.thinks = True
+        if not roomy and (not text.strip() or reply.finish == "length"):
+            again = await self.ask(request)
+            return replace(again, spent=total([reply.spent, again.spent]))
+        notice = f"{self.backend.name} thinks before it replies; its thinking is paid for and left out"
+        return replace(reply, text=text, top=(), logprob=None, notices=(*reply.notices, notice))
+
+    async def write(self, query: Query, attempts: int = ATTEMPTS) -> Completion:
+        replies: list[Reply] = []
+        while True:
+            request = self.request(query, len(replies))
+            try:
+                reply = await self.ask(request)
+            except ShapeRefused:
+                continue
+            replies.append(reply)
+            completion = self._read(query, request, reply)
+            # An enforced reply that the cap cut would be cut again.
+            hopeless = request.shape is not None and reply.finish == "length"
+            if (
+                completion.finish != "misfit"
+                or hopeless
+                or len(replies) >= min(attempts, self._attempts(query))
+            ):
+                break
+        name, kind = self.backend.name, kind_of(query.shape)
+        notices = [notice for reply in replies for notice in reply.notices]
+        if request.shape is None and kind != "text":
+            notices.append(
+                f"{name} cannot enforce a {kind} shape of this tree, so replies are checked and retried"
+            )
+        if completion.finish == "misfit" and not hopeless:
+            notices.append(f"{name} gave a reply that did not fit its {kind} shape in {len(replies)} tries")
+        spent = total(reply.spent for reply in replies)
+        return replace(completion, spent=spent, notices=tuple(dict.fromkeys(notices)))
+
+    def request(self, query: Query, attempt: int = 0) -> Request:
+        shape, backend = query.shape, self.backend
+        enforced = backend.enforces(shape)
+        told = wording.shape_in_words(shape) + (f"\n{wording.AGAIN}" if attempt else "")
+        stop: tuple[str, ...] = ()
+        if backend.continues(query.prompt):
+            stem, lead = split_boundary(query.prompt.text)
+            prompt = replace(query.prompt, text=stem)
+            if isinstance(shape, Text):
+                # A server would find such a stop in the lead; and a retry may have to get past a blank line.
+                usable = (each for each in shape.stop if each and not (lead and each.startswith(lead)))
+                stop = tuple(usable) if enforced or not attempt else ()
+            elif not enforced:
+                prompt = wording.with_instruction(prompt, told)
+        else:
+            prompt, lead = wording.as_chat(query.prompt, told), ""
+        max_tokens = max(query.max_tokens, 1)
+        if isinstance(shape, Choice):
+            max_tokens = max(map(guess_tokens, shape.options)) + DECORATION_TOKENS
+        return Request(
+            prompt,
+            max_tokens,
+            max(query.temperature, RETRY_TEMPERATURE) if attempt else query.temperature,
+            seed_for(query.seed, f"retry {attempt}") if attempt else query.seed % SEEDS,
+            shape if enforced else None,
+            lead,
+            stop,
+        )
+
+    def most_tokens(self, query: Query, attempts: int = ATTEMPTS) -> int:
+        tries = range(min(attempts, self._attempts(query)))
+        return sum(self.most_for(self.request(query, attempt)) for attempt in tries)
+
+    def most_for(self, request: Request) -> int:
+        room = THINKING_TOKENS if self.thinks or not self.backend.caps_tokens else 0
+        # An API that enforces a schema may also put it in the prompt.
+        unseen = isinstance(request.shape, Json) and not self.backend.continues(request.prompt)
+        schema = guess_tokens(str(request.shape)) if unseen else 0
+        return guess_prompt(request.prompt) + schema + request.max_tokens + room
+
+    def _attempts(self, query: Query) -> int:
+        """Servers loosen schemas and grammars without a word, so even those are retried."""
+        reliable = self.backend.enforces(query.shape) and not isinstance(query.shape, Json | Grammar)
+        return 1 if reliable else ATTEMPTS
+
+    def _read(self, query: Query, request: Request, reply: Reply) -> Completion:
+        shape, finish = query.shape, reply.finish
+        text = reply.text.removeprefix(request.lead)
+        cue = None if self.backend.continues(query.prompt) else wording.last_line(query.prompt)
+        found: str | None
+        if finish != "stop":
+            text = text.rstrip("\ufffd")  # The cap fell inside a character.
+        if isinstance(shape, Text):
+            found, stopped = fitting.free_text(shape, text, cue=cue)
+            found, finish = found if found.strip() else None, "stop" if stopped else finish
+        elif request.shape is not None:
+            found = fitting.exact(shape, text)
+        else:
+            found = fitting.find(shape, text, cue=cue)
+        if found is not None and not isinstance(shape, Text) and not text.endswith(found):
+            finish = "stop"  # The cap cut only what came after it.
+        if found is None:
+            return Completion(text, "context" if finish == "context" else "misfit", reply.logprob)
+        return Completion(found, "stop" if isinstance(shape, Choice) else finish, reply.logprob)

@@ -1,0 +1,176 @@
+"""Subscription command lines. Each call is one process, in an empty folder, with its prompt on stdin."""
+
+import asyncio
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from abc import abstractmethod
+from contextlib import suppress
+from dataclasses import replace
+from typing import ClassVar
+
+from tot_lang.engines.base import Capabilities
+from tot_lang.engines.provider import ModelSpec
+from tot_lang.engines.served.anthropic import anthropic_usage
+from tot_lang.engines.served.backend import Backend, Reply, Request, usage
+from tot_lang.engines.served.engine import provider_of
+from tot_lang.engines.served.pacing import Transient, retried
+from tot_lang.errors import InputError, ModelError
+from tot_lang.query import Prompt
+
+LONGEST_QUOTE = 300
+_SYSTEM = "You are a language model with no tools. Reply with only what is asked for."
+_SECRET = re.compile(r"KEY|TOKEN|SECRET|PASSWORD")
+_PASSING = re.compile(
+    r"\b(408|429|5\d\d)\b|overloaded|(rate|usage).limit|timed? ?out|connection|network|disconnected", re.I
+)
+
+
+class Failed(Exception):
+    """The program's own account of why it has no reply."""
+
+
+class Command(Backend):
+    capabilities = Capabilities(frozenset(), probabilities=False, ranking=False, seeds=False)
+    remarks: ClassVar[tuple[str, ...]] = ("takes no temperature and no limit on a reply's tokens.",)
+    concurrency = 4
+    needs_name = False
+    caps_tokens = False
+
+    def __init__(self, spec: ModelSpec) -> None:
+        super().__init__(spec)
+        if spec.address or spec.key_env:
+            raise InputError(
+                f"{spec.provider} is a program with a login of its own: it takes no address or key"
+            )
+        # On Windows the program is a batch file, whose arguments a shell reads.
+        if not re.fullmatch(r"(\w[\w.:/@\[\]-]*)?", spec.name, re.ASCII):
+            raise InputError(f"{spec.name!r} is not the name of a model")
+        self._program = ""
+
+    @abstractmethod
+    def arguments(self) -> list[str]: ...
+
+    @abstractmethod
+    def reply(self, output: str) -> Reply: ...
+
+    def open(self) -> None:
+        program = shutil.which(self.spec.provider)
+        if program is None:
+            raise ModelError(
+                f"there is no program named {self.spec.provider} on PATH. Install it and log in."
+            )
+        self._program = os.path.abspath(program)  # noqa: PTH100 (a link must keep its name)
+
+    async def complete(self, request: Request) -> Reply:
+        async def attempt() -> Reply:
+            status, output, errors = await self._run(_transcript(request.prompt).encode(errors="replace"))
+            try:
+                return replace(self.reply(output), notices=(f"{self.name} {self.remarks[0].rstrip('.')}",))
+            except Failed as failure:
+                said = _quoted(str(failure))
+            except (LookupError, TypeError, ValueError, AttributeError, RecursionError):
+                said = _quoted(errors or output)
+                if status == 0:
+                    raise Transient("printed broken JSON") from None
+            if status < 0 or _PASSING.search(said):
+                raise Transient(f"failed with status {status}: {said}")
+            raise ModelError(f"{self.name} failed with status {status}: {said}")
+
+        return await retried(attempt, self.spec, self.name)
+
+    async def _run(self, prompt: bytes) -> tuple[int, str, str]:
+        # With a key in its environment it would bill that key, and not the subscription.
+        environment = {name: value for name, value in os.environ.items() if not name.endswith("_API_KEY")}
+        with tempfile.TemporaryDirectory(prefix="tot-", ignore_cleanup_errors=True) as folder:
+            try:
+                process = await asyncio.create_subprocess_exec(
+                    self._program,
+                    *self.arguments(),
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.PIPE,
+                    cwd=folder,
+                    env=environment,
+                    start_new_session=True,
+                )
+            except OSError as error:
+                raise ModelError(f"cannot run {self._program}: {error.strerror}") from None
+            try:
+                output, errors = await process.communicate(prompt)
+            except BaseException:
+                _kill_with_children(process.pid)
+                await process.wait()
+                raise
+        return process.returncode or 0, output.decode(errors="replace"), errors.decode(errors="replace")
+
+
+class Claude(Command):
+    def arguments(self) -> list[str]:
+        model = ["--model", self.spec.name] if self.spec.name else []
+        alone = ["--tools", "", "--strict-mcp-config", "--setting-sources=", "--no-session-persistence"]
+        return ["-p", *model, "--output-format", "json", *alone, "--system-prompt", _SYSTEM]
+
+    def reply(self, output: str) -> Reply:
+        result = json.loads(output)
+        if isinstance(result, list):  # With verbose output on, it prints every message.
+            result = result[-1]
+        if result["is_error"]:
+            raise Failed(result.get("result") or result.get("errors") or result["subtype"])
+        return Reply(result["result"], "stop", anthropic_usage(result["usage"], result.get("total_cost_usd")))
+
+
+class Codex(Command):
+    remarks = (
+        *Command.remarks,
+        "has no switch for all its tools, so it runs read-only with no shell or search.",
+    )
+
+    def arguments(self) -> list[str]:
+        model = ["--model", self.spec.name] if self.spec.name else []
+        alone = ["--sandbox", "read-only", "--skip-git-repo-check", "--ephemeral", "--ignore-user-config"]
+        no_tools = ["-c", "features.shell_tool=false", "-c", "web_search=disabled"]
+        return ["exec", *model, "--json", *alone, *no_tools, "-"]
+
+    def reply(self, output: str) -> Reply:
+        events = [json.loads(line) for line in output.split("\n") if line.startswith("{")]
+        last = {event["type"]: event for event in events}
+        if "turn.completed" not in last:  # An `error` before a completed turn was only a reconnection.
+            raise Failed(
+                last["turn.failed"]["error"]["message"] if "turn.failed" in last else last["error"]["message"]
+            )
+        items = [event["item"] for event in events if event["type"] == "item.completed"]
+        texts = [item["text"] for item in items if item["type"] == "agent_message"]
+        counts = last["turn.completed"]["usage"]
+        spent = usage(counts["input_tokens"], counts["output_tokens"], counts.get("cached_input_tokens"))
+        return Reply(texts[-1] if texts else "", "stop", spent)
+
+
+def _transcript(prompt: Prompt) -> str:
+    """Always with a heading, so that no prompt begins with a slash command."""
+    return "\n\n".join(f"[{turn.role}]\n{turn.content}" for turn in prompt.messages)
+
+
+def _quoted(said: str) -> str:
+    for name, value in os.environ.items():
+        if _SECRET.search(name.upper()) and len(value) >= 8:
+            said = said.replace(value, f"[{name}]")
+    said = re.sub(r"\bsk-[\w*-]{8,}", "[a key]", said)
+    return " ".join("".join(sign if sign.isprintable() else " " for sign in said).split())[-LONGEST_QUOTE:]
+
+
+def _kill_with_children(pid: int) -> None:
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(pid)], capture_output=True, check=False)
+    else:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(pid, signal.SIGKILL)
+
+
+CLAUDE = provider_of(Claude)
+CODEX = provider_of(Codex)

@@ -1,0 +1,67 @@
+"""The engine of every served model: a back end, and emulation for what it lacks."""
+
+import weakref
+from dataclasses import replace
+from random import Random
+
+from tot_lang.engines.base import Engine
+from tot_lang.engines.provider import Provider
+from tot_lang.engines.served.asking import Asker
+from tot_lang.engines.served.backend import Backend
+from tot_lang.engines.served.own_loop import OwnLoop
+from tot_lang.engines.served.weighing import Weighing, score, softmax
+from tot_lang.errors import ModelError
+from tot_lang.query import Choice, Completion, Query, Weights
+
+
+def provider_of(backend: type[Backend]) -> Provider:
+    return Provider(lambda spec: ServedEngine(backend(spec)), backend.capabilities, backend.check)
+
+
+class ServedEngine(Engine):
+    def __init__(self, backend: Backend) -> None:
+        backend.open()
+        self.name = backend.name
+        self.capabilities = backend.capabilities
+        self._backend = backend
+        self._asker = Asker(backend)
+        self._loop = OwnLoop(self.name, backend.close)
+        self._close = weakref.finalize(self, self._loop.close)  # At exit too, so that no command outlives us.
+
+    async def generate(self, query: Query) -> Completion:
+        if isinstance(query.shape, Choice) and _options(query) and self._backend.scores(query.prompt):
+            return await self._loop.run(lambda: self._choose(query))
+        return await self._loop.run(lambda: self._asker.write(query))
+
+    async def weigh(self, query: Query) -> Weights:
+        return await self._loop.run(Weighing(self._asker, query, _options(query)).weights)
+
+    def most_tokens(self, query: Query) -> int:
+        """A high guess, with every retry and vote. It allows for thinking once the model has thought."""
+        if not isinstance(query.shape, Choice):
+            return self._asker.most_tokens(query)
+        weighing = Weighing(self._asker, query, _options(query)).most_tokens()
+        return (
+            weighing if self._backend.scores(query.prompt) else max(weighing, self._asker.most_tokens(query))
+        )
+
+    def close(self) -> None:
+        self._close()
+
+    async def _choose(self, query: Query) -> Completion:
+        """Among whole options: a grammar would commit to the likeliest first token."""
+        options = sorted(set(_options(query)))
+        scores = await score(self._asker, query, options)
+        places = range(len(options))
+        if query.temperature > 0:
+            [at] = Random(query.seed).choices(places, softmax(scores.logprobs, query.temperature))
+        else:
+            at = max(places, key=scores.logprobs.__getitem__)
+        logprob = scores.logprobs[at] / max(scores.lengths[at], 1)
+        return Completion(options[at], "stop", logprob, replace(scores.spent, generated=scores.lengths[at]))
+
+
+def _options(query: Query) -> tuple[str, ...]:
+    if not isinstance(query.shape, Choice) or not query.shape.options:
+        raise ModelError("only a choice with at least one option can be weighed")
+    return query.shape.options

@@ -1,0 +1,171 @@
+"""Find what fits a shape in a reply that nothing may have constrained."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Any
+
+from tot_lang.engines.automata import END_BYTE, Automaton, lower, parser_tokenizer
+from tot_lang.errors import ModelError
+from tot_lang.query import Choice, Grammar, Json, Regex, Shape, Text
+
+if TYPE_CHECKING:
+    from llguidance import LLTokenizer
+
+MOST_PIECES = 64
+_OPENED = re.compile(r"<(think|thinking)>")
+_CLOSED = re.compile(r"</(think|thinking)>")
+_FENCED = re.compile(r"```[\w-]*\n(.*?)```", re.DOTALL)
+_PREAMBLE = re.compile(r"(sure|certainly|of course|okay|ok|here('s|’s| is| are))\b.*[:!]", re.IGNORECASE)
+_BULLET = re.compile(r"[-*•] +")
+_WORD_END = re.compile(r"(?<=\S)(?=[.,;:!?]?(\s|$))")
+_VERDICT = re.compile(r"[*\"'`]*(\w+)[*\"'`]*(?:[.,:;!](?:\s|\*|$)|\s*\n| [-–—(]|/9\b)")
+
+
+def without_thinking(text: str) -> tuple[str, bool]:
+    """The reply proper, and whether the model thought. Some templates open the block themselves."""
+    after = _CLOSED.split(text)[-1]
+    answer = _OPENED.split(after)[0]
+    return (answer.lstrip() if after != text else answer), answer != text
+
+
+def fits(shape: Shape, text: str) -> bool:
+    match shape:
+        case Text(stop):
+            return bool(text.strip()) and not any(each and each in text for each in stop)
+        case Choice(options):
+            return text in options
+        case Json(schema):
+            try:
+                value = json.loads(text, parse_constant=_no_constant)
+            except (ValueError, RecursionError):
+                return False
+            return _valid(schema, value)
+        case Regex() | Grammar():
+            return _accepted(shape, text.encode())
+
+
+def free_text(shape: Text, text: str, *, cue: str | None) -> tuple[str, bool]:
+    """The text up to its first stop string, and whether there was one.
+
+    `cue` is the line that a chat model was asked to continue, and None where the model wrote on directly.
+    """
+    if cue is not None:
+        first, _, rest = text.strip().partition("\n")
+        text = rest.strip() if rest.strip() and _PREAMBLE.fullmatch(first.strip()) else text.strip()
+        text = _without_cue(fenced[1].strip() if (fenced := _FENCED.fullmatch(text)) else text, cue)
+    text = text.lstrip("\r\n")
+    places = [place for stop in shape.stop if stop and (place := text.find(stop)) >= 0]
+    return text[: min(places, default=len(text))].removesuffix("\r"), bool(places)
+
+
+def find(shape: Regex | Choice | Json | Grammar, text: str, *, cue: str | None) -> str | None:
+    """The part of an unconstrained reply that fits. Two different answers in one reply are none."""
+    readings = [_wrappings(text, cue or "")]
+    if cue is None:  # A model that writes on does not stop where its answer does.
+        line = text.strip().partition("\n")[0]
+        ends = [end.start() for end in _WORD_END.finditer(line)][:MOST_PIECES]
+        readings.append(line[:end] for end in reversed(ends))
+    if isinstance(shape, Choice) and (verdict := _VERDICT.match(_without_cue(text.strip(), cue or ""))):
+        readings.append(iter([verdict[1]]))
+    for pieces in readings:
+        if (found := _first_fit(shape, pieces)) is not None:
+            return found
+    if cue is None:
+        return None
+    parts = _FENCED.findall(text) or text.splitlines()
+    answers = {_first_fit(shape, _wrappings(part, cue)) for part in parts[:MOST_PIECES] if part.strip()}
+    answers.discard(None)
+    return answers.pop() if len(answers) == 1 else None
+
+
+def exact(shape: Regex | Choice | Json | Grammar, text: str) -> str | None:
+    """An enforced reply without the line break that ended it, if it does fit."""
+    return _first_fit(shape, iter((text.removesuffix("\n"), text, text.strip())))
+
+
+def option_named(options: Sequence[str], text: str) -> str | None:
+    """The option, in whatever letter case where that leaves no doubt."""
+    if text in options:
+        return text
+    alike = [option for option in options if option.strip().casefold() == text.casefold()]
+    return min(alike) if len(alike) == 1 or (alike and text.casefold() in ("yes", "no")) else None
+
+
+def _first_fit(shape: Shape, pieces: Iterator[str]) -> str | None:
+    for piece in pieces:
+        if isinstance(shape, Choice) and (option := option_named(shape.options, piece)) is not None:
+            return option
+        if fits(shape, piece):
+            # A line break cannot stand inside a JSON string, so this changes no value.
+            return (
+                " ".join(line.strip() for line in piece.strip().split("\n"))
+                if isinstance(shape, Json)
+                else piece
+            )
+    return None
+
+
+def _wrappings(text: str, cue: str) -> Iterator[str]:
+    """The text, then with each layer of a chat model's decoration taken off."""
+    yield (text := text.strip())
+    yield (text := _without_cue(text, cue))
+    yield (text := _BULLET.sub("", text, count=1) if _BULLET.match(text) else text)
+    yield (text := text.removesuffix("."))
+    for mark in ("**", "`", '"', "'"):
+        if len(text) > 2 * len(mark) and text.startswith(mark) and text.endswith(mark):
+            yield (text := text[len(mark) : -len(mark)])
+    yield text.removesuffix(".")
+
+
+def _without_cue(text: str, cue: str) -> str:
+    return text.removeprefix(cue).lstrip() if len(cue) > 1 else text
+
+
+def _no_constant(name: str) -> None:
+    raise ValueError(f"{name} is not JSON")
+
+
+def _valid(schema: str, value: object) -> bool:
+    from referencing.exceptions import Unresolvable
+
+    try:
+        return bool(_validator(schema).is_valid(value))
+    except Unresolvable as error:
+        raise ModelError(f"the JSON schema refers to {error.ref}, which is not part of it") from None
+    except RecursionError:
+        return False
+
+
+@lru_cache(maxsize=256)
+def _validator(schema: str) -> Any:
+    from jsonschema import Draft202012Validator, SchemaError, validators
+    from referencing import Registry
+
+    try:
+        parsed = json.loads(schema)
+        kind = validators.validator_for(parsed, Draft202012Validator)
+        kind.check_schema(parsed)
+    except (ValueError, TypeError, SchemaError) as error:
+        raise ModelError(f"the JSON schema is invalid: {getattr(error, 'message', error)}") from None
+    return kind(parsed, registry=Registry())  # An empty registry fetches nothing.
+
+
+def _accepted(shape: Regex | Grammar, text: bytes) -> bool:
+    """By the embedded engine's automata, which take linear time where `re` could backtrack for ever."""
+    lowered = lower(shape)
+    if isinstance(lowered, Automaton):
+        state = lowered.start
+        for byte in text:
+            if (state := lowered.edges.get(state, {}).get(byte, -1)) < 0:
+                return False
+        return state in lowered.finals
+    matcher = lowered.start(_bytes())
+    return matcher.try_consume_tokens(list(text)) == len(text) and matcher.is_accepting()
+
+
+@cache
+def _bytes() -> "LLTokenizer":
+    # 0xFF is llguidance's own marker, and no part of UTF-8.
+    return parser_tokenizer([*(bytes([byte]) for byte in range(255)), b"", b""], END_BYTE, list)

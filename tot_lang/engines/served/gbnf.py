@@ -1,0 +1,124 @@
+"""Shapes as GBNF, the grammar format of llama.cpp, which vLLM and SGLang read too."""
+
+import json
+import re
+import string
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from tot_lang.engines.served.lark_rules import parse_lark
+from tot_lang.engines.served.patterns import (
+    Characters,
+    Either,
+    Inexpressible,
+    Pattern,
+    Repeat,
+    Rule,
+    Series,
+    literal,
+    parse_regex,
+)
+from tot_lang.query import Choice, Grammar, Json, Regex, Shape, Text
+
+LARGEST_GRAMMAR = 200_000
+_THINK = "<think>"
+
+
+@dataclass(frozen=True)
+class Gbnf:
+    rules: str  # They define `body`, the shape itself.
+    # After `[0-9]+` a model seldom writes its end token. It may write one of these instead, none of which
+    # the shape can hold, and the server stops there.
+    endings: tuple[str, ...]
+
+    def whole(self, lead: str, endings: Sequence[str]) -> str:
+        ways = [f"{json.dumps(ending)} .*" for ending in endings]
+        if "\n" not in endings:
+            ways.append(json.dumps("\n"))  # Not a stop string, so the end token must follow it.
+        return f'root ::= "{lead}" body ({" | ".join(ways)})?\n{self.rules}'
+
+
+@lru_cache(maxsize=256)
+def to_gbnf(shape: Shape) -> Gbnf | None:
+    """None for a shape that GBNF cannot say."""
+    try:
+        return _Writer(_rules(shape)).written()
+    except (Inexpressible, RecursionError):
+        return None
+
+
+def _rules(shape: Shape) -> dict[str, Pattern]:
+    match shape:
+        case Regex(pattern):
+            return {"start": parse_regex(pattern)}
+        case Choice(options):
+            return {"start": Either(tuple(map(literal, options)))}
+        case Grammar(lark):
+            return parse_lark(lark)
+        case Json(schema):
+            return {"start": parse_regex(_schema_regex(schema))}
+        case Text(stop):
+            # Not blank, not a stop at once, and not a block of thinking.
+            barred = "".join(re.escape(each) for each in stop if len(each) == 1)
+            others = (f"{_THINK[:at]}[^{_THINK[at]}]" for at in range(1, len(_THINK)))
+            return {"start": parse_regex(rf"(?s)(?:[^\s<{barred}]|{'|'.join(others)}).*")}
+
+
+def _schema_regex(schema: str) -> str:
+    """Outlines' form of a schema is on one line. llama.cpp's own lets a model spend its tokens on indents."""
+    from outlines_core.json_schema import build_regex_from_schema
+
+    from tot_lang.engines.automata import LOOSE_KEYWORDS
+
+    if LOOSE_KEYWORDS.search(schema):
+        raise Inexpressible("Outlines would loosen the schema")
+    try:
+        return str(build_regex_from_schema(schema))
+    except (ValueError, TypeError) as error:
+        raise Inexpressible(str(error)) from None
+
+
+class _Writer:
+    def __init__(self, rules: dict[str, Pattern]) -> None:
+        self.rules = rules
+        self.names = {name: "body" if name == "start" else f"rule-{at}" for at, name in enumerate(rules)}
+        self.parts: dict[str, str] = {}
+        self.alphabet: set[str] = set()  # Its ASCII part.
+        self.size = 0
+
+    def written(self) -> Gbnf:
+        lines = [f"{self.names[name]} ::= {self.text(pattern)}" for name, pattern in self.rules.items()]
+        lines += [f"{name} ::= {text}" for text, name in self.parts.items()]
+        endings = [*"\n.,;!?", *(f" {letter}" for letter in string.ascii_lowercase)]
+        return Gbnf("\n".join(lines) + "\n", tuple(end for end in endings if self.alphabet.isdisjoint(end)))
+
+    def text(self, pattern: Pattern) -> str:
+        self.size += 1
+        if self.size > LARGEST_GRAMMAR:
+            raise Inexpressible("it is too large")
+        match pattern:
+            case Characters(ranges):
+                self.alphabet.update(chr(code) for a, b in ranges for code in range(a, min(b + 1, 128)))
+                members = (_escaped(a) if a == b else f"{_escaped(a)}-{_escaped(b)}" for a, b in ranges)
+                text = f"[{''.join(members)}]"
+                return self.named(text) if len(ranges) > 4 else text
+            case Series(parts):
+                return " ".join(map(self.text, parts)) or '""'
+            case Either(parts):
+                return self.named(" | ".join(map(self.text, parts)))
+            case Repeat(part, least, most):
+                # llama.cpp multiplies the counts of repeats that are nested in place, and refuses large ones.
+                sign = {(0, None): "*", (1, None): "+", (0, 1): "?"}.get((least, most))
+                return self.named(self.text(part)) + (sign or f"{{{least},{'' if most is None else most}}}")
+            case Rule(name):
+                return self.names[name]
+
+    def named(self, text: str) -> str:
+        return self.parts.setdefault(text, f"part-{len(self.parts)}")
+
+
+def _escaped(code: int) -> str:
+    if code < 128 and chr(code).isalnum():
+        return chr(code)
+    return f"\\u{code:04X}" if code <= 0xFFFF else f"\\U{code:08X}"

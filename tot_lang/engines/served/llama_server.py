@@ -1,0 +1,185 @@
+"""llama.cpp's own server, through its native routes."""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+import httpx2
+
+from tot_lang.engines.base import Capabilities
+from tot_lang.engines.provider import ModelSpec
+from tot_lang.engines.served.backend import Finish, Reply, Request, Scores, mean, usage
+from tot_lang.engines.served.engine import provider_of
+from tot_lang.engines.served.gbnf import to_gbnf
+from tot_lang.engines.served.http import HttpBackend
+from tot_lang.engines.served.pacing import Transient
+from tot_lang.engines.served.token_paths import TokenPaths, Tokens
+from tot_lang.errors import ModelError
+from tot_lang.query import Json, Message, Prompt, Shape, Text
+
+NEAR_TOKENS = 64
+WIDER_SEARCHES = (2_000, 1_000_000)
+# The server's defaults would cut the distribution short.
+_WHOLE_DISTRIBUTION = {"top_k": 0, "top_p": 1.0, "min_p": 0.0, "repeat_penalty": 1.0}
+_MARK = "\ufdd0"  # Unicode keeps this character for programs' own use.
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class _Opening:
+    """A prompt's tokens, but for its last stretch of text, which is tokenized along with what follows it."""
+
+    tokens: tuple[int, ...]
+    text: str
+    controls: bool  # Whether the text holds the template's control tokens.
+
+
+class LlamaServer(HttpBackend):
+    capabilities = Capabilities()
+    home = "http://127.0.0.1:8080"
+    key_env = "LLAMA_API_KEY"
+    needs_name = False
+    concurrency = 1  # Until the server has said how many slots it has.
+
+    def __init__(self, spec: ModelSpec) -> None:
+        super().__init__(spec)
+        self._root = self.address.removesuffix("/v1")
+        self._slots_known = spec.concurrency is not None
+
+    def continues(self, prompt: Prompt) -> bool:
+        return True
+
+    def enforces(self, shape: Shape) -> bool:
+        return isinstance(shape, Json) or to_gbnf(shape) is not None
+
+    def failure(self, response: httpx2.Response, text: str, sent: bytes) -> Exception:
+        if response.status_code == 500 and "context size has been exceeded" in text.lower():
+            self.gate.resize(max(self.gate.limit - 1, 1))
+            return Transient("ran out of the context that its slots share; start it with a larger -c")
+        return super().failure(response, text, sent)
+
+    async def complete(self, request: Request) -> Reply:
+        tokens, _ = await self._tokens(await self._opening(request.prompt), "")
+        body = {
+            "prompt": tokens,
+            "n_predict": request.max_tokens,
+            "temperature": request.temperature,
+            "seed": request.seed,
+            "stop": list(request.stop),
+            "n_probs": 1,
+            **_WHOLE_DISTRIBUTION,
+        }
+        if request.shape and (gbnf := to_gbnf(request.shape)):
+            endings = () if isinstance(request.shape, Text) else gbnf.endings
+            body |= {"grammar": gbnf.whole(request.lead, endings), "stop": [*request.stop, *endings]}
+        elif isinstance(request.shape, Json):
+            body["json_schema"] = json.loads(request.shape.schema)
+        return await self._post("/completion", body | {"cache_prompt": True}, _reply)
+
+    async def score(self, prompt: Prompt, texts: Sequence[str]) -> Scores:
+        """The server has no route for this, but reports the raw probability of a token that it must write."""
+        opening = await self._opening(prompt)
+        tokens, _ = await self._tokens(opening, "")
+        wholes = [await self._tokens(opening, text) for text in texts]
+        partial = set().union(*(found for _, found in wholes))
+        paths = TokenPaths(tokens, [whole for whole, _ in wholes])
+        for path in sorted(paths.paths):  # Neighbours share the most cache.
+            while (known := paths.known(path)) < len(path):
+                end = next((at for at in range(known, len(path)) if path[at] in partial), len(path))
+                if end > known:
+                    await self._force(paths, path[:known], path[known:end], NEAR_TOKENS)
+                # It reports nothing for a token that ends inside a character, but lists it among the others.
+                for width in WIDER_SEARCHES:
+                    if paths.known(path) == known:
+                        await self._force(paths, path[:known], (), width)
+                if paths.known(path) == known:
+                    raise ModelError(f"{self.who} reports no probabilities, so it cannot weigh options")
+        return paths.scores()
+
+    async def _force(self, paths: TokenPaths, before: Tokens, forced: Tokens, width: int) -> None:
+        def read(data: Any) -> None:
+            paths.evaluated += _reply(data).spent.evaluated - 1  # The last token is not run.
+            reached = before
+            for entry in data.get("completion_probabilities") or ():
+                if not entry["top_logprobs"]:  # A draft model wrote it.
+                    break
+                for each in (entry, *entry["top_logprobs"]):
+                    paths.record(reached, each["id"], each["logprob"])
+                reached += (entry["id"],)
+
+        body = {
+            "prompt": [*paths.prompt, *before],
+            "n_predict": len(forced) or 1,
+            "n_probs": width,
+            "temperature": 0,
+            "grammar": "root ::= " + (" ".join(f"<[{token}]>" for token in forced) or '"a"'),
+            "cache_prompt": True,
+        }
+        await self._post("/completion", body, read)
+
+    async def _opening(self, prompt: Prompt) -> _Opening:
+        if not self._slots_known:
+            url = str(
+                httpx2.URL(
+                    f"{self._root}/props", params={"model": self.spec.name} if self.spec.name else None
+                )
+            )
+            self.gate.resize(await self.call(url, None, lambda data: max(int(data["total_slots"]), 1)))
+            self._slots_known = True
+        if not prompt.messages:
+            return _Opening((), prompt.text or "\n", controls=False)
+        written = "\n".join([*(turn.content for turn in prompt.messages), prompt.text])
+        if await self._tokenize(written, controls=True) == await self._tokenize(written, controls=False):
+            return _Opening((), await self._template(prompt.messages) + prompt.text, controls=True)
+        # The user's text spells a control token, so it is tokenized apart from the template's.
+        marked = [replace(turn, content=f"{_MARK}{at}{_MARK}") for at, turn in enumerate(prompt.messages)]
+        tokens: list[int] = []
+        for at, part in enumerate((await self._template(marked)).split(_MARK)):
+            text = prompt.messages[int(part)].content if at % 2 else part
+            tokens += (await self._tokenize(text, controls=not at % 2, first=not at))[0]
+        return _Opening(tuple(tokens), prompt.text, controls=False)
+
+    async def _tokens(self, opening: _Opening, more: str) -> tuple[list[int], set[int]]:
+        text = opening.text + more
+        tokens, partial = await self._tokenize(text, controls=opening.controls, first=not opening.tokens)
+        return [*opening.tokens, *tokens], partial
+
+    async def _tokenize(
+        self, text: str, *, controls: bool, first: bool = False
+    ) -> tuple[list[int], set[int]]:
+        """The tokens, and those among them that are not whole characters."""
+
+        def read(data: Any) -> tuple[list[int], set[int]]:
+            partial = {each["id"] for each in data["tokens"] if not isinstance(each["piece"], str)}
+            return [int(each["id"]) for each in data["tokens"]], partial
+
+        body = {"content": text, "add_special": first, "parse_special": controls, "with_pieces": True}
+        return await self._post("/tokenize", body, read)
+
+    async def _template(self, messages: Sequence[Message]) -> str:
+        body = {
+            "messages": [{"role": turn.role, "content": turn.content} for turn in messages],
+            "chat_template_kwargs": {"enable_thinking": False},
+        }
+        # Some templates open a block of thinking whatever they are told.
+        closed = "<think>\n\n</think>\n\n"
+        return await self._post(
+            "/apply-template", body, lambda data: re.sub(r"<think>\s*\Z", closed, data["prompt"])
+        )
+
+    async def _post(self, route: str, body: dict[str, Any], read: Callable[[Any], T]) -> T:
+        named = {"model": self.spec.name} if self.spec.name else {}  # A router needs it; others ignore it.
+        return await self.call(self._root + route, body | named, read)
+
+
+def _reply(data: Any) -> Reply:
+    finish: Finish = "stop" if data["stop_type"] != "limit" else "context" if data["truncated"] else "length"
+    spent = usage(data["tokens_evaluated"], data["tokens_predicted"], data["timings"].get("cache_n"))
+    written = (entry["logprob"] for entry in data.get("completion_probabilities") or () if entry["token"])
+    return Reply(data["content"], finish, spent, mean(written))
+
+
+LLAMA_SERVER = provider_of(LlamaServer)

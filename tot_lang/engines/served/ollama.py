@@ -1,0 +1,88 @@
+"""Ollama, through its native routes."""
+
+import json
+from contextlib import suppress
+from typing import Any
+
+from tot_lang.engines.base import Capabilities
+from tot_lang.engines.served.backend import Finish, Reply, Request, candidates, mean, usage
+from tot_lang.engines.served.engine import provider_of
+from tot_lang.engines.served.http import HttpBackend
+from tot_lang.engines.served.wording import chat_messages
+from tot_lang.errors import ContextOverflow
+from tot_lang.query import Choice, Json, Prompt
+
+DEFAULT_CONTEXT = 8192
+
+
+class Ollama(HttpBackend):
+    capabilities = Capabilities(frozenset({"json", "choice"}), ranking=False)
+    home = "http://127.0.0.1:11434"
+    concurrency = 2  # It runs one at a time unless told otherwise, and a queue would eat the timeout.
+
+    @property
+    def context(self) -> int:
+        return self.spec.settings.context or DEFAULT_CONTEXT
+
+    def continues(self, prompt: Prompt) -> bool:
+        return not prompt.messages  # Many of its templates close an assistant's turn that was left open.
+
+    def overflow(self, said: str, guess: int) -> ContextOverflow:
+        """It may give no figures, and then the size is a guess."""
+        return ContextOverflow(max(super().overflow(said, guess).needed, self.context + 1), self.context)
+
+    async def complete(self, request: Request) -> Reply:
+        options = {
+            "num_predict": request.max_tokens,
+            "temperature": request.temperature,
+            "seed": request.seed,
+            "top_k": 0,
+            "top_p": 1.0,
+            "min_p": 0.0,
+            "repeat_penalty": 1.0,
+            "num_ctx": self.context,
+            "num_thread": self.spec.settings.threads,
+            "num_gpu": self.spec.settings.gpu_layers,
+            "stop": list(request.stop) or None,
+        }
+        body: dict[str, Any] = {
+            "model": self.spec.name,
+            "options": {name: value for name, value in options.items() if value is not None},
+            "stream": False,
+            "think": False,
+            # Otherwise it drops the middle of a long prompt without a word.
+            "truncate": False,
+            "shift": False,
+            "logprobs": True,
+            "top_logprobs": request.top,
+        }
+        if isinstance(request.shape, Json):
+            body["format"] = json.loads(request.shape.schema)
+        elif isinstance(request.shape, Choice):
+            body["format"] = {"enum": sorted(request.shape.options)}
+        if request.prompt.messages:
+            route, body["messages"] = "chat", chat_messages(request.prompt)
+        else:  # An empty prompt would only load the model.
+            route, body["prompt"], body["raw"] = "generate", request.prompt.text or "\n", True
+        url = f"{self.address.removesuffix('/v1').removesuffix('/api')}/api/{route}"
+        return await self.call(url, body, lambda data: self._reply(data, request))
+
+    def _reply(self, data: Any, request: Request) -> Reply:
+        text = data["message"]["content"] if "message" in data else data["response"]
+        if isinstance(request.shape, Choice):
+            with suppress(ValueError):
+                text = str(json.loads(text))
+        spent = usage(data.get("prompt_eval_count", 0), data.get("eval_count", 0))
+        finish: Finish = "stop"
+        if data.get("done_reason") == "length":
+            finish = "context" if spent.requested >= self.context else "length"
+        elif not data["done"] and not text:
+            raise ValueError("its runner ended early")
+        entries = data.get("logprobs") or []
+        thought = bool(data.get("message", data).get("thinking"))
+        return Reply(
+            text, finish, spent, mean(each["logprob"] for each in entries), candidates(entries), thought
+        )
+
+
+OLLAMA = provider_of(Ollama)
