@@ -1,0 +1,51 @@
+"""Tree-of-thoughts search over language models, declared in YAML and checked by code."""
+
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tot_lang.api.tree_of_thoughts import TreeOfThoughts, load
+    from tot_lang.errors import ConfigError, InputError, ModelError, TotError
+    from tot_lang.events import Event
+    from tot_lang.search.journal import Stop
+    from tot_lang.search.result import Result
+    from tot_lang.search.search import Search
+    from tot_lang.worlds.world import Outcome, Verdict, World
+
+__all__ = [
+    "ConfigError",
+    "Event",
+    "InputError",
+    "ModelError",
+    "Outcome",
+    "Result",
+    "Search",
+    "Stop",
+    "TotError",
+    "TreeOfThoughts",
+    "Verdict",
+    "World",
+    "load",
+]
+
+# Names load on first use, so that `tot --help` and the workers that run checks start at once.
+_HOMES = {
+    "api.tree_of_thoughts": ("TreeOfThoughts", "load"),
+    "errors": ("ConfigError", "InputError", "ModelError", "TotError"),
+    "events": ("Event",),
+    "search.journal": ("Stop",),
+    "search.result": ("Result",),
+    "search.search": ("Search",),
+    "worlds.world": ("Outcome", "Verdict", "World"),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        for module, names in _HOMES.items():
+            if name in names:
+                return getattr(importlib.import_module(f"{__name__}.{module}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__():
+        return __all__

@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+# llama.cpp's vision library is not used, and takes minutes to compile.
+export CMAKE_ARGS += -DLLAVA_BUILD=OFF
+
+.PHONY: setup demo test lint queries
+
+setup: .venv/installed
+
+.venv/installed: pyproject.toml
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	@echo "Installing. The first time, llama.cpp is compiled, which takes some minutes."
+	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	touch $@
+
+demo: setup
+	$(BIN)/tot run game24 "4 9 10 13"
+
+lint: setup
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test: lint
+	$(BIN)/pytest
+
+queries: setup
+	for tree in configs/*/; do $(BIN)/tot compile $$tree --output queries || exit; done

@@ -1,0 +1,5 @@
+import sys
+
+from tot_lang.cli.main import main
+
+sys.exit(main())

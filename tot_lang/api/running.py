@@ -1,0 +1,92 @@
+"""Starting and resuming runs."""
+
+import contextlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tot_lang.api import records
+from tot_lang.api.shared import SharedModel
+from tot_lang.events import Called, Entered, Event, Finished, Noticed, Resumed, Started
+from tot_lang.lang.compiler import compile_tree
+from tot_lang.lang.program import Program
+from tot_lang.lang.source import Source, overridden
+from tot_lang.search.budget import Budget
+from tot_lang.search.calls import Calls
+from tot_lang.search.driver import drive
+from tot_lang.search.journal import Journal, OnEvent
+from tot_lang.search.problem import Problem, pose
+from tot_lang.search.result import Result
+from tot_lang.search.rules import Rules
+from tot_lang.search.run import Run
+from tot_lang.search.strategies import STRATEGIES
+from tot_lang.store import RunLog, fold, read_events
+from tot_lang.worlds.runner import CodeRunner
+
+ENDED_FOR_GOOD = ("answer", "exhausted")
+
+
+def compiled(source: Source, overrides: Mapping[str, object] | None = None) -> Program:
+    return compile_tree(overridden(source, overrides) if overrides else source, STRATEGIES)
+
+
+@dataclass(frozen=True)
+class Setup:
+    """Everything that a run needs but its inputs."""
+
+    program: Program
+    model: SharedModel
+    runner: CodeRunner
+    seed: int
+    runs: Path | None
+    on_event: OnEvent | None
+
+
+async def start(setup: Setup, inputs: Mapping[str, object]) -> Result:
+    program = setup.program
+    problem = await pose(program, inputs)
+    started = records.start_of(program, problem, setup.model, setup.seed)
+    with contextlib.ExitStack() as stack:
+        log = None
+        if setup.runs is not None:
+            log = RunLog.create(setup.runs, program.name, records.files_of(program.source))
+            stack.callback(log.close)
+        folder = log.folder if log else None
+        journal = Journal(log, setup.on_event)
+        journal.emit(replace(started, run=folder.name if folder else None))
+        return await _search(setup, program, problem, journal, Budget(started.limits), folder)
+
+
+async def resume(setup: Setup, folder: Path) -> Result:
+    """Search again from the root, with every finished call and verdict taken from the log."""
+    with contextlib.closing(RunLog(folder)) as log:
+        events = read_events(folder)
+        earlier = fold(events, folder)
+        started, source = earlier.started, setup.program.source
+        program = compiled(source, started.overrides | source.overrides)
+        records.require_same_tree(program, started, folder)
+        problem = await pose(program, started.inputs)
+        limits = records.limits_on_resuming(program, earlier)
+        is_replay = earlier.finished is not None and earlier.finished.stopped_by in ENDED_FOR_GOOD
+        journal = Journal(None if is_replay else log, setup.on_event, events)
+        for event in events:
+            if isinstance(event, Started | Resumed | Called | Noticed | Finished):
+                journal.tree.apply(event)
+        journal.emit(Resumed(records.model_name(setup.model), limits, records.now()))
+        budget = Budget(limits, _last_iteration(events) + is_replay)
+        return await _search(setup, program, problem, journal, budget, folder)
+
+
+def _last_iteration(events: Sequence[Event]) -> int:
+    return max((event.iteration for event in events if isinstance(event, Entered)), default=0)
+
+
+async def _search(
+    setup: Setup, program: Program, problem: Problem, journal: Journal, budget: Budget, folder: Path | None
+) -> Result:
+    for warning in program.warnings:
+        journal.notice(warning.message)
+    calls = Calls(setup.model.engine, journal, budget)
+    rules = Rules(program.world, setup.runner) if program.world else None
+    run = Run(program, journal.tree.started.seed, journal, budget, calls, setup.runner, rules)
+    return Result.of(journal.tree, folder, await drive(run, problem))

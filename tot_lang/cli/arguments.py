@@ -1,0 +1,131 @@
+"""Every command and flag."""
+
+import argparse
+from typing import Any
+
+from tot_lang.errors import InputError
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any) -> None:
+        from importlib.metadata import version
+
+        print(f"tot {version('tot_lang')}")
+        parser.exit()
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a whole number of at least 1, not '{text}'")
+    return int(text)
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="tot",
+        description="Tree-of-thoughts search, declared in YAML and checked by code.",
+        epilog="Exit status: 0 an answer, 1 no answer, 2 a bad tree or input, 3 the model failed.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, handler: str, summary: str, *groups: Any) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        sub.set_defaults(handler=handler)
+        for add in groups:
+            add(sub)
+        return sub
+
+    command(
+        "run", "run:run", "search for an answer", _tree, _inputs, _model, _seed, _set, _runs, _json, _quiet
+    )
+    command("resume", "run:resume", "go on with a stopped run", _run, _model, _set, _runs, _json, _quiet)
+
+    show = command(
+        "show", "show:show", "print a run's tree, and why each node lived or died", _run, _runs, _json
+    )
+    show.add_argument("--node", metavar="ID", help="one node in full, with its judgements and prompts")
+
+    check = command("check", "trees:check", "report a tree's mistakes and its cost", _tree, _set, _json)
+    check.add_argument(
+        "--model", metavar="M", help="also say what this model does natively; it is not loaded"
+    )
+
+    compile_ = command(
+        "compile", "trees:compile_", "show the exact prompts and constraints", _tree, _inputs, _set
+    )
+    compile_.add_argument("--target", choices=["outlines"], help="write source for this library")
+    compile_.add_argument("-o", "--output", metavar="DIR", help="write the source under DIR/TREE/")
+
+    new = command("new", "trees:new", "start a tree from a working one")
+    new.add_argument("name", metavar="NAME", help="the folder to create")
+    command("list", "trees:list_", "list the shipped trees", _json)
+    schema = command("schema", "trees:schema", "print the JSON Schema of a tree's file, for editors")
+    schema.add_argument("section", nargs="?", choices=["initial", "reasoning", "answer"])
+
+    evaluate = command("eval", "evaluate:evaluate", "measure a tree on a data set", _tree)
+    evaluate.add_argument("data", metavar="DATA", help="CSV, JSON Lines, or a published benchmark file")
+    evaluate.add_argument("--limit", type=positive, metavar="N", help="run only N problems")
+    evaluate.add_argument("--start", type=positive, default=1, metavar="N", help="begin at problem N, from 1")
+    for add in (_model, _seed, _set, _runs, _json, _quiet):
+        add(evaluate)
+    return parser
+
+
+def _tree(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("tree", metavar="TREE", help="a shipped tree's name, a folder, or one YAML file")
+
+
+def _run(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("run", metavar="RUN", help="a run's folder or name, or 'last'")
+
+
+def _inputs(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "first_input", nargs="?", metavar="INPUT", help="the tree's first input; - reads stdin"
+    )
+    parser.add_argument(
+        "--input",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="an input; NAME=@FILE reads a file's text, and @FILE alone a JSON or YAML mapping of inputs",
+    )
+
+
+def _model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--model", metavar="M", help="a GGUF path, hf:owner/repo[/file.gguf], provider:name or random"
+    )
+    parser.add_argument("--threads", type=positive, metavar="N", help="CPU threads for the model")
+    parser.add_argument("--context", type=positive, metavar="N", help="tokens that the model's cache holds")
+    parser.add_argument("--gpu-layers", type=int, metavar="N", help="layers to put on the GPU; -1 is all")
+
+
+def _seed(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help="the same seed gives the same tree")
+
+
+def _set(parser: argparse.ArgumentParser) -> None:
+    example = "change a key, as in reasoning.search.width=8"
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help=example)
+
+
+def _runs(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--runs", default="runs", metavar="DIR", help="where runs are kept (default: runs)")
+
+
+def _json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def _quiet(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
+
+
+def pair(text: str, flag: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals or not name.strip():
+        raise InputError(f"{flag} takes NAME=VALUE, not '{text}'")
+    return name.strip(), value

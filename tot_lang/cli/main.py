@@ -1,0 +1,48 @@
+"""The entry point: parse, dispatch, and turn errors into messages and exit statuses."""
+
+import argparse
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from tot_lang.cli.arguments import build_parser
+from tot_lang.errors import ConfigError, TotError
+
+INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        options = _parse(arguments)
+        # Each command's module is imported only when it runs, so that --help answers at once.
+        module, _, function = options.handler.partition(":")
+        status: int = getattr(importlib.import_module(f"tot_lang.cli.{module}"), function)(options)
+        sys.stdout.flush()
+    except TotError as error:
+        print(error if isinstance(error, ConfigError) else f"error: {error}", file=sys.stderr)
+        return error.exit_status
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        return INTERRUPTED
+    except BrokenPipeError:
+        # The reader, such as head, has seen enough. Python would complain again while it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    return status
+
+
+def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
+    parser = build_parser()
+    options, rest = parser.parse_known_args(arguments)
+    # argparse cannot take an optional positional that comes after a flag.
+    if len(rest) == 1 and getattr(options, "first_input", "") is None and not rest[0].startswith("--"):
+        options.first_input = rest[0]
+    elif rest:
+        hint = " (put an input that has spaces in quotes)" if hasattr(options, "first_input") else ""
+        parser.error(f"unrecognized arguments: {' '.join(rest)}{hint}")
+    return options

@@ -1,0 +1,81 @@
+"""From parsed flags to a tree's inputs and options."""
+
+import codecs
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from tot_lang.api.tree_of_thoughts import Options
+from tot_lang.cli.arguments import pair
+from tot_lang.errors import ConfigError, InputError
+from tot_lang.lang.inputs import MAX_INPUT_CHARACTERS, bind
+from tot_lang.lang.program import Program
+from tot_lang.lang.yaml_reader import as_json, read_yaml
+from tot_lang.narration import printable
+
+_MOST_BYTES = 4 * MAX_INPUT_CHARACTERS
+
+
+def overrides(flags: Namespace) -> dict[str, str]:
+    return dict(pair(text, "--set") for text in flags.set)
+
+
+def tree_options(flags: Namespace) -> Options:
+    return Options(
+        model=flags.model,
+        seed=getattr(flags, "seed", 0),
+        runs=flags.runs,
+        overrides=overrides(flags),
+        threads=flags.threads,
+        context=flags.context,
+        gpu_layers=flags.gpu_layers,
+    )
+
+
+def warn(program: Program) -> None:
+    for warning in program.warnings:
+        print(printable(str(warning), "\n"), file=sys.stderr)
+
+
+def inputs(flags: Namespace, program: Program) -> dict[str, object]:
+    named: dict[str, object] = {}
+    structured = {one.name for one in program.inputs if one.type == "json"}
+    for text in flags.input:
+        if text.startswith("@"):
+            named |= {k: as_json(v) if k in structured else v for k, v in _mapping(text[1:]).items()}
+            continue
+        name, value = pair(text, "--input")
+        from_file = value.startswith("@") and not value.startswith("@@")
+        named[name] = _text(value[1:]) if from_file else value.removeprefix("@")
+    first = _text("-") if flags.first_input == "-" else flags.first_input
+    return bind(program.inputs, () if first is None else (first,), named)
+
+
+def _text(file: str) -> str:
+    try:
+        if file == "-":
+            data = sys.stdin.buffer.read(_MOST_BYTES + 1)
+        else:
+            with Path(file).expanduser().open("rb") as stream:
+                data = stream.read(_MOST_BYTES + 1)
+        if len(data) > _MOST_BYTES:
+            raise InputError(f"{file} is longer than {MAX_INPUT_CHARACTERS:,} characters")
+        is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        return data.decode("utf-16" if is_wide else "utf-8-sig").replace("\r\n", "\n").rstrip("\n")
+    except OSError as error:
+        raise InputError(
+            f"cannot read {file}: {error.strerror}. For a value that starts with @, write @@."
+        ) from None
+    except UnicodeDecodeError as error:
+        raise InputError(f"{file} is not UTF-8 text: see byte {error.start}") from None
+
+
+def _mapping(file: str) -> dict[str, object]:
+    document = read_yaml(_text(file), file)
+    if document.mistakes:
+        raise ConfigError(document.mistakes)
+    if not isinstance(document.data, dict):
+        raise InputError(
+            f"{file} should map input names to values. For one input's text, write NAME=@{file}."
+        )
+    return document.data

@@ -1,0 +1,64 @@
+"""A result on stdout."""
+
+import json
+from dataclasses import asdict
+from typing import Any
+
+from tot_lang.api.running import ENDED_FOR_GOOD
+from tot_lang.events import rendered
+from tot_lang.narration import printable
+from tot_lang.search.result import Result
+from tot_lang.tree import Tally
+
+
+def print_json(data: object) -> None:
+    print(json.dumps(data, indent=2))
+
+
+def result_json(result: Result) -> dict[str, Any]:
+    return {
+        "answer": rendered(result.answer),
+        "status": result.status,
+        "evidence": result.evidence,
+        "stopped_by": result.stopped_by,
+        "confidence": result.confidence,
+        "path": result.path,
+        "answers": [rendered(answer) for answer in result.answers],
+        "notices": result.notices,
+        "run": str(result.run.absolute()) if result.run else None,
+        "usage": asdict(result.usage),
+    }
+
+
+def as_line(answer: object) -> str:
+    data = rendered(answer)
+    return data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)
+
+
+def spent(tally: Tally) -> str:
+    cost = "" if tally.cost is None else f", cost {tally.cost:.4f}"
+    tokens = f"{tally.tokens_evaluated:,} tokens evaluated of {tally.tokens_requested:,} requested"
+    return f"{tally.calls:,} model call{'' if tally.calls == 1 else 's'}, {tokens}{cost}"
+
+
+def print_result(result: Result) -> None:
+    usage, has_answer = result.usage, result.status != "no_answer"
+    rows = [("answer", as_line(result.answer))] if has_answer else []
+    rows += [("status", result.status), ("evidence", result.evidence)]
+    if result.path:
+        rows.append(("path" if has_answer else "best line", " → ".join(result.path)))
+    if others := result.answers[1:]:
+        rows.append(("others", "; ".join(map(as_line, others[:5])) + (" …" if others[5:] else "")))
+    if result.stopped_by != "answer":
+        rows.append(("stopped by", result.stopped_by))
+    rows.append(("usage", f"{spent(usage)}, {usage.seconds:.1f} s"))
+    if len(usage.by_model) > 1 or usage.cost is not None:
+        for kind, parts in (("role", usage.by_role), ("phase", usage.by_phase), ("model", usage.by_model)):
+            rows += [("", f"{kind} {name}: {spent(tally)}") for name, tally in parts.items()]
+    if result.run:
+        can_go_on = result.stopped_by not in ENDED_FOR_GOOD and (
+            not has_answer or result.stopped_by == "interrupted"
+        )
+        rows.append(("run", f"{result.run}" + (" (tot resume goes on with it)" if can_go_on else "")))
+    for name, value in rows:
+        print(f"{name + ':' if name else '':<12}" + printable(value, "\n").replace("\n", "\n" + " " * 12))

@@ -1,0 +1,69 @@
+"""tot run and tot resume."""
+
+import contextlib
+import sys
+from argparse import Namespace
+from collections.abc import Callable
+from pathlib import Path
+
+from tot_lang.api.records import LIMIT_KEYS, stored_source
+from tot_lang.api.running import ENDED_FOR_GOOD
+from tot_lang.api.tree_of_thoughts import TreeOfThoughts, from_source, load, program_of
+from tot_lang.cli import options
+from tot_lang.cli.progress import Progress
+from tot_lang.cli.report import print_json, print_result, result_json
+from tot_lang.errors import InputError, ModelError
+from tot_lang.search.result import Result
+from tot_lang.store import find_run, read_tree_of
+
+
+def run(flags: Namespace) -> int:
+    with load(flags.tree, **options.tree_options(flags)) as tree:
+        program = program_of(tree)
+        inputs = options.inputs(flags, program)
+        options.warn(program)
+        progress = Progress(quiet=flags.quiet, known=frozenset(found.message for found in program.warnings))
+        return _report(flags, _watch(tree, progress, lambda watched: watched(**inputs), Path(flags.runs)))
+
+
+def resume(flags: Namespace) -> int:
+    folder = find_run(flags.run, Path(flags.runs))
+    earlier = read_tree_of(folder)
+    if earlier.finished and earlier.finished.stopped_by in ENDED_FOR_GOOD:
+        return _report(flags, Result.of(earlier, folder))
+    started, changes = earlier.started, options.overrides(flags)
+    if others := changes.keys() - LIMIT_KEYS.keys():
+        raise InputError(f"{min(others)} cannot change in mid-run. These can: {', '.join(LIMIT_KEYS)}")
+    given = {name: value for name, value in options.tree_options(flags).items() if value is not None}
+    settings = {"model": earlier.model, **started.settings, **given, "overrides": started.overrides | changes}
+    with from_source(stored_source(folder, started), **settings) as tree:
+        progress = Progress(quiet=flags.quiet, earlier=earlier)
+        return _report(flags, _watch(tree, progress, lambda watched: watched.resume(folder), folder.parent))
+
+
+def _watch(
+    tree: TreeOfThoughts, progress: Progress, search: Callable[[TreeOfThoughts], Result], runs: Path
+) -> Result:
+    """Ctrl-C gives the best so far."""
+    grown = progress.tree
+    try:
+        with contextlib.closing(progress):
+            return search(tree.using(on_event=progress))
+    except KeyboardInterrupt:
+        if grown.finished is None:
+            raise
+        return Result.of(grown, runs / (grown.started.run or ""))
+    except ModelError:
+        if grown.usage.calls:
+            print(
+                f"The run is kept. Go on with: tot resume {runs / (grown.started.run or '')}", file=sys.stderr
+            )
+        raise
+
+
+def _report(flags: Namespace, result: Result) -> int:
+    if flags.json:
+        print_json(result_json(result))
+    else:
+        print_result(result)
+    return int(result.status == "no_answer")

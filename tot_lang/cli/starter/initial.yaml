@@ -1,0 +1,12 @@
+# yaml-language-server: $schema=.schema/initial.json
+description: Put words in alphabetical order.
+inputs:
+  words: list[str]
+examples:
+  - inputs: {words: [sun, cloud, rain]}
+    thoughts: [cloud, rain, sun]
+  - inputs: {words: [oak, elm, pine, ash]}
+    thoughts: [ash, elm, oak, pine]
+prompt: |
+  Words: ${words}
+  In alphabetical order:

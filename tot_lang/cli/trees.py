@@ -1,0 +1,155 @@
+"""The commands that look at trees without running them: check, compile, list, new and schema."""
+
+import json
+import os
+import shlex
+import shutil
+from argparse import Namespace
+from dataclasses import asdict
+from pathlib import Path
+
+from tot_lang.api.inspecting import preview_of
+from tot_lang.api.running import compiled
+from tot_lang.cli import options
+from tot_lang.cli.report import print_json
+from tot_lang.errors import ConfigError, Diagnostic, InputError
+from tot_lang.lang import spec
+from tot_lang.lang.cost import Cost, estimate
+from tot_lang.lang.program import Program
+from tot_lang.lang.source import SHIPPED, read_tree, shipped_trees
+from tot_lang.lang.targets import outlines, text
+from tot_lang.lang.validate import validate
+from tot_lang.narration import printable
+
+TARGETS = {"outlines": outlines}
+_STARTER = Path(__file__).parent / "starter"
+
+
+def check(flags: Namespace) -> int:
+    try:
+        program = compiled(read_tree(flags.tree), options.overrides(flags))
+        preview = preview_of(program)
+    except ConfigError as error:
+        if not flags.json:
+            raise
+        print_json({"ok": False, "diagnostics": [_diagnostic_json(found) for found in error.diagnostics]})
+        return error.exit_status
+    cost = estimate(program, preview)
+    notes = []
+    if flags.model:
+        from tot_lang.engines.registry import describe_model
+
+        notes = describe_model(
+            flags.model, {type(query.shape).__name__.lower() for query in preview.queries.values()}
+        )
+    if flags.json:
+        diagnostics = [_diagnostic_json(found) for found in program.warnings]
+        print_json({"ok": True, "diagnostics": diagnostics, **asdict(cost), "model": notes})
+    else:
+        options.warn(program)
+        print(printable("\n".join([*_summary(program, cost), *notes]), "\n"))
+    return 0
+
+
+def _diagnostic_json(found: Diagnostic) -> dict[str, object]:
+    return asdict(found.place) | {
+        "severity": found.severity,
+        "message": found.message,
+        "suggestion": found.suggestion,
+    }
+
+
+def _summary(program: Program, cost: Cost) -> list[str]:
+    inputs = ", ".join(f"{one.name}: {one.type}" for one in program.inputs)
+    proves = any(criterion.proves for criterion in program.criteria["validation"])
+    by_world = program.world_defines("judge") and program.world_defines("answer")
+    bound = (
+        "no bound: set max_iterations or a budget"
+        if cost.most_calls is None
+        else f"at most {cost.most_calls:,}"
+    )
+    lines = [
+        f"{program.name}({inputs}) has no mistakes.",
+        "answers:     "
+        + (
+            "verified by a check"
+            if proves
+            else "verified if the world proves them"
+            if by_world
+            else "always unverified"
+        ),
+        f"model calls: {bound}",
+        f"tokens:      about {cost.opening_tokens:,} for the opening (without inputs), then about "
+        f"{cost.iteration_evaluated:,} evaluated of {cost.iteration_requested:,} requested an iteration",
+    ]
+    if (iterations := program.spec.reasoning.search.max_iterations) is not None:
+        total = cost.opening_tokens + iterations * cost.iteration_evaluated
+        lines.append(f"             about {total:,} evaluated if all {iterations:,} iterations are used")
+    for name, tokens in cost.unshared.items():
+        lines.append(f"{name}: its prefix comes first, so up to {tokens:,} tokens a call miss the cache")
+    return lines
+
+
+def compile_(flags: Namespace) -> int:
+    program = compiled(read_tree(flags.tree), options.overrides(flags))
+    has_inputs = flags.first_input is not None or flags.input
+    preview = preview_of(program, options.inputs(flags, program) if has_inputs else None)
+    options.warn(program)
+    if flags.output is None:
+        print(printable(TARGETS.get(flags.target, text).write(program.name, preview), "\n\t"), end="")
+        return 0
+    for target in [TARGETS[flags.target]] if flags.target else TARGETS.values():
+        path = Path(flags.output) / program.name / target.FILE
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(target.write(program.name, preview), encoding="utf-8", newline="\n")
+        except OSError as error:
+            raise InputError(f"cannot write {path}: {error.strerror}") from None
+        print(path)
+    return 0
+
+
+def list_(flags: Namespace) -> int:
+    # Only the YAML is read, so that a tree whose extra is not installed is listed too.
+    initials = {name: validate(read_tree(SHIPPED / name)).spec.initial for name in shipped_trees()}
+    trees = [
+        {"name": name, "inputs": list(initial.inputs or ["arg"]), "description": initial.description}
+        for name, initial in initials.items()
+    ]
+    if flags.json:
+        print_json({"trees": trees})
+        return 0
+    for name, initial in initials.items():
+        print(f"{name:<15}{initial.description}\n{'':<15}inputs: {', '.join(initial.inputs or ['arg'])}")
+    return 0
+
+
+def new(flags: Namespace) -> int:
+    folder = Path(flags.name).expanduser()
+    try:
+        if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+            raise InputError(f"{folder} already exists. Choose another name.")
+        shutil.copytree(_STARTER, folder, ignore=shutil.ignore_patterns("__*"), dirs_exist_ok=True)
+        for section in ("initial", "reasoning", "answer"):
+            schema_file = folder / ".schema" / f"{section}.json"
+            schema_file.parent.mkdir(exist_ok=True)
+            schema_file.write_text(json.dumps(_schema(section), indent=1), encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"cannot create {folder}: {error.strerror}") from None
+    name = shlex.quote(os.fspath(folder))
+    print(f"Created {folder}. Next:\n  tot check {name}\n  tot run {name} 'pear, fig, apple, plum'")
+    return 0
+
+
+def _schema(section: str | None) -> dict[str, object]:
+    models: dict[str, type[spec.Section]] = {
+        "initial": spec.InitialSpec,
+        "reasoning": spec.ReasoningSpec,
+        "answer": spec.AnswerSpec,
+    }
+    return models.get(section or "", spec.TreeSpec).model_json_schema()
+
+
+def schema(flags: Namespace) -> int:
+    print_json(_schema(flags.section))
+    return 0

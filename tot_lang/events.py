@@ -1,0 +1,190 @@
+"""What happens in a run. The log, callbacks, displays and analyses all read these same events."""
+
+import json
+from dataclasses import dataclass, field, fields
+from typing import Any, ClassVar, Literal
+
+from tot_lang.query import Role
+
+FORMAT = 1
+
+Phase = Literal["select", "review", "generate", "evaluate"]
+Stage = Literal["proposed", "evaluated", "expanded", "merged", "pruned", "final"]
+Status = Literal["verified", "unverified", "underdetermined", "no_answer"]
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    iterations: int | None = None
+    nodes: int | None = None
+    tokens: int | None = None
+    seconds: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    type: ClassVar[str]
+
+    def to_json(self) -> str:
+        """One line. Fields that are null are left out."""
+        entries = {"type": self.type} | {
+            name: value for name in _FIELDS[self.type] if (value := getattr(self, name)) is not None
+        }
+        return _ENCODER.encode(entries)
+
+
+@dataclass(frozen=True, slots=True)
+class Started(Event):
+    type = "started"
+    format: int
+    tree: str
+    inputs: dict[str, Any]
+    model: str
+    seed: int
+    limits: Limits
+    time: str
+    prompt: str  # The root's, which later prompts refer to.
+    tree_hash: str
+    code_hash: str
+    settings: dict[str, Any] = field(default_factory=dict)
+    overrides: dict[str, Any] = field(default_factory=dict)
+    folder: str | None = None  # Where the tree's code is; None if it was given as dicts.
+    run: str | None = None  # The name of the run's folder.
+    live: bool = False  # It holds Python objects, so only the program that has them can resume it.
+
+
+@dataclass(frozen=True, slots=True)
+class Resumed(Event):
+    type = "resumed"
+    model: str
+    limits: Limits
+    time: str
+
+
+@dataclass(frozen=True, slots=True)
+class Entered(Event):
+    """A phase begins, on these nodes."""
+
+    type = "entered"
+    iteration: int
+    phase: Phase
+    nodes: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Called(Event):
+    """A model call has finished. Its prompt is the first `shared` characters of the root's, then `prompt`."""
+
+    type = "called"
+    key: str
+    node: str
+    role: Role
+    phase: Phase
+    shared: int
+    prompt: str
+    requested: int = 0
+    evaluated: int = 0
+    generated: int = 0
+    cost: float | None = None
+    model: str | None = None
+    text: str | None = None
+    finish: Literal["stop", "length", "misfit", "context"] | None = None
+    logprob: float | None = None
+    options: list[str] | None = None
+    probabilities: list[float] | None = None
+    overflow: list[int] | None = None  # The tokens needed and available, if the prompt did not fit.
+
+
+@dataclass(frozen=True, slots=True)
+class Proposed(Event):
+    """A new node. Its id is its path: the root is 0, and the root's second child is 0.2."""
+
+    type = "proposed"
+    node: str
+    kind: Literal["root", "thought", "conclusion"]
+    text: str
+    parent: str | None = None
+    state: dict[str, Any] | None = None
+    likelihood: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Judged(Event):
+    """One criterion's word on a node. Code gives a `verdict`; a model gives only a `value`."""
+
+    type = "judged"
+    node: str
+    criterion: str
+    label: str
+    by: Literal["code", "model"]
+    passed: bool
+    verdict: Literal["yes", "no", "unknown"] | None = None
+    value: float | None = None  # The probability of yes, or a grade from 0 to 1.
+    weight: float | None = None
+    reason: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Settled(Event):
+    """A node has moved to another stage of its life."""
+
+    type = "settled"
+    node: str
+    stage: Stage
+    score: float | None = None
+    reason: str | None = None
+    same_as: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Answered(Event):
+    """A conclusion has passed every check."""
+
+    type = "answered"
+    node: str
+    status: Status
+    evidence: str
+    answer: Any = None
+    score: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Noticed(Event):
+    """Something fell short of what the tree asked for, and the user should know."""
+
+    type = "noticed"
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Finished(Event):
+    type = "finished"
+    status: Status
+    evidence: str
+    stopped_by: str
+    seconds: float
+    node: str | None = None  # The answer, or without one, the best line so far.
+    answer: Any = None
+
+
+EVENTS: dict[str, type[Event]] = {
+    kind.type: kind
+    for kind in (Started, Resumed, Entered, Called, Proposed, Judged, Settled, Answered, Noticed, Finished)
+}
+_FIELDS = {name: [one.name for one in fields(kind)] for name, kind in EVENTS.items()}
+_ENCODER = json.JSONEncoder(
+    ensure_ascii=False,
+    separators=(",", ":"),
+    default=lambda value: {one.name: getattr(value, one.name) for one in fields(value)},
+)
+
+
+def rendered(value: object) -> Any:
+    """Any object as JSON data, for the log. What JSON cannot hold becomes text."""
+    from pydantic_core import to_jsonable_python
+
+    try:
+        data = to_jsonable_python(value, fallback=str, inf_nan_mode="strings", bytes_mode="hex")
+        return json.loads(json.dumps(data), parse_constant=str)
+    except (ValueError, TypeError, RecursionError):
+        return f"<{type(value).__name__}>"

@@ -1,0 +1,101 @@
+"""What the compiler knows while it works: the names in scope, and the mistakes found so far."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any, Literal
+
+from tot_lang.code import Code
+from tot_lang.errors import Diagnostic, Place
+from tot_lang.lang.linker import BadCode, resolve, wanted_names
+from tot_lang.lang.source import Source, dotted, suggest
+from tot_lang.lang.template import Template
+from tot_lang.lang.validate import validate
+from tot_lang.lang.yaml_reader import KeyPath
+
+
+class Context:
+    def __init__(self, source: Source) -> None:
+        self.source = replace(source, keys=dict(source.keys), values=dict(source.values))
+        self.validated = validate(self.source)
+        self.spec = self.validated.spec
+        self.diagnostics = self.validated.mistakes
+        # None stands for "not known before the run", or "lost to a mistake that is already reported".
+        self.names: set[str] | None = set()
+        self.state_keys: set[str] | None = None
+        self.has_world = self.spec.reasoning.world is not None or self.validated.lost("reasoning", "world")
+        self.code: list[Code] = []
+        self.templates: list[Template] = []
+        self._code_mistakes: set[str] = set()
+
+    def report(
+        self, path: KeyPath, message: str, suggestion: str, severity: Literal["error", "warning"] = "error"
+    ) -> None:
+        place = self.source.place(path)
+        self.diagnostics.append(Diagnostic(place, f"{dotted(path)}: {message}", suggestion, severity))
+
+    def template(self, text: str, path: KeyPath, extra: Collection[str] = ()) -> Template:
+        """Parse a template that may use the inputs, the derived values and the names in `extra`."""
+        try:
+            template = Template.parse(text, self.source.place(path))
+        except ValueError as error:
+            self.report(path, str(error), "Write ${name}, or $$ for a dollar sign.")
+            return Template()
+        for head, *rest in template.paths:
+            if head == "state" and "state" in extra and self.has_world:
+                if rest and self.state_keys is not None and rest[0] not in self.state_keys:
+                    self._unknown(path, f"state.{rest[0]}", [f"state.{key}" for key in self.state_keys])
+            elif self.names is not None and (head == "state" or head not in {*self.names, *extra}):
+                self._unknown(path, head, {*self.names, *extra} - {"state"})
+        self.templates.append(template)
+        return template
+
+    def _unknown(self, path: KeyPath, name: str, known: Collection[str]) -> None:
+        advice = f"{suggest(name, sorted(known))} Write $$ for a dollar sign.".strip()
+        message = f"{dotted(path)}: nothing is named '{name}' here"
+        self.diagnostics.append(Diagnostic(self._place_of_field(path, name), message, advice))
+
+    def _place_of_field(self, path: KeyPath, name: str) -> Place:
+        """Point at the `${name}` itself, which may be many lines into a block of text."""
+        place = self.source.place(path)
+        files = self.source.files
+        content = next(
+            (files[file] for file in files if place.file.endswith(file)), files.get("tree.yaml", b"")
+        )
+        lines = content.decode("utf-8-sig", "replace").splitlines() if place.line else []
+        for number, line in enumerate(lines[place.line - 1 :], place.line):
+            start = place.column - 1 if number == place.line else 0
+            if match := re.compile(rf"\$(\{{ *)?{re.escape(name)}\b").search(line, start):
+                return Place(place.file, number, match.start() + 1)
+        return place
+
+    def link(self, value: Any, path: KeyPath) -> Code | None:
+        """The object that `value` names or is; None if there is none or it cannot be had."""
+        if value is None:
+            return None
+        code = Code(value, getattr(value, "__qualname__", type(value).__name__), self.source.place(path))
+        if isinstance(value, str):
+            try:
+                target, reference = resolve(value, self.source.folder)
+            except BadCode as error:
+                # One broken file is one mistake, however many of its functions the tree names.
+                if error.message not in self._code_mistakes:
+                    self._code_mistakes.add(error.message)
+                    self.report(path, error.message, error.suggestion)
+                return None
+            code = Code(target, str(value), code.place, reference)
+        self.code.append(code)
+        return code
+
+    def function(self, value: Any, path: KeyPath, *, takes_subject: bool = True) -> Code | None:
+        """Link a function, which may ask by name for inputs, derived values, `state` and `thoughts`."""
+        code = self.link(value, path)
+        if code is None:
+            return None
+        more = {"thoughts", *(["state"] if self.has_world else [])} if takes_subject else set()
+        offered = None if self.names is None else sorted(self.names | more)
+        try:
+            return replace(code, wants=wanted_names(code.target, offered, takes_subject=takes_subject))
+        except BadCode as error:
+            self.report(path, error.message, error.suggestion)
+            return None

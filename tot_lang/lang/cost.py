@@ -1,0 +1,95 @@
+"""What a tree can cost, known before any model is loaded."""
+
+import math
+from dataclasses import dataclass
+
+from tot_lang.lang.preview import Preview
+from tot_lang.lang.program import Group, Program, Step
+from tot_lang.lang.spec import MAX_BRANCHES
+from tot_lang.query import Choice, Query
+
+BYTES_PER_TOKEN = 3.5
+TYPICAL_DEPTH = 4
+TYPICAL_MOVES = 20
+TYPICAL_MOVE_TOKENS = 4
+
+
+@dataclass(frozen=True)
+class Cost:
+    most_calls: int | None  # None: nothing but time bounds them.
+    opening_tokens: int
+    iteration_requested: int
+    iteration_evaluated: int
+    unshared: dict[str, int]  # For each query with a user's prefix, the tokens that it must evaluate anew.
+
+
+def most_calls(program: Program) -> int | None:
+    """A true bound, whatever the model, the checks and the strategy do."""
+    search, budget = program.spec.reasoning.search, program.spec.reasoning.budget
+    per_thought = len(program.questions("vital", "fatal", "graded"))
+    per_result = len(program.questions("validation"))
+    review = len(program.questions("stopping"))
+    branches = search.branches.max
+    by_world = program.world_defines("answer")
+    # A world that lists moves may still leave some states to free writing, so its steps count as sampled.
+    ranked = [
+        branches == MAX_BRANCHES or (isinstance(s.shape, Choice) and not s.moves) for s in program.steps
+    ]
+    writing = max(
+        (int(s.rank) if r else branches for s, r in zip(program.steps, ranked, strict=True)), default=0
+    )
+    growing = writing + branches * (per_thought + by_world * per_result) if program.steps else 0
+    attempts = 1 + program.spec.answer.revise.max
+    closing = per_result if by_world else (1 if program.steps else branches) * attempts * (1 + per_result)
+    bounds = [budget.tokens]
+    if search.max_iterations is not None:
+        bounds.append(search.max_iterations * search.width * (review + max(growing, closing)))
+    if budget.nodes is not None:
+        bounds.append((budget.nodes + 1) * (2 + review + per_thought + per_result))
+    if not growing + closing + review:
+        return 0
+    return min((bound for bound in bounds if bound is not None), default=None)
+
+
+def _tokens(text: str) -> int:
+    return math.ceil(len(text.encode("utf-8", "replace")) / BYTES_PER_TOKEN)
+
+
+def _reply_tokens(step: Step) -> int:
+    if step.moves:
+        return TYPICAL_MOVE_TOKENS
+    if isinstance(step.shape, Choice):
+        return _tokens(max(step.shape.options, key=len))
+    return step.max_tokens // 2
+
+
+def estimate(program: Program, preview: Preview) -> Cost:
+    """Tokens for one iteration in mid-search, taking replies to be half as long as they may be."""
+    search, opening = program.spec.reasoning.search, preview.opening.flat()
+    step = program.steps[-1] if program.steps else program.conclusion
+    reasoning = _reply_tokens(step) * (TYPICAL_DEPTH if program.repeats else len(program.steps)) // 2
+    options = (
+        TYPICAL_MOVES if step.moves else len(step.shape.options) if isinstance(step.shape, Choice) else 0
+    )
+    children = min(search.branches.max, options or search.branches.max)
+
+    def whole(query: Query) -> int:
+        return _tokens(query.prompt.flat()) + reasoning
+
+    def fresh(query: Query) -> int:
+        text, stem = query.prompt.flat(), opening.rstrip("\n")
+        return _tokens(text[len(stem) :]) if text.startswith(stem) else whole(query)
+
+    replies = (options or children) * _reply_tokens(step)
+    asks = step.rank or not options
+    requested = asks * ((1 if options else children) * (_tokens(opening) + reasoning) + replies)
+    evaluated = asks * replies
+    times: dict[Group, int] = {"vital": children, "fatal": children, "graded": children, "stopping": 1}
+    for criterion in program.questions(*times):
+        requested += times[criterion.group] * whole(preview.queries[criterion.name])
+        evaluated += times[criterion.group] * fresh(preview.queries[criterion.name])
+    wrapped = [one.name for one in program.questions(*times) if one.wrap.prefix]
+    wrapped += ["conclusion"] if program.conclusion_wrap.prefix and "conclusion" in preview.queries else []
+    unshared = {name: whole(preview.queries[name]) for name in wrapped}
+    width = search.width
+    return Cost(most_calls(program), _tokens(opening), requested * width, evaluated * width, unshared)

@@ -1,0 +1,175 @@
+"""The exact text of every query.
+
+Each prompt is the same opening, then the reasoning, then what is particular to the query, so that all the
+queries about one node share that node's cache. Only a `prefix` that the user wrote goes before it.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from tot_lang.lang.program import Criterion, Program, Step
+from tot_lang.lang.template import Template
+from tot_lang.query import Choice, Message, Prompt, Query, continued
+
+# Both letter cases are weighed, since a model's choice between them says nothing about its answer.
+YES_NO = Choice(("Yes", "No", "yes", "no"))
+GRADES = Choice(tuple("123456789"))
+_CONCLUSION_CUE = "Answer:"
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    """What the templates can see at one node."""
+
+    opening: Prompt
+    values: Mapping[str, object]  # The inputs, and what `prepare` derived from them.
+    state: Mapping[str, object] = field(default_factory=dict)
+    thoughts: tuple[str, ...] = ()
+    reasoning: str = ""
+
+    def scope(self, **more: object) -> dict[str, object]:
+        thought = self.thoughts[-1] if self.thoughts else ""
+        return {"thought": thought, "depth": len(self.thoughts), **self.values, "state": self.state, **more}
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """A conclusion that was rejected, and why."""
+
+    text: str
+    reason: str
+
+
+def opening(program: Program, values: Mapping[str, object], examples: Sequence[str | Prompt]) -> Prompt:
+    """The root's prompt. An example is text, or the prompt that `worked_example` gave."""
+    preamble, problem = program.preamble.render(values), program.prompt.render(values)
+    if not program.spec.initial.chat:
+        shown = [example if isinstance(example, str) else example.text for example in examples]
+        return Prompt("".join(part.rstrip("\n") + "\n\n" for part in [preamble, *shown] if part) + problem)
+    texts = [preamble, *(example for example in examples if isinstance(example, str))]
+    system = "\n\n".join(text.rstrip("\n") for text in texts if text)
+    messages = [Message("system", system)] if system else []
+    for example in examples:
+        if isinstance(example, Prompt):
+            messages += [example.messages[-1], Message("assistant", example.text.rstrip("\n"))]
+    return Prompt("", (*messages, Message("user", problem.rstrip("\n"))))
+
+
+def bare_opening(program: Program, values: Mapping[str, object]) -> Prompt:
+    """The problem alone, as an example states it."""
+    problem = program.prompt.render(values)
+    if program.spec.initial.chat:
+        return Prompt("", (Message("user", problem.rstrip("\n")),))
+    return Prompt(problem)
+
+
+def worked_example(program: Program, view: View, answer: str | None) -> Prompt:
+    text = _so_far(view)
+    if answer is not None:
+        text = continued(
+            _followed(view, _render(program.conclusion_wrap.suffix, view, _CONCLUSION_CUE)), answer
+        )
+    return Prompt(text, view.opening.messages)
+
+
+def extended(step: Step, view: View, thought: str, state: Mapping[str, object]) -> View:
+    """The view after one more thought, which led to `state`."""
+    written = continued(step.prompt.render(view.scope()), thought)
+    after = step.after.render(view.scope(thought=thought, depth=len(view.thoughts) + 1, state=state))
+    return View(view.opening, view.values, state, (*view.thoughts, thought), view.reasoning + written + after)
+
+
+def thought_prompt(step: Step, view: View) -> Prompt:
+    before = _so_far(view) if step.history else _on_new_line(view.opening.text)
+    return Prompt(before + step.prompt.render(view.scope()), view.opening.messages)
+
+
+def conclusion_prompt(program: Program, view: View, attempts: Sequence[Attempt] = ()) -> Prompt:
+    wrap = program.conclusion_wrap
+    cue = _render(wrap.suffix, view, _CONCLUSION_CUE)
+    text = _followed(view, cue)
+    for attempt in attempts:
+        feedback = program.revision.render(view.scope(reason=attempt.reason, attempt=attempt.text))
+        text = _on_new_line(f"{continued(text, attempt.text)}\n{feedback}") + cue.lstrip("\n")
+    return _prefixed(Prompt(text, view.opening.messages), _render(wrap.prefix, view))
+
+
+def criterion_query(program: Program, criterion: Criterion, view: View) -> Query:
+    """A question about the reasoning so far."""
+    question = _question(criterion, view.scope())
+    if program.spec.initial.chat:
+        about = Prompt(view.reasoning, view.opening.messages)
+        about = _prefixed(about, _render(criterion.wrap.prefix, view))
+        prompt = _asked_in_chat(about, question + _cue(criterion, chat=True))
+    else:
+        text = _followed(view, question) + _cue(criterion, chat=False)
+        prompt = Prompt(_render(criterion.wrap.prefix, view) + text)
+    return Query(prompt, GRADES if criterion.group == "graded" else YES_NO, role="evaluate")
+
+
+def validation_query(program: Program, criterion: Criterion, view: View, result: str) -> Query:
+    """A question about a result: after its reasoning, or alone if the tree wraps it in a prefix."""
+    scope = view.scope(result=result)
+    chat = program.spec.initial.chat
+    question = _question(criterion, scope) + _cue(criterion, chat=chat)
+    if criterion.wrap.prefix is not None:
+        text = (
+            criterion.wrap.prefix.render(scope) + result + ("" if criterion.wrap.suffix else "\n") + question
+        )
+        prompt = Prompt("", (Message("user", text),)) if chat else Prompt(text)
+    else:
+        concluded = conclusion_prompt(program, view)
+        text = continued(concluded.text, result)
+        if chat:
+            prompt = _asked_in_chat(Prompt(text, concluded.messages), question)
+        else:
+            prompt = Prompt(text + ("" if question.startswith("\n") else "\n") + question)
+    return Query(prompt, YES_NO, role="review")
+
+
+def _question(criterion: Criterion, scope: Mapping[str, object]) -> str:
+    assert criterion.ask is not None
+    # The instruction comes before the item, so that a group's questions share its tokens.
+    default = "Rate from 1 (false) to 9 (true): " if criterion.group == "graded" else "Question: "
+    lead = default if criterion.wrap.suffix is None else criterion.wrap.suffix.render(scope)
+    question = (lead + criterion.ask.render(scope)).rstrip()
+    names_scale = criterion.group != "graded" or criterion.wrap.suffix is None
+    return question if names_scale else f"{question} (1 is false, 9 is true)"
+
+
+def _cue(criterion: Criterion, *, chat: bool) -> str:
+    if criterion.group == "graded":
+        return "\nAnswer with one digit." if chat else "\nRating:"
+    return "\nAnswer yes or no." if chat else "\nYes or no:"
+
+
+def _asked_in_chat(about: Prompt, question: str) -> Prompt:
+    turns = (Message("assistant", about.text.rstrip("\n")), Message("user", question.lstrip("\n")))
+    return Prompt("", about.messages + turns)
+
+
+def _prefixed(prompt: Prompt, prefix: str) -> Prompt:
+    if not prefix or not prompt.messages:
+        return Prompt(prefix + prompt.text, prompt.messages)
+    *earlier, problem = prompt.messages
+    return Prompt(prompt.text, (*earlier, Message("user", prefix + problem.content)))
+
+
+def _render(template: Template | None, view: View, default: str = "") -> str:
+    return default if template is None else template.render(view.scope())
+
+
+def _on_new_line(text: str) -> str:
+    return text if not text or text.endswith("\n") else text + "\n"
+
+
+def _so_far(view: View) -> str:
+    return _on_new_line(view.opening.text) + view.reasoning
+
+
+def _followed(view: View, text: str) -> str:
+    """The reasoning and then `text`, with one line break between them whichever of the two brings it."""
+    if not text and not view.reasoning:
+        return view.opening.text
+    before = _so_far(view)
+    return before.removesuffix("\n") + text if text.startswith("\n") else _on_new_line(before) + text

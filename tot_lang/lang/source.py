@@ -1,0 +1,185 @@
+"""Where a tree comes from: a folder of three files, one file, or three dicts."""
+
+import copy
+import difflib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from tot_lang.errors import Diagnostic, InputError, Place
+from tot_lang.lang.yaml_reader import MAX_BYTES, MAX_NESTING, Document, KeyPath, read_yaml
+
+SECTIONS = ("initial", "reasoning", "answer")
+_PACKAGE = Path(__file__).parent.parent
+# A wheel holds the shipped trees inside the package; a checkout holds them beside it.
+SHIPPED = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
+
+
+@dataclass
+class Source:
+    name: str
+    folder: Path | None = None  # Where its code is. Without one, the tree may not name code.
+    data: dict[str, Any] = field(default_factory=dict)
+    files: dict[str, bytes] = field(default_factory=dict)
+    overrides: dict[str, Any] = field(default_factory=dict)
+    keys: dict[KeyPath, Place] = field(default_factory=dict)
+    values: dict[KeyPath, Place] = field(default_factory=dict)
+    mistakes: list[Diagnostic] = field(default_factory=list)
+    unreadable: set[str] = field(default_factory=set)
+
+    def place(self, path: KeyPath, *, of_key: bool = False) -> Place:
+        """The position of a value, or of the nearest one around it that was written down."""
+        if of_key and path in self.keys:
+            return self.keys[path]
+        for length in range(len(path), -1, -1):
+            if path[:length] in self.values:
+                return self.values[path[:length]]
+        return Place(dotted(path) or self.name)
+
+    def add(self, document: Document, sections: Iterable[str]) -> None:
+        self.keys |= document.keys
+        self.values |= document.values
+        self.mistakes += document.mistakes
+        if not document.readable:
+            self.unreadable.update(sections)
+
+
+def dotted(path: KeyPath) -> str:
+    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path).lstrip(".")
+
+
+def nearest(word: str, known: Iterable[str]) -> str | None:
+    return next(iter(difflib.get_close_matches(word.lower(), list(known), n=1, cutoff=0.65)), None)
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    known = list(known)
+    if close := nearest(word, known):
+        return f"Did you mean '{close}'?"
+    return f"Choose from: {', '.join(known)}." if known else ""
+
+
+def shipped_trees() -> list[str]:
+    return sorted(path.parent.name for path in SHIPPED.glob("*/initial.yaml"))
+
+
+def read_tree(tree: str | Path) -> Source:
+    """Read a tree by path or by shipped name. A local tree wins over a shipped one of the same name."""
+    path = Path(tree).expanduser()
+    try:
+        is_local = path.is_file() or any(_section_files(path, section) for section in SECTIONS)
+        if not is_local and str(tree) in shipped_trees():
+            path = SHIPPED / tree
+        if path.is_file() and path.stem in SECTIONS:
+            path = path.parent
+        if path.is_dir():
+            return _read_folder(path)
+        if path.is_file():
+            return _read_file(path)
+    except OSError as error:
+        raise InputError(f"cannot read {error.filename or tree}: {error.strerror}") from None
+    hint = suggest(str(tree), shipped_trees())
+    raise InputError(f"there is no file, folder or shipped tree named '{tree}'. {hint}")
+
+
+def _section_files(folder: Path, section: str) -> list[Path]:
+    return [path for ending in ("yaml", "yml") if (path := folder / f"{section}.{ending}").is_file()]
+
+
+def _content(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(MAX_BYTES + 1)
+
+
+def _read_folder(folder: Path) -> Source:
+    source = Source(folder.resolve().name, folder.resolve())
+    for section in SECTIONS:
+        paths = _section_files(folder, section)
+        if len(paths) != 1:
+            place = Place(str(folder / f"{section}.yaml"))
+            source.unreadable.add(section)
+            source.mistakes.append(
+                Diagnostic(place, f"{section}.yml is here too", "Keep one of the two.")
+                if paths
+                else Diagnostic(place, "this file is missing", "Create it; an empty file takes the defaults.")
+            )
+            continue
+        source.files[paths[0].name] = content = _content(paths[0])
+        source.values[section,] = Place(str(paths[0]), 1, 1)
+        document = read_yaml(content, str(paths[0]), (section,))
+        source.add(document, [section])
+        source.data[section] = document.data
+    return source
+
+
+def _read_file(path: Path) -> Source:
+    content = _content(path)
+    source = Source(path.stem, path.resolve().parent, files={"tree.yaml": content})
+    source.values[()] = Place(str(path), 1, 1)
+    document = read_yaml(content, str(path))
+    if document.readable and not isinstance(document.data, dict):
+        advice = "Write them as top-level keys, or name a folder of three files."
+        document.mistakes.append(
+            Diagnostic(source.values[()], "expected initial, reasoning and answer", advice)
+        )
+        document.readable = False
+    source.add(document, SECTIONS)
+    source.data = document.data if document.readable else {}
+    return source
+
+
+def from_dicts(sections: Mapping[str, Any]) -> Source:
+    return Source("tree", data=copy_containers(sections))
+
+
+def copy_containers(value: Any, depth: int = 0) -> Any:
+    """Copy dicts and lists, but not the live objects in them."""
+    if depth > MAX_NESTING + 2:
+        raise InputError(f"the tree is nested more than {MAX_NESTING} levels deep")
+    if isinstance(value, Mapping):
+        return {key: copy_containers(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [copy_containers(item, depth + 1) for item in value]
+    return value
+
+
+def overridden(source: Source, overrides: Mapping[str, Any]) -> Source:
+    """Apply `--set`: each key is a dotted path, and each value is a Python value or YAML text."""
+    source = copy.copy(source)
+    source.data = copy_containers(source.data)
+    source.mistakes = list(source.mistakes)
+    source.overrides = source.overrides | dict(overrides)
+    for key, value in overrides.items():
+        place = Place(f"--set {key}")
+        if isinstance(value, str):
+            document = read_yaml(value, place.file)
+            # Text that is no YAML, such as [0-9]+, can only be meant as text.
+            value = document.data if document.readable and not document.mistakes else value
+        try:
+            path = _assign(source.data, key.split("."), value)
+        except LookupError as error:
+            source.mistakes.append(Diagnostic(place, str(error.args[0]), "Count a list's items from 0."))
+            continue
+        known = source.values
+        source.values = {at: old for at, old in known.items() if at[: len(path)] != path}
+        source.values |= {path[:n]: place for n in range(1, len(path)) if path[:n] not in known} | {
+            path: place
+        }
+        source.keys = {at: old for at, old in source.keys.items() if at[: len(path)] != path}
+    return source
+
+
+def _assign(container: Any, parts: list[str], value: Any) -> KeyPath:
+    key: Any = parts[0]
+    if isinstance(container, list):
+        if not (parts[0].isdecimal() and int(key) < len(container)):
+            raise LookupError(f"the list has no item '{key}'")
+        key = int(key)
+    if len(parts) == 1:
+        container[key] = value
+        return (key,)
+    inner = container[key] if isinstance(container, list) else container.get(key)
+    if not isinstance(inner, dict | list):
+        inner = container[key] = {}
+    return (key, *_assign(inner, parts[1:], value))

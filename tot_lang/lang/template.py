@@ -1,0 +1,73 @@
+"""Templates: `${name}`, `${dotted.path}` and `$name`, substituted once. `$$` is a dollar sign."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from tot_lang.errors import ConfigError, Diagnostic, Place
+from tot_lang.lang.source import suggest
+
+_NAME = r"[^\W\d]\w*"
+_FIELD = re.compile(rf"\$(?:(\$)|\{{ *({_NAME}(?:\.\w+)*) *\}}|({_NAME})|(\{{[^}}\n]{{0,80}}\}}?))")
+
+
+class Placeholder(str):
+    """Stands for a value that is not known yet, when prompts are shown without inputs."""
+
+    __slots__ = ()
+    # Unicode non-characters mark it, so that it cannot be confused with a tree's own text.
+    PATTERN = re.compile("\ufdd0([\\w.]+)\ufdd1")
+
+    @classmethod
+    def named(cls, name: str) -> "Placeholder":
+        return cls(f"\ufdd0{name}\ufdd1")
+
+
+@dataclass(frozen=True)
+class Template:
+    parts: tuple[str | tuple[str, ...], ...] = ()  # Literal text, and the paths between it.
+    place: Place = Place("")  # noqa: RUF009 (frozen)
+
+    @classmethod
+    def parse(cls, text: str, place: Place) -> "Template":
+        """Raises ValueError for a `${` that is not a name in braces."""
+        parts: list[str | tuple[str, ...]] = []
+        end = 0
+        for match in _FIELD.finditer(text):
+            dollar, braced, bare, malformed = match.groups()
+            if malformed:
+                raise ValueError(f"'${malformed}' is not a name in braces")
+            parts += [text[end : match.start()], dollar or tuple((braced or bare).split("."))]
+            end = match.end()
+        return cls(tuple(part for part in [*parts, text[end:]] if part), place)
+
+    @property
+    def paths(self) -> list[tuple[str, ...]]:
+        return [part for part in self.parts if isinstance(part, tuple)]
+
+    def render(self, values: Mapping[str, object]) -> str:
+        return "".join(part if isinstance(part, str) else self._look_up(part, values) for part in self.parts)
+
+    def _look_up(self, path: tuple[str, ...], values: Mapping[str, object]) -> str:
+        value: object = values
+        for key in path:
+            if isinstance(value, Placeholder):
+                break
+            if isinstance(value, Mapping) and key in value:
+                value = value[key]
+            elif isinstance(value, Sequence) and key.isdecimal() and int(key) < len(value):
+                value = value[int(key)]
+            elif not isinstance(value, Mapping) and not key.startswith("_") and hasattr(value, key):
+                value = getattr(value, key)
+            else:
+                advice = suggest(key, map(str, value)) if isinstance(value, Mapping) else ""
+                message = f"${{{'.'.join(path)}}} has no value: there is no '{key}'"
+                raise ConfigError([Diagnostic(self.place, message, advice)])
+        return Placeholder.named(".".join(path)) if isinstance(value, Placeholder) else as_text(value)
+
+
+def as_text(value: object) -> str:
+    """A value as a prompt shows it: a list with commas, and nothing for None."""
+    if isinstance(value, list | tuple):
+        return ", ".join(map(as_text, value))
+    return "" if value is None else str(value)

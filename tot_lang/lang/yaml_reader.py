@@ -1,0 +1,163 @@
+"""YAML as text with positions.
+
+Every scalar stays as it was written, and the spec converts it where it wants a number or a truth value.
+That is what keeps `[yes, no]`, `1:30` and `010` from turning into something else.
+"""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+import yaml
+
+from tot_lang.errors import Diagnostic, Place
+
+MAX_BYTES = 1_000_000
+MAX_NESTING = 40
+MAX_VALUES = 100_000  # After aliases are expanded.
+
+KeyPath = tuple[str | int, ...]
+QUOTE_IT = "Put the text in single quotes if it holds ': ', ' #' or '?', or starts with [ { * & ! % @ or `."
+
+
+class Plain(str):
+    """A scalar written without quotes, which may therefore mean a number, a truth value or null."""
+
+    __slots__ = ()
+
+    @property
+    def is_null(self) -> bool:
+        return self in ("", "~", "null")
+
+
+@dataclass
+class Document:
+    data: Any = None
+    keys: dict[KeyPath, Place] = field(default_factory=dict)
+    values: dict[KeyPath, Place] = field(default_factory=dict)
+    mistakes: list[Diagnostic] = field(default_factory=list)
+    readable: bool = True
+
+
+class _Refused(Exception):
+    pass
+
+
+class _Composer(yaml.SafeLoader):
+    depth = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        self.depth += 1
+        if self.depth > MAX_NESTING:
+            raise _Refused(self.get_mark(), f"nested more than {MAX_NESTING} levels deep")
+        try:
+            return super().compose_node(parent, index)
+        finally:
+            self.depth -= 1
+
+
+def read_yaml(content: bytes | str, file: str, under: KeyPath = ()) -> Document:
+    """Read one document. Its positions are filed under the key path `under`."""
+    reader = _Reader(file)
+    try:
+        if len(content) > MAX_BYTES:
+            raise _Refused(None, f"the file is larger than {MAX_BYTES:,} bytes")
+        root = yaml.compose(content, Loader=_Composer)
+        reader.document.data = None if root is None else reader.convert(root, under)
+    except _Refused as refusal:
+        return _unreadable(reader.place(refusal.args[0]), refusal.args[1])
+    except yaml.MarkedYAMLError as error:
+        problem = error.problem or "invalid YAML"
+        advice = "Indent with spaces, not tabs." if "'\\t'" in problem else QUOTE_IT
+        # An unclosed quote is noticed at the end of the file, but begins at the context's mark.
+        mark = error.context_mark if "end of stream" in problem else error.problem_mark
+        return _unreadable(reader.place(mark), f"this is not valid YAML: {problem}", advice)
+    except yaml.reader.ReaderError as error:
+        message = f"this is not YAML text: {error.reason} at position {error.position}"
+        return _unreadable(Place(file), message, "Save the file as UTF-8.")
+    return reader.document
+
+
+def _unreadable(place: Place, message: str, suggestion: str = "") -> Document:
+    return Document(mistakes=[Diagnostic(place, message, suggestion)], readable=False)
+
+
+class _Reader:
+    def __init__(self, file: str) -> None:
+        self.file = file
+        self.document = Document()
+        self.count = 0
+
+    def place(self, mark: Any) -> Place:
+        return Place(self.file, mark.line + 1, mark.column + 1) if mark else Place(self.file)
+
+    def convert(self, node: yaml.Node, path: KeyPath) -> Any:
+        self.visit(node, len(path))
+        self.document.values[path] = self.place(node.start_mark)
+        if not node.tag.startswith("tag:yaml.org,2002:") or "python" in node.tag:
+            self.mistake(node, f"YAML tags such as {node.tag} are not supported", QUOTE_IT)
+        if isinstance(node, yaml.ScalarNode):
+            # Escapes such as "\ud83d\ude00" give surrogates, which no file or model can take.
+            text = node.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+            return text if node.style else Plain(text)
+        if isinstance(node, yaml.SequenceNode):
+            return [self.convert(item, (*path, index)) for index, item in enumerate(node.value)]
+        mapping = {}
+        for name, (key, value) in self.entries(node, len(path)).items():
+            self.document.keys[*path, name] = self.place(key.start_mark)
+            mapping[name] = self.convert(value, (*path, name))
+        return mapping
+
+    def entries(self, node: yaml.Node, depth: int) -> dict[str, tuple[yaml.Node, yaml.Node]]:
+        """A mapping's own entries, over those that `<<` merges into it."""
+        merged: dict[str, tuple[yaml.Node, yaml.Node]] = {}
+        own: dict[str, tuple[yaml.Node, yaml.Node]] = {}
+        for key, value in node.value:
+            self.visit(key, depth)
+            if not isinstance(key, yaml.ScalarNode):
+                self.mistake(key, "a key must be plain text", QUOTE_IT)
+            elif key.tag.endswith(":merge"):
+                for part in value.value if isinstance(value, yaml.SequenceNode) else [value]:
+                    if isinstance(part, yaml.MappingNode):
+                        merged = self.entries(part, depth + 1) | merged
+                    else:
+                        self.mistake(part, "<< can only merge mappings", "Write <<: *anchor.")
+            elif key.value in own:
+                first = own[key.value][0].start_mark.line + 1
+                self.mistake(
+                    key, f"'{key.value}' is written twice", f"Merge it with the one on line {first}."
+                )
+            else:
+                own[key.value] = (key, value)
+        return merged | own
+
+    def visit(self, node: yaml.Node, depth: int) -> None:
+        self.count += 1
+        if self.count > MAX_VALUES:
+            raise _Refused(node.start_mark, f"more than {MAX_VALUES:,} values once aliases are expanded")
+        if depth > MAX_NESTING:
+            raise _Refused(node.start_mark, f"nested more than {MAX_NESTING} levels deep through aliases")
+
+    def mistake(self, node: yaml.Node, message: str, suggestion: str) -> None:
+        self.document.mistakes.append(Diagnostic(self.place(node.start_mark), message, suggestion))
+
+
+_INTEGER = re.compile(r"-?(0|[1-9][0-9]{0,99})")
+_DECIMAL = re.compile(_INTEGER.pattern + r"(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
+
+
+def as_json(value: Any) -> Any:
+    """Give unquoted scalars the types that JSON would, where no spec says what is wanted."""
+    if isinstance(value, dict):
+        return {key: as_json(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [as_json(item) for item in value]
+    if not isinstance(value, Plain):
+        return value
+    if value.is_null:
+        return None
+    if value in ("true", "false"):
+        return value == "true"
+    if _INTEGER.fullmatch(value):
+        return int(value)
+    return float(value) if _DECIMAL.fullmatch(value) else str(value)

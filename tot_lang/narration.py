@@ -1,0 +1,57 @@
+"""Nodes in words, for terminals: what each one says, and why it lived or died."""
+
+import re
+
+from tot_lang.events import Answered, Event, Judged, Noticed, Settled
+from tot_lang.tree import Node, Tree
+
+MARKS = {"proposed": "?", "evaluated": "○", "expanded": "●", "merged": "=", "pruned": "✗", "final": "✓"}
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str, keep: str = "") -> str:
+    """Control characters spelled out, so that a model's text cannot drive the terminal."""
+    return _CONTROL.sub(lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], text)
+
+
+def fate(node: Node) -> str:
+    if node.answered:
+        return f"{node.answered.status}: {node.answered.evidence}"
+    if node.stage == "merged":
+        return f"same as {node.same_as}"
+    if node.stage == "pruned":
+        return node.reason or "pruned"
+    if node.stage == "proposed":
+        return "not judged"
+    score = [] if node.score is None else [f"score {node.score:.2f}"]
+    return ", ".join([*score, *(["open"] if node.stage == "evaluated" else [])])
+
+
+def says(node: Node) -> str:
+    return f"⇒ {node.text}" if node.kind == "conclusion" else node.text
+
+
+def judgement(judged: Judged) -> str:
+    number = None if judged.value is None else f"{judged.value:.2f}"
+    if judged.weight is not None:
+        found = f"{number} (weight {judged.weight:g})"
+    else:
+        found = judged.verdict or (f"yes with probability {number}" if number else "no reply")
+    return f"{judged.label}: {found}, by {judged.by}" + (f": {judged.reason}" if judged.reason else "")
+
+
+class Narrator:
+    """Turns a run's events into one line for each node, as its fate is decided."""
+
+    def __init__(self) -> None:
+        self.tree = Tree()
+
+    def tell(self, event: Event) -> str | None:
+        self.tree.apply(event)
+        if isinstance(event, Noticed):
+            return printable(f"note: {event.text}")
+        if isinstance(event, Answered) or (isinstance(event, Settled) and event.stage != "expanded"):
+            node = self.tree.nodes[event.node]
+            if node.parent is not None:
+                return printable(f"{MARKS[node.stage]} {node.id} {says(node)}  [{fate(node)}]")
+        return None

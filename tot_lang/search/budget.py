@@ -1,0 +1,62 @@
+"""The limits of a search, and its clock."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import AsyncIterator, Iterator
+
+from tot_lang.events import Limits
+from tot_lang.search.journal import Halt
+
+
+class Budget:
+    def __init__(self, limits: Limits, replayed: int = 0) -> None:
+        """The clock stands still until the search is back at iteration `replayed`."""
+        self.limits = limits
+        self._replayed = replayed
+        self._used = 0.0
+        self._since: float | None = None
+        self._timeout: asyncio.Timeout | None = None
+
+    @property
+    def seconds(self) -> float:
+        return self._used + (0.0 if self._since is None else time.monotonic() - self._since)
+
+    def reach(self, iteration: int) -> None:
+        if self._since is None and iteration >= self._replayed:
+            self._start()
+        self.check_time()
+
+    def check_time(self) -> None:
+        """For stretches in which nothing waits, so that the timer of `timed` cannot fire."""
+        if self.limits.seconds is not None and self.seconds >= self.limits.seconds:
+            raise Halt("seconds")
+
+    @contextlib.asynccontextmanager
+    async def timed(self) -> AsyncIterator[None]:
+        """Cancel whatever the search is waiting for when its time is up."""
+        try:
+            async with asyncio.timeout(None) as self._timeout:
+                self.reach(0)
+                yield
+        except TimeoutError:
+            if self._timeout and self._timeout.expired():
+                raise Halt("seconds") from None
+            raise
+
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        """Stop the clock, so that a first download does not use up a short budget."""
+        self._used, self._since = self.seconds, None
+        self._set_timer(None)
+        yield
+        self._start()
+
+    def _start(self) -> None:
+        self._since = time.monotonic()
+        if self.limits.seconds is not None:
+            self._set_timer(asyncio.get_running_loop().time() + self.limits.seconds - self._used)
+
+    def _set_timer(self, when: float | None) -> None:
+        if self._timeout and not self._timeout.expired():
+            self._timeout.reschedule(when)

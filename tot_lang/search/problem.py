@@ -1,0 +1,86 @@
+"""From a call's inputs to the root: derived values, the first state, and the worked examples."""
+
+import inspect
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from tot_lang.code import Code, describe
+from tot_lang.errors import ConfigError, Diagnostic, InputError
+from tot_lang.lang import prompts
+from tot_lang.lang.program import Example, Program
+from tot_lang.lang.prompts import View
+from tot_lang.query import Prompt
+from tot_lang.worlds.world import Verdict
+
+
+@dataclass(frozen=True)
+class Problem:
+    inputs: Mapping[str, object]
+    view: View
+    state: Any = None
+
+
+def arguments(code: Code, offered: Mapping[str, object]) -> dict[str, object]:
+    """The values that a function asked for by name."""
+    if "**" in code.wants:
+        return dict(offered)
+    return {name: offered[name] for name in code.wants if name in offered}
+
+
+async def pose(program: Program, inputs: Mapping[str, object]) -> Problem:
+    values, state, seen = await _begin(program, inputs)
+    opening = prompts.opening(program, values, await worked_examples(program))
+    return Problem(inputs, View(opening, values, seen), state)
+
+
+async def worked_examples(program: Program) -> list[str | Prompt]:
+    """The examples as the model sees them. Their thoughts go through the world, as a search's would."""
+    examples, mistakes = [], []
+    for example in program.examples:
+        try:
+            examples.append(example.text if example.text is not None else await _worked(program, example))
+        except InputError as error:
+            mistakes.append(Diagnostic(example.place, f"this example fails: {error}", "Correct the example."))
+    if mistakes:
+        raise ConfigError(mistakes)
+    return examples
+
+
+async def _begin(program: Program, inputs: Mapping[str, object]) -> tuple[dict[str, object], Any, Any]:
+    values = dict(inputs)
+    if code := program.prepare:
+        derived = await _refusing(code.name, code.target, **arguments(code, values))
+        if not isinstance(derived, Mapping):
+            message = f"{code.name} returned {type(derived).__name__}"
+            raise ConfigError([Diagnostic(code.place, message, "Return a dict of names and values.")])
+        values |= derived
+    if not (code := program.world):
+        return values, None, {}
+    state = await _refusing(f"{code.name}.start", code.target.start, **arguments(code, values))
+    return values, state, await _refusing(f"{code.name}.view", code.target.view, state)
+
+
+async def _refusing(name: str, function: Any, /, *subject: object, **named: object) -> Any:
+    try:
+        result = function(*subject, **named)
+        return await result if inspect.isawaitable(result) else result
+    except ValueError as error:
+        raise InputError(str(error) or f"{name} refused the inputs") from None
+    except Exception as error:
+        raise InputError(f"{name} raised {describe(error)}") from error
+
+
+async def _worked(program: Program, example: Example) -> Prompt:
+    values, state, seen = await _begin(program, example.inputs)
+    view = View(prompts.bare_opening(program, values), values, seen)
+    for depth, thought in enumerate(example.thoughts):
+        if code := program.world:
+            state = await _refusing(f"{code.name}.step", code.target.step, state, thought)
+            if isinstance(state, Verdict):
+                raise InputError(f"'{thought}' is illegal: {state.reason}")
+            seen = await _refusing(f"{code.name}.view", code.target.view, state)
+        step = program.step(depth)
+        assert step is not None
+        view = prompts.extended(step, view, thought, seen)
+    return prompts.worked_example(program, view, example.answer)

@@ -1,0 +1,34 @@
+"""Where to look next. Each strategy returns when it has nowhere left to look."""
+
+from collections.abc import Awaitable, Callable
+
+from tot_lang.search.search import Search
+
+Strategy = Callable[[Search], Awaitable[None]]
+
+
+async def best_first(search: Search) -> None:
+    """Always the best leaves, wherever in the tree they are."""
+    while leaves := search.best_leaves():
+        await search.expand(leaves)
+
+
+async def beam(search: Search) -> None:
+    """The best of the newest layer. If they all end, it goes back to the best leaves passed over."""
+    layer = [search.root]
+    while layer := search.ranked(layer)[: search.width] or search.best_leaves():
+        layer = await search.expand(layer)
+
+
+async def dfs(search: Search) -> None:
+    """The best child first, back to its siblings when it fails, and then to its parent's untried moves."""
+    stack = [search.root]
+    while stack := stack or search.best_leaves(1):
+        node = stack.pop()
+        children = await search.expand([node])
+        if search.has_untried(node):
+            stack.append(node)
+        stack += reversed(search.ranked(children))
+
+
+STRATEGIES: dict[str, Strategy] = {"best_first": best_first, "beam": beam, "dfs": dfs}

@@ -1,0 +1,152 @@
+"""A run's tree, folded from its events. A live search and a stored log give the same one."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from tot_lang.events import (
+    Answered,
+    Called,
+    Event,
+    Finished,
+    Judged,
+    Limits,
+    Noticed,
+    Proposed,
+    Resumed,
+    Settled,
+    Stage,
+    Started,
+)
+
+ROOT = "0"
+
+
+@dataclass(slots=True, eq=False)
+class Node:
+    id: str
+    kind: str
+    text: str
+    parent: "Node | None" = field(default=None, repr=False)
+    depth: int = 0
+    state: dict[str, Any] | None = None
+    likelihood: float | None = None
+    stage: Stage = "proposed"
+    score: float | None = None
+    reason: str | None = None
+    same_as: str | None = None
+    answered: Answered | None = None
+    judgements: dict[str, Judged] = field(default_factory=dict, repr=False)
+    children: list["Node"] = field(default_factory=list, repr=False)
+
+    def path(self) -> list["Node"]:
+        """The nodes from the root's child down to this one."""
+        nodes, node = [], self
+        while node.parent is not None:
+            nodes.append(node)
+            node = node.parent
+        return nodes[::-1]
+
+
+@dataclass(slots=True)
+class Tally:
+    calls: int = 0
+    tokens_requested: int = 0
+    tokens_evaluated: int = 0
+    tokens_generated: int = 0
+    cost: float | None = None
+
+    def add(self, call: Called) -> None:
+        self.calls += 1
+        self.tokens_requested += call.requested
+        self.tokens_evaluated += call.evaluated
+        self.tokens_generated += call.generated
+        if call.cost is not None:
+            self.cost = (self.cost or 0.0) + call.cost
+
+
+@dataclass(slots=True)
+class Usage(Tally):
+    """What a run cost, in all and in parts."""
+
+    seconds: float = 0.0
+    by_role: dict[str, Tally] = field(default_factory=dict, repr=False)
+    by_phase: dict[str, Tally] = field(default_factory=dict, repr=False)
+    by_model: dict[str, Tally] = field(default_factory=dict, repr=False)
+
+
+class Tree:
+    started: Started
+
+    def __init__(self, events: Iterable[Event] = ()) -> None:
+        self.nodes: dict[str, Node] = {}
+        self.usage = Usage()
+        self.notices: list[str] = []
+        self.calls: defaultdict[str, list[Called]] = defaultdict(list)
+        self.finished: Finished | None = None
+        self.limits = Limits()
+        self.model = ""
+        for event in events:
+            self.apply(event)
+
+    @property
+    def root(self) -> Node:
+        return self.nodes[ROOT]
+
+    def walk(self) -> Iterator[Node]:
+        """Every node, each before its children."""
+        stack = [self.root] if self.nodes else []
+        while stack:
+            yield (node := stack.pop())
+            stack += reversed(node.children)
+
+    def prompt(self, call: Called) -> str:
+        return self.started.prompt[: call.shared] + call.prompt
+
+    def apply(self, event: Event) -> None:
+        match event:
+            case Proposed():
+                self._add(event)
+            case Settled():
+                node = self.nodes[event.node]
+                node.stage, node.score = event.stage, event.score
+                node.reason, node.same_as = event.reason, event.same_as
+            case Judged():
+                self.nodes[event.node].judgements[event.criterion] = event
+            case Called():
+                self._count(event)
+            case Answered():
+                node = self.nodes[event.node]
+                node.stage, node.score, node.answered = "final", event.score, event
+            case Noticed():
+                self.notices.append(event.text)
+            case Finished():
+                self.finished = event
+                self.usage.seconds += event.seconds
+            case Started():
+                self.started, self.limits, self.model = event, event.limits, event.model
+            case Resumed():
+                self.finished, self.limits, self.model = None, event.limits, event.model
+
+    def _add(self, event: Proposed) -> None:
+        parent = None if event.parent is None else self.nodes[event.parent]
+        node = Node(event.node, event.kind, event.text, parent, 0, event.state, event.likelihood)
+        if parent is not None:
+            node.depth = parent.depth + 1
+            # A run resumed under other limits may put another node at a path that it had used.
+            if (old := self.nodes.get(node.id)) in parent.children:
+                parent.children.remove(old)
+            parent.children.append(node)
+        self.nodes[node.id] = node
+
+    def _count(self, call: Called) -> None:
+        self.calls[call.node].append(call)
+        usage = self.usage
+        usage.add(call)
+        for parts, name in (
+            (usage.by_role, call.role),
+            (usage.by_phase, call.phase),
+            (usage.by_model, call.model or self.model),
+        ):
+            parts.setdefault(name, Tally()).add(call)

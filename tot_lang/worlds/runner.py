@@ -1,0 +1,189 @@
+"""Running a tree's code under a time limit: named code in killable workers, live code in threads."""
+
+import asyncio
+import contextlib
+import inspect
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from tot_lang.code import Code, Reference, describe
+from tot_lang.errors import ConfigError, Diagnostic
+from tot_lang.worlds.worker import receive, send
+
+T = TypeVar("T")
+MAX_WORKERS = 8
+_PACKAGE_PARENT = str(Path(__file__).parents[2])
+_BOOT = "import sys; sys.path.insert(0, sys.argv[1]); from tot_lang.worlds.worker import main; main()"
+
+
+@dataclass(frozen=True)
+class Unknown:
+    """The code raised, hung or crashed, so it has given no verdict."""
+
+    reason: str
+
+
+def in_thread(function: Callable[[], T]) -> "Future[T]":
+    """Run in a daemon thread, which unlike an executor's can be abandoned without holding up the exit."""
+    future: Future[T] = Future()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            future.set_result(function())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future
+
+
+class _Worker:
+    def __init__(self) -> None:
+        # Its own session keeps Ctrl-C away from it, and lets its children be killed with it.
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-c", _BOOT, _PACKAGE_PARENT],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            start_new_session=True,
+        )
+        self.ready = False
+
+    def exchange(self, message: object) -> bytes:
+        assert self.process.stdin and self.process.stdout
+        send(self.process.stdin, pickle.dumps(message))
+        return receive(self.process.stdout)
+
+    def kill(self) -> None:
+        with contextlib.suppress(OSError):
+            if self.process.returncode is None and hasattr(os, "killpg"):
+                os.killpg(self.process.pid, signal.SIGKILL)
+            self.process.kill()
+
+    def close(self) -> None:
+        self.kill()
+        with contextlib.suppress(OSError):
+            self.process.__exit__(None, None, None)
+
+
+@dataclass
+class _Job:
+    request: bytes
+    timeout: float
+    worker: _Worker | None = None
+    cancelled: bool = False
+
+
+class CodeRunner:
+    """Shared by all the calls of one loaded tree, from any thread or event loop."""
+
+    def __init__(self, code: Iterable[Code]) -> None:
+        self._references: list[Reference] = list(
+            dict.fromkeys(one.reference for one in code if one.reference)
+        )
+        self._threads = ThreadPoolExecutor(min(MAX_WORKERS, max(2, os.cpu_count() or 1)), "tot-check")
+        self._idle: list[_Worker] = []
+        self._lock = threading.Lock()
+
+    def serves(self, code: Iterable[Code]) -> bool:
+        return all(one.reference is None or one.reference in self._references for one in code)
+
+    async def call(
+        self, code: Code, subject: tuple[Any, ...], named: Mapping[str, Any], timeout: float, method: str = ""
+    ) -> Any:
+        """What the function (or the object's method) returns, or Unknown."""
+        if code.reference is None:
+            function = getattr(code.target, method) if method else code.target
+            return await _call_live(lambda: function(*subject, **named), timeout)
+        try:
+            request = pickle.dumps(
+                (self._references.index(code.reference), method or None, subject, dict(named))
+            )
+        except Exception as error:
+            raise _unsendable(code, "is given", describe(error)) from None
+        job = _Job(request, timeout)
+        try:
+            reply = await asyncio.wrap_future(self._threads.submit(self._run, job))
+        except asyncio.CancelledError:
+            with self._lock:
+                job.cancelled = True
+                if job.worker:
+                    job.worker.kill()
+            raise
+        if isinstance(reply, Unknown):
+            return reply
+        try:
+            how, value = pickle.loads(reply)
+        except Exception as error:
+            how, value = "unsendable", describe(error)
+        if how == "unsendable":
+            raise _unsendable(code, "returns", value)
+        return value if how == "returned" else Unknown(f"raised {value}")
+
+    def _run(self, job: _Job) -> bytes | Unknown:
+        with self._lock:
+            if job.cancelled:
+                return Unknown("was cancelled")
+            worker = job.worker = self._idle.pop() if self._idle else _Worker()
+        reply = self._exchange(worker, job)
+        with self._lock:
+            job.worker = None
+            if not (job.cancelled or isinstance(reply, Unknown)):
+                self._idle.append(worker)
+                return reply
+        worker.close()
+        return reply
+
+    def _exchange(self, worker: _Worker, job: _Job) -> bytes | Unknown:
+        try:
+            worker.ready = worker.ready or bool(worker.exchange((sys.path, self._references)))
+        except (EOFError, OSError):
+            return Unknown("could not be loaded in a worker process")
+        began = time.monotonic()
+        try:
+            return worker.exchange((job.timeout, job.request))
+        except (EOFError, OSError):
+            late = time.monotonic() - began >= job.timeout * 0.99
+            return _timed_out(job.timeout) if late else Unknown("crashed its process")
+
+    def close(self) -> None:
+        with self._lock:
+            idle, self._idle = self._idle, []
+        for worker in idle:
+            worker.close()
+
+
+def _timed_out(timeout: float) -> Unknown:
+    return Unknown(f"timed out after {timeout:g} s")
+
+
+def _unsendable(code: Code, verb: str, cause: str) -> ConfigError:
+    message = f"{code.name} runs in a worker process, but what it {verb} cannot be pickled: {cause}"
+    return ConfigError(
+        [Diagnostic(code.place, message, "Use plain data, or classes defined at a file's top.")]
+    )
+
+
+async def _call_live(call: Callable[[], Any], timeout: float) -> Any:
+    def guarded() -> Any:
+        try:
+            return call()
+        except BaseException as error:
+            return Unknown(f"raised {describe(error)}")
+
+    try:
+        async with asyncio.timeout(timeout) as limit:
+            result = await asyncio.wrap_future(in_thread(guarded))
+            return await result if inspect.isawaitable(result) else result
+    except Exception as error:
+        return _timed_out(timeout) if limit.expired() else Unknown(f"raised {describe(error)}")

@@ -1,0 +1,94 @@
+"""What users write: a World, and the Verdicts and Outcomes that it gives."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, Literal, TypeVar
+
+S = TypeVar("S")
+_Method = TypeVar("_Method", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """A check's answer, and why."""
+
+    ok: bool
+    reason: str = ""
+
+    def __bool__(self) -> bool:
+        return bool(self.ok)
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """A world's judgement of a state. Make one with `open`, `dead`, `complete` or `underdetermined`."""
+
+    kind: Literal["open", "dead", "complete", "underdetermined"]
+    reason: str = ""
+    proved: bool = False
+    score: float | None = None
+
+    @classmethod
+    def open(cls, reason: str = "", *, score: float | None = None) -> "Outcome":
+        """The search may go on from here. A score from 0 to 1 counts as one more graded criterion."""
+        return cls("open", reason, score=score)
+
+    @classmethod
+    def dead(cls, reason: str) -> "Outcome":
+        """No answer can follow from here."""
+        return cls("dead", reason)
+
+    @classmethod
+    def complete(cls, reason: str = "", *, proved: bool = False, score: float | None = None) -> "Outcome":
+        """The state holds an answer. `proved` makes it verified, with `reason` as the evidence."""
+        return cls("complete", reason, proved, score)
+
+    @classmethod
+    def underdetermined(cls, reason: str) -> "Outcome":
+        """Code has shown that the facts allow a range, which is the state's answer."""
+        return cls("underdetermined", reason, proved=True)
+
+
+def _default(method: _Method) -> _Method:
+    method.is_default = True  # type: ignore[attr-defined]
+    return method
+
+
+class World(ABC, Generic[S]):
+    """The rules of a problem, as pure functions of an immutable state."""
+
+    timeout: float | None = None
+    """If set, `moves`, `step`, `judge` and `answer` run in a worker, killed after this many seconds."""
+
+    @abstractmethod
+    def start(self, *args: Any, **inputs: Any) -> S:
+        """The first state, from the inputs that it names. Raise ValueError to refuse them."""
+
+    @abstractmethod
+    def step(self, state: S, move: str) -> S | Verdict:
+        """The state after a move, or `Verdict(False, why)` if the move is illegal."""
+
+    @_default
+    def moves(self, state: S) -> Sequence[str] | None:
+        """The legal moves. None lets the model write freely, in the thought's shape."""
+        return None
+
+    @_default
+    def judge(self, state: S) -> Outcome:
+        """Defining this replaces the tree's `stopping`."""
+        return Outcome.open()
+
+    @_default
+    def answer(self, state: S) -> object:
+        """Defining this replaces the model's conclusion."""
+        return None
+
+    @_default
+    def view(self, state: S) -> Mapping[str, object]:
+        """What templates see as `${state.NAME}`, and what the log keeps."""
+        return {}
+
+    def key(self, state: S) -> Hashable:
+        """States with equal keys are one state, judged and expanded once."""
+        return state
