@@ -34,6 +34,9 @@ Step: Each minute the tank gains 7 - 2 = 5 litres.
 Step: Filling it takes 90 / 5 = 18 minutes.
 Step: So it takes 18 minutes.
 
+Problem: Tom reads 9 pages a day. How many does he read in a week?
+Step: He reads 63 pages.
+
 Problem: A library has 14 shelves with 25 books on each. It lends out 68 books and gets 23 of them back. \
 Then it buys 40 new books. How many books are in the library now?"""
 JUDGE_PREFIX = "Read this attempt at a problem, and answer the question about it.\n\n"

@@ -35,13 +35,15 @@ PERSON = {
     "required": ["name", "adult"],
 }
 AGE = {"type": "integer", "minimum": 18, "maximum": 21}
+QUOTED = {"type": "object", "properties": {'a"b': {"type": "null"}}, "required": ['a"b']}
 SHAPES = {
     "choice": (Choice(("four", "four legs", "猫")), lambda text: text in ("four", "four legs", "猫")),
     "regex": (Regex(r"[a-z]: (yes|no)"), re.compile("[a-z]: (yes|no)").fullmatch),
-    "regex with anchors": (Regex(r"^[0-9]{2}$"), re.compile("[0-9]{2}").fullmatch),
+    "regex with anchors": (Regex(r"^[0-9]{2}$|^[$^]\$$"), re.compile(r"[0-9]{2}|[$^]\$").fullmatch),
     "regex with a long repeat": (Regex(r"[a-c/]{14}"), re.compile("[a-c/]{14}").fullmatch),
     "json": (Json(json.dumps(PERSON)), lambda text: json.loads(text).keys() == {"name", "adult"}),
     "json with bounds": (Json(json.dumps(AGE)), lambda text: 18 <= json.loads(text) <= 21),
+    "json with a quote in a key": (Json(json.dumps(QUOTED)), lambda text: json.loads(text) == {'a"b': None}),
     "grammar": (
         Grammar('start: "(" item "," item ")"\nitem: /[0-9]/ | "[" /[a-z]/ "]"'),
         re.compile(r"\((\d|\[[a-z]\]),(\d|\[[a-z]\])\)").fullmatch,

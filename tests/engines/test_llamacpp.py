@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 from contextlib import closing
+from functools import partial
 from random import Random
 
 import llama_cpp
@@ -15,6 +16,7 @@ from tests.engines.prefixes import Recorder, distinct_prefix_tokens
 from tests.engines.random_models import WORDS, write_model
 from tests.engines.test_contract import together
 from tot_lang.engines.base import EngineSettings
+from tot_lang.engines.llamacpp import worker
 from tot_lang.engines.llamacpp.engine import LlamaCppEngine
 from tot_lang.errors import ContextOverflow, InputError, ModelError
 from tot_lang.query import Choice, Message, Prompt, Query, Regex, Text
@@ -89,7 +91,7 @@ def test_the_real_model_matches_plain_decoding_also_under_eviction(small_model):
     for context, sequences, wave in [(1024, None, 4), (32, 2, 1)]:
         with opened(small_model, context, sequences=sequences) as engine:
             # Q8_0 rounds activations too, so logits drift with the batch. A wrong prefix moves them by nats.
-            assert cached(engine, texts, wave) == pytest.approx(expected, abs=0.4)
+            assert cached(engine, texts, wave) == pytest.approx(expected, abs=0.3)
             decoded.append(engine.tokens_decoded)
     assert decoded[0] < decoded[1]
     assert abs(expected[0] - expected[1]).max() > 1
@@ -187,6 +189,21 @@ def test_a_wave_arrives_whole_even_through_nested_gathers(tiny, monkeypatch):
     with opened(tiny) as engine:
         asyncio.run(nested(engine, 9))
     assert seen == [(4 + 9, 0)]
+
+
+def test_calls_that_follow_from_replies_make_the_same_batches_every_time(tiny, monkeypatch):
+    monkeypatch.setattr(worker, "FOLLOW_UP_SECONDS", 30)  # A busy machine must not fail the test.
+    seen, runs = watch_decode(monkeypatch), []
+
+    async def branch(engine, seed):
+        thought = await engine.generate(Query(Prompt("the cat"), Text(), 2 + seed, 1.0, seed))
+        return await engine.weigh(Query(Prompt(f"the cat {thought.text} is"), Choice(OPTIONS)))
+
+    for _ in range(4):
+        with opened(tiny) as engine:
+            runs.append((together(partial(branch, engine), range(8)), seen.copy()))
+        seen.clear()
+    assert runs == runs[:1] * 4
 
 
 def test_cancelling_stops_a_prefill_inside_its_batch_and_the_engine_goes_on(tiny, monkeypatch):

@@ -37,7 +37,8 @@ def test_an_alternative_that_starts_with_an_earlier_one_can_be_written():
 
 
 @pytest.mark.parametrize(
-    "pattern", [r"\d+", ".*;", r"[^\n]{1,200}", "é+ü", r"(a|b)*a(a|b){30}", r"\w+@\w+\.com"]
+    "pattern",
+    [r"\d+", ".*;", r"[^\n]{1,200}", "é+ü", r"(a|b)*a(a|b){30}", ".{1,12}x.{1,12}", r"\w+@\w+\.com"],
 )
 def test_a_regex_is_brought_to_its_end(pattern):
     assert all(re.fullmatch(pattern, text) for text in texts(Regex(pattern), count=30))

@@ -19,13 +19,17 @@ if TYPE_CHECKING:
 # Outlines walks the whole vocabulary for each state, so large automata go to the lazy parser.
 MOST_STATES = 600
 LONGEST_PATTERN = 2000
-LARGEST_REPEAT = 12
-# Outlines drops or loosens these keywords without a word.
+# These are judged from the pattern, since merely building a large automaton can take minutes.
+MOST_REPEATS = 8  # The bounds of all counted repeats together.
+WIDE_CLASS = re.compile(r"\\[wWpP]")  # Some 300 states each, for all of Unicode's letters.
+# Outlines drops or loosens these keywords without a word, and cuts recursion short.
 LOOSE_KEYWORDS = re.compile(
-    r'"(minimum|maximum|exclusiveM\w+|multipleOf|allOf|pattern|prefixItems|(min|max)Properties)"\s*:'
+    r'"(\$ref|minimum|maximum|exclusiveM\w+|multipleOf|allOf|pattern|prefixItems|(min|max)Properties)"\s*:'
 )
 OPEN_KEYWORDS = {"anyOf", "oneOf", "$ref", "patternProperties", "minProperties"}
-JSON_LAYOUT = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
+ANCHOR_OR_LITERAL = re.compile(r"\\[AZz]|[$^]|(\\.|\[\^?\]?(?:\\.|[^\]\\])*\])")
+# Like Outlines, it passes over keywords that no mask can hold, such as uniqueItems.
+JSON_OPTIONS = {"lenient": True, "whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
 END_BYTE = 256
 
 
@@ -69,7 +73,7 @@ def lower(shape: Regex | Json | Grammar, lead: str = "") -> Automaton | Parser:
         raise ModelError(f"the JSON schema is not JSON: {error}") from error
     if not isinstance(schema, dict):
         raise ModelError("the JSON schema must be an object")
-    laid_out = {"x-guidance": JSON_LAYOUT, **schema}
+    laid_out = {"x-guidance": JSON_OPTIONS, **schema}
     return _schema_automaton(shape.schema, lead) or _parser(
         {"json_schema": laid_out}, lead, "the JSON schema"
     )
@@ -95,13 +99,13 @@ def parser_tokenizer(
 
 def _unanchored(pattern: str) -> str:
     """A shape always matches whole, and neither library takes anchors."""
-    pattern = re.sub(r"^(\(\?[a-z]+\))?(?:\^|\\A)", r"\1", pattern)
-    return re.sub(r"(?<!\\)((?:\\\\)*)(?:\$|\\[Zz])\Z", r"\1", pattern)
+    return ANCHOR_OR_LITERAL.sub(r"\1", pattern)
 
 
 def _automaton(pattern: str, lead: str) -> Automaton | None:
-    repeats = [int(bound) for bound in re.findall(r"[{,](\d+)(?=,?\})", pattern)]
-    if len(pattern) > LONGEST_PATTERN or max(repeats, default=0) > LARGEST_REPEAT:
+    repeats = sum(int(bound) for bound in re.findall(r"[{,](\d+)(?=,?\})", pattern))
+    wide = len(WIDE_CLASS.findall(pattern)) * max(repeats, 1)
+    if len(pattern) > LONGEST_PATTERN or repeats > MOST_REPEATS or wide > 1:
         return None
     # Without the closing anchor the first alternative to match wins, and `1|10` can never write 10.
     whole = rf"{lead}(?:{pattern})\z"
@@ -118,7 +122,7 @@ def _automaton(pattern: str, lead: str) -> Automaton | None:
 
 
 def _schema_automaton(schema: str, lead: str) -> Automaton | None:
-    if LOOSE_KEYWORDS.search(schema):
+    if LOOSE_KEYWORDS.search(schema) or re.search(r"\\[^u]", schema):  # It writes keys unescaped.
         return None
     try:
         return _automaton(build_regex_from_schema(schema), lead)

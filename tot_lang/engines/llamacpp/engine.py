@@ -1,6 +1,7 @@
 """A GGUF model run in this process, with one cache for the whole tree."""
 
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import lru_cache
@@ -40,9 +41,13 @@ class LlamaCppEngine(Engine):
     ) -> None:
         """`sequences` limits how many branches the cache holds at once."""
         self.name = name or str(path)
-        settings = settings or EngineSettings()
+        # On the main thread, Ctrl-C would be raised inside llama.cpp's log callback, and be lost.
+        with ThreadPoolExecutor(1) as loader:
+            loader.submit(self._load, Path(path), settings or EngineSettings(), sequences).result()
+
+    def _load(self, path: Path, settings: EngineSettings, sequences: int | None) -> None:
         with ExitStack() as held:
-            model = Model(Path(path), settings.gpu_layers)
+            model = Model(path, settings.gpu_layers)
             held.callback(model.close)
             self._context = context = Context(model, settings, sequences)
             held.callback(context.close)

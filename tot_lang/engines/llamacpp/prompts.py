@@ -40,7 +40,7 @@ class PromptEncoder:
         self._source = template
         self._bos, self._eos, self._adds_bos = bos, eos, adds_bos
         # A prompt is encoded for the budget, and again for each branch.
-        self.encode = lru_cache(maxsize=512)(self._encode)
+        self.encode = lru_cache(maxsize=256)(self._encode)
 
     def _encode(self, prompt: Prompt) -> Encoded:
         stem, lead = split_boundary(prompt.text)
