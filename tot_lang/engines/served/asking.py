@@ -52,6 +52,7 @@ class Asker:
         return replace(reply, text=text, top=(), logprob=None, notices=(*reply.notices, notice))
 
     async def write(self, query: Query, attempts: int = ATTEMPTS) -> Completion:
+        fitting.check(query.shape)
         replies: list[Reply] = []
         while True:
             request = self.request(query, len(replies))
@@ -129,6 +130,7 @@ class Asker:
         shape, finish = query.shape, reply.finish
         text = reply.text.removeprefix(request.lead)
         cue = None if self.backend.continues(query.prompt) else wording.last_line(query.prompt)
+        text = text if cue is None else wording.without_marks(text)
         found: str | None
         if finish != "stop":
             text = text.rstrip("\ufffd")  # The cap fell inside a character.

@@ -30,6 +30,14 @@ def without_thinking(text: str) -> tuple[str, bool]:
     return (answer.lstrip() if after != text else answer), answer != text
 
 
+def check(shape: Shape) -> None:
+    """Raise for a shape that is not valid, which a server might ignore and still charge for."""
+    if isinstance(shape, Json):
+        _validator(shape.schema)
+    elif isinstance(shape, Regex | Grammar):
+        _accepted(shape, b"")
+
+
 def fits(shape: Shape, text: str) -> bool:
     match shape:
         case Text(stop):
@@ -145,6 +153,8 @@ def _validator(schema: str) -> Any:
 
     try:
         parsed = json.loads(schema)
+        if not isinstance(parsed, dict):
+            raise TypeError("it must be an object")
         kind = validators.validator_for(parsed, Draft202012Validator)
         kind.check_schema(parsed)
     except (ValueError, TypeError, SchemaError) as error:

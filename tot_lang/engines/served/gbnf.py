@@ -119,6 +119,6 @@ class _Writer:
 
 
 def _escaped(code: int) -> str:
-    if code < 128 and chr(code).isalnum():
+    if 32 <= code < 127 and chr(code) not in '\\[]^-"/':
         return chr(code)
     return f"\\u{code:04X}" if code <= 0xFFFF else f"\\U{code:08X}"

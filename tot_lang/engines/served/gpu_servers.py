@@ -1,6 +1,7 @@
 """vLLM and SGLang: OpenAI's routes, with constraints and exact log-probabilities added."""
 
 import json
+import re
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -71,7 +72,8 @@ class GpuServer(Compatible):
             return {}
         stop = ["\n"] if "\n" in gbnf.endings else []
         if isinstance(shape, Regex):
-            return self.constraint("regex", rf"{request.lead}(?:{shape.pattern})\n?") | {"stop": stop}
+            pattern = re.sub(r"^\^|(?<!\\)\$$", "", shape.pattern)
+            return self.constraint("regex", rf"{request.lead}(?:{pattern})\n?") | {"stop": stop}
         return self.constraint("grammar", gbnf.whole(request.lead, ())) | {"stop": stop}
 
 

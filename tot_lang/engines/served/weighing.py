@@ -185,6 +185,8 @@ class Weighing:
         reply = await self._ask(
             replace(request, temperature=1.0, seed=seed_for(self.query.seed, "first token"))
         )
+        if reply.top and max(reply.top, key=lambda each: each[1])[0].lstrip().startswith("<"):
+            return []  # It was about to think, and the tokens beside that one are no verdict.
         return [(token, math.exp(min(logprob, 0))) for token, logprob in reply.top if math.isfinite(logprob)]
 
     async def _ask(self, request: Request) -> Reply:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tot_lang.query import Choice, Grammar, Json, Message, Prompt, Regex, Shape, Text
+from tot_lang.query import Choice, Grammar, Json, Message, Prompt, Regex, Shape, Text, continued
 
 _CONTINUE = "Continue the text below from exactly where it ends. Write only what comes next."
 _BEGUN = "Your reply has already begun as below. Write only what comes next, from exactly where it ends."
@@ -27,7 +27,11 @@ def as_chat(prompt: Prompt, instruction: str) -> Prompt:
     """Messages alone, ending with the user's. The instruction goes last, to keep the rest cacheable."""
     parts = [instruction]
     if prompt.text.strip() or not prompt.messages:
-        parts = [_BEGUN if prompt.messages else _CONTINUE, f"<text>\n{prompt.text}</text>", instruction]
+        parts = [
+            _BEGUN if prompt.messages else _CONTINUE,
+            f"<text>\n{continued(prompt.text, '')}</text>",
+            instruction,
+        ]
     if not prompt.messages:
         return Prompt("", (Message("user", "\n\n".join(parts)),))
     return Prompt("", _told(prompt.messages, "\n\n".join(parts)))
@@ -43,6 +47,11 @@ def with_instruction(prompt: Prompt, instruction: str) -> Prompt:
 def listed(labels: Sequence[str], options: Sequence[str], request: str) -> str:
     lines = "\n".join(f"{label}. {option}" for label, option in zip(labels, options, strict=True))
     return f"These are the candidates for what comes next:\n{lines}\n\n{request}"
+
+
+def without_marks(reply: str) -> str:
+    """A model may copy the marks that `as_chat` put around the text."""
+    return reply.strip().removeprefix("<text>").removesuffix("</text>").strip()
 
 
 def last_line(prompt: Prompt) -> str:
