@@ -165,6 +165,7 @@ class Finished(Event):
     seconds: float
     node: str | None = None  # The answer, or without one, the best line so far.
     answer: Any = None
+    explanation: str | None = None
 
 
 EVENTS: dict[str, type[Event]] = {

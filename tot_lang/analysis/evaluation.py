@@ -1,6 +1,7 @@
 """A tree on a data set."""
 
-from collections.abc import Callable, Sequence
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from tot_lang.analysis.datasets import Grade, Problem
@@ -33,16 +34,23 @@ class Summary:
     ungraded: int
     tokens_requested: int
     tokens_evaluated: int
+    measures: dict[str, float]  # Means of what the data set measures beside right and wrong.
 
 
 async def evaluate(
-    tree: TreeOfThoughts, problems: Sequence[Problem], on_scored: Callable[[Scored], None]
+    tree: TreeOfThoughts,
+    problems: Sequence[Problem],
+    common: Mapping[str, object],
+    concurrency: int,
+    on_scored: Callable[[Scored], None],
 ) -> list[Scored]:
-    """The problems run side by side, so that they share the engine's batches."""
+    """Problems run side by side and share the engine's batches. `common` inputs go to them all."""
+    turns = asyncio.Semaphore(concurrency)
 
     async def solve(problem: Problem) -> Scored:
         try:
-            result = await tree.acall(**problem.inputs)
+            async with turns:
+                result = await tree.acall(**{**problem.inputs, **common})
         except InputError as error:
             scored = Scored(problem, None, problem.grade(None), refusal=str(error))
         else:
@@ -57,7 +65,11 @@ async def evaluate(
 def summarise(scored: Sequence[Scored]) -> Summary:
     results = [one.result for one in scored if one.result]
     verified = [one for one in scored if one.result and one.result.status == "verified"]
+    names = dict.fromkeys(name for one in scored for name in one.grade.measures)
     return Summary(
+        measures={
+            name: sum(one.grade.measures.get(name, 0) for one in scored) / len(scored) for name in names
+        },
         n=len(scored),
         correct=sum(one.grade.correct is True for one in scored),
         any_correct=sum(one.any_correct for one in scored),

@@ -26,12 +26,6 @@ LIMIT_KEYS = {
 }
 
 
-def limits_of(program: Program) -> Limits:
-    reasoning = program.spec.reasoning
-    budget = reasoning.budget
-    return Limits(reasoning.search.max_iterations, budget.nodes, budget.tokens, budget.seconds)
-
-
 def now() -> str:
     return datetime.now().astimezone().isoformat(timespec="seconds")
 
@@ -43,19 +37,19 @@ def model_name(model: SharedModel) -> str:
 
 
 def start_of(program: Program, problem: Problem, model: SharedModel, seed: int) -> Started:
-    source = program.source
+    source, settings = program.source, asdict(model.settings) | {"runtime": model.runtime}
     return Started(
         format=FORMAT,
         tree=program.name,
         inputs=dict(problem.inputs),
         model=model_name(model),
         seed=seed,
-        limits=limits_of(program),
+        limits=program.limits,
         time=now(),
         prompt=problem.view.opening.flat(),
         tree_hash=tree_hash(program),
         code_hash=code_hash(program),
-        settings={name: value for name, value in asdict(model.settings).items() if value is not None},
+        settings={name: value for name, value in settings.items() if value is not None},
         overrides=json.loads(_json(source.overrides)),
         folder=str(source.folder) if source.folder else None,
         live=_is_live(source.data),
@@ -137,5 +131,5 @@ def limits_on_resuming(program: Program, earlier: Tree) -> Limits:
         limits[spent] += getattr(earlier.started.limits, spent) or limits[spent]
     for key, value in program.source.overrides.items():
         if key in LIMIT_KEYS and (key, value) not in earlier.started.overrides.items():
-            limits[LIMIT_KEYS[key]] = getattr(limits_of(program), LIMIT_KEYS[key])
+            limits[LIMIT_KEYS[key]] = getattr(program.limits, LIMIT_KEYS[key])
     return Limits(**limits)

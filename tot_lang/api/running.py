@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tot_lang.api import records
 from tot_lang.api.shared import SharedModel
+from tot_lang.errors import InputError
 from tot_lang.events import Called, Entered, Event, Finished, Noticed, Resumed, Started
 from tot_lang.lang.compiler import compile_tree
 from tot_lang.lang.program import Program
@@ -40,10 +41,20 @@ class Setup:
     seed: int
     runs: Path | None
     on_event: OnEvent | None
+    explain: bool = False
+    allow_exec: bool = False
+
+    def require_consent(self, program: Program) -> None:
+        if program.spec.initial.executes and not self.allow_exec:
+            raise InputError(
+                f"{program.name} runs commands or code from its inputs or the model, with your rights and "
+                "in no sandbox. Allow that with --allow-exec, or allow_exec=True in Python."
+            )
 
 
 async def start(setup: Setup, inputs: Mapping[str, object]) -> Result:
     program = setup.program
+    setup.require_consent(program)
     problem = await pose(program, inputs)
     started = records.start_of(program, problem, setup.model, setup.seed)
     with contextlib.ExitStack() as stack:
@@ -65,6 +76,7 @@ async def resume(setup: Setup, folder: Path) -> Result:
         started, source = earlier.started, setup.program.source
         program = compiled(source, started.overrides | source.overrides)
         records.require_same_tree(program, started, folder)
+        setup.require_consent(program)
         problem = await pose(program, started.inputs)
         limits = records.limits_on_resuming(program, earlier)
         is_replay = earlier.finished is not None and earlier.finished.stopped_by in ENDED_FOR_GOOD
@@ -89,4 +101,4 @@ async def _search(
     calls = Calls(setup.model.engine, journal, budget)
     rules = Rules(program.world, setup.runner) if program.world else None
     run = Run(program, journal.tree.started.seed, journal, budget, calls, setup.runner, rules)
-    return Result.of(journal.tree, folder, await drive(run, problem))
+    return Result.of(journal.tree, folder, await drive(run, problem, explain=setup.explain))

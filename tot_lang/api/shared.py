@@ -18,7 +18,8 @@ Model = str | os.PathLike[str] | Engine
 class SharedModel:
     """Loads its engine once, when a search first needs it."""
 
-    def __init__(self, model: Model | None, settings: EngineSettings) -> None:
+    def __init__(self, model: Model | None, settings: EngineSettings, runtime: str | None) -> None:
+        self.runtime = runtime
         self.settings = settings
         self._borrowed = model if isinstance(model, Engine) else None
         self.name = model.name if isinstance(model, Engine) else os.fspath(model or DEFAULT_MODEL)
@@ -30,9 +31,16 @@ class SharedModel:
             return self._borrowed
         with self._lock:
             if self._opening is None or (self._opening.done() and self._opening.exception()):
-                self._opening = in_thread(lambda: open_engine(self.name, self.settings))
+                self._opening = in_thread(self._open)
             opening = self._opening
         return opening.result() if opening.done() else await asyncio.wrap_future(opening)
+
+    def _open(self) -> Engine:
+        if self.runtime != "lmql":
+            return open_engine(self.name, self.settings)
+        from tot_lang.engines.lmql import open_lmql
+
+        return open_lmql(self.name, self.settings)
 
     def close(self) -> None:
         with self._lock:

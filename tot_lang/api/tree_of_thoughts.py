@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self, TypedDict, Unpack
+from typing import Any, Literal, Self, TypedDict, Unpack
 
 from tot_lang.api import running
 from tot_lang.api.blocking import block_on
@@ -41,6 +41,11 @@ class Options(TypedDict, total=False):
     """As with --set: {"reasoning.search.width": 8}."""
     max_concurrent: int
     """How many searches run at once; further calls wait their turn."""
+    explain: bool
+    """Ask the model for one short explanation of the answer."""
+    allow_exec: bool
+    """Let a tree that declares `executes` run."""
+    runtime: Literal["outlines", "lmql"] | None
     threads: int | None
     context: int | None
     gpu_layers: int | None
@@ -71,11 +76,13 @@ class TreeOfThoughts:
         self._runners: weakref.WeakSet[CodeRunner] = weakref.WeakSet()
         self._setup = Setup(
             program=program,
-            model=SharedModel(options.get("model"), settings),
+            model=SharedModel(options.get("model"), settings, options.get("runtime")),
             runner=self._new_runner(program),
             seed=options.get("seed", 0),
             runs=None if runs is None else Path(runs).expanduser(),
             on_event=options.get("on_event"),
+            explain=options.get("explain", False),
+            allow_exec=options.get("allow_exec") is True,
         )
 
     def _new_runner(self, program: Program) -> CodeRunner:
@@ -204,5 +211,7 @@ def _check(options: Mapping[str, Any]) -> None:
             isinstance(value, int) and value >= least
         ):
             raise InputError(f"{name} should be a whole number of at least {least}, not {value!r}")
+    if options.get("runtime") not in (None, "outlines", "lmql"):
+        raise InputError(f"runtime should be outlines or lmql, not {options['runtime']!r}")
     if not isinstance(options.get("seed", 0), int):
         raise InputError(f"seed should be a whole number, not {options['seed']!r}")

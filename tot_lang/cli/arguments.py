@@ -37,10 +37,9 @@ def build_parser() -> argparse.ArgumentParser:
             add(sub)
         return sub
 
-    command(
-        "run", "run:run", "search for an answer", _tree, _inputs, _model, _seed, _set, _runs, _json, _quiet
-    )
-    command("resume", "run:resume", "go on with a stopped run", _run, _model, _set, _runs, _json, _quiet)
+    running = (_model, _set, _runs, _json, _quiet)
+    command("run", "run:run", "search for an answer", _tree, _inputs, _seed, *running, _explain)
+    command("resume", "run:resume", "go on with a stopped run", _run, *running, _explain)
 
     show = command(
         "show", "show:show", "print a run's tree, and why each node lived or died", _run, _runs, _json
@@ -68,7 +67,13 @@ def build_parser() -> argparse.ArgumentParser:
     evaluate.add_argument("data", metavar="DATA", help="CSV, JSON Lines, or a published benchmark file")
     evaluate.add_argument("--limit", type=positive, metavar="N", help="run only N problems")
     evaluate.add_argument("--start", type=positive, default=1, metavar="N", help="begin at problem N, from 1")
-    for add in (_model, _seed, _set, _runs, _json, _quiet):
+    evaluate.add_argument(
+        "--concurrency",
+        type=positive,
+        metavar="N",
+        help="problems at once (default: 8, or 1 with a seconds budget)",
+    )
+    for add in (_named_inputs, _seed, *running):
         add(evaluate)
     return parser
 
@@ -85,6 +90,10 @@ def _inputs(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "first_input", nargs="?", metavar="INPUT", help="the tree's first input; - reads stdin"
     )
+    _named_inputs(parser)
+
+
+def _named_inputs(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--input",
         action="append",
@@ -98,9 +107,15 @@ def _model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model", metavar="M", help="a GGUF path, hf:owner/repo[/file.gguf], provider:name or random"
     )
+    parser.add_argument("--runtime", choices=["outlines", "lmql"], help="what runs the queries on a GGUF")
+    parser.add_argument("--allow-exec", action="store_true", help="let a tree run commands; it is no sandbox")
     parser.add_argument("--threads", type=positive, metavar="N", help="CPU threads for the model")
     parser.add_argument("--context", type=positive, metavar="N", help="tokens that the model's cache holds")
     parser.add_argument("--gpu-layers", type=int, metavar="N", help="layers to put on the GPU; -1 is all")
+
+
+def _explain(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--explain", action="store_true", help="ask the model to explain the answer briefly")
 
 
 def _seed(parser: argparse.ArgumentParser) -> None:

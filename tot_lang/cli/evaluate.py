@@ -3,7 +3,7 @@
 import sys
 import time
 from argparse import Namespace
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from tqdm import tqdm
@@ -17,15 +17,26 @@ from tot_lang.cli import options
 from tot_lang.cli.report import print_json
 from tot_lang.errors import InputError
 from tot_lang.events import rendered
+from tot_lang.lang.inputs import bind
 from tot_lang.narration import printable
+
+CONCURRENCY = 8
 
 
 def evaluate(flags: Namespace) -> int:
-    with load(flags.tree, **options.tree_options(flags)) as tree:
+    with load(
+        flags.tree, **options.tree_options(flags) | {"max_concurrent": flags.concurrency or CONCURRENCY}
+    ) as tree:
         program = program_of(tree)
         options.warn(program)
-        names = [one.name for one in program.inputs]
-        data = read_problems(Path(flags.data), names, [one.name for one in program.inputs if one.required])
+        common = options.named_inputs(flags, program)
+        bind([replace(one, required=False) for one in program.inputs], (), common)
+        inputs = [one for one in program.inputs if one.name not in common]
+        data = read_problems(
+            Path(flags.data), [one.name for one in inputs], [one.name for one in inputs if one.required]
+        )
+        # Problems that run side by side would share the seconds that each was promised.
+        concurrency = flags.concurrency or (1 if program.limits.seconds else CONCURRENCY)
         for skipped in data.skipped:
             print(printable(str(skipped), "\n"), file=sys.stderr)
         problems = [problem for problem in data.problems if problem.number >= flags.start][: flags.limit]
@@ -41,7 +52,7 @@ def evaluate(flags: Namespace) -> int:
                     )
                 bar.update()
 
-            scored = block_on(evaluation.evaluate(tree, problems, on_scored))
+            scored = block_on(evaluation.evaluate(tree, problems, common, concurrency, on_scored))
     summary, seconds = evaluation.summarise(scored), time.monotonic() - began
     if summary.refused == summary.n:
         raise InputError(f"{program.name} refused every problem in {flags.data}")
@@ -74,6 +85,8 @@ def _print(summary: Summary, seconds: float) -> None:
         print(
             f"any answer right:      {summary.any_correct} of {graded} ({summary.any_correct / graded:.1%})"
         )
+    for name, mean in summary.measures.items():
+        print(f"{name + ':':<23}{mean:.1%}")
     if summary.ungraded:
         print(f"no answer to compare:  {summary.ungraded}")
     print(f"verified:              {summary.verified}, of which wrong: {summary.wrong_verified}")
@@ -81,7 +94,6 @@ def _print(summary: Summary, seconds: float) -> None:
         f"no answer:             {summary.no_answer}"
         + (f", refused: {summary.refused}" if summary.refused else "")
     )
-    print(
-        f"tokens:                {summary.tokens_evaluated:,} evaluated of {summary.tokens_requested:,} requested"
-    )
+    tokens = f"{summary.tokens_evaluated:,} evaluated of {summary.tokens_requested:,} requested"
+    print(f"tokens:                {tokens}")
     print(f"time:                  {seconds:.1f} s")

@@ -26,6 +26,9 @@ def tree_options(flags: Namespace) -> Options:
         seed=getattr(flags, "seed", 0),
         runs=flags.runs,
         overrides=overrides(flags),
+        explain=getattr(flags, "explain", False),
+        allow_exec=flags.allow_exec,
+        runtime=flags.runtime,
         threads=flags.threads,
         context=flags.context,
         gpu_layers=flags.gpu_layers,
@@ -38,6 +41,11 @@ def warn(program: Program) -> None:
 
 
 def inputs(flags: Namespace, program: Program) -> dict[str, object]:
+    first = _text("-") if flags.first_input == "-" else flags.first_input
+    return bind(program.inputs, () if first is None else (first,), named_inputs(flags, program))
+
+
+def named_inputs(flags: Namespace, program: Program) -> dict[str, object]:
     named: dict[str, object] = {}
     structured = {one.name for one in program.inputs if one.type == "json"}
     for text in flags.input:
@@ -47,8 +55,7 @@ def inputs(flags: Namespace, program: Program) -> dict[str, object]:
         name, value = pair(text, "--input")
         from_file = value.startswith("@") and not value.startswith("@@")
         named[name] = _text(value[1:]) if from_file else value.removeprefix("@")
-    first = _text("-") if flags.first_input == "-" else flags.first_input
-    return bind(program.inputs, () if first is None else (first,), named)
+    return named
 
 
 def _text(file: str) -> str:

@@ -24,6 +24,7 @@ def result_json(result: Result) -> dict[str, Any]:
         "confidence": result.confidence,
         "path": result.path,
         "answers": [rendered(answer) for answer in result.answers],
+        "explanation": result.explanation,
         "notices": result.notices,
         "run": str(result.run.absolute()) if result.run else None,
         "usage": asdict(result.usage),
@@ -47,6 +48,8 @@ def print_result(result: Result) -> None:
     rows += [("status", result.status), ("evidence", result.evidence)]
     if result.path:
         rows.append(("path" if has_answer else "best line", " → ".join(result.path)))
+    if result.explanation:
+        rows.append(("model says", f"{result.explanation} (unchecked)"))
     if others := result.answers[1:]:
         rows.append(("others", "; ".join(map(as_line, others[:5])) + (" …" if others[5:] else "")))
     if result.stopped_by != "answer":

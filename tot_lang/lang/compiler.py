@@ -62,6 +62,7 @@ def compile_tree(source: Source, strategies: Collection[str]) -> Program:
         revision=context.template(
             answer.revise.prompt, ("answer", "revise", "prompt"), (*AT_NODE, "reason", "attempt")
         ),
+        explanation=_explanation(context),
         code=tuple(context.code),
         templates=tuple(context.templates),
         warnings=(),
@@ -154,7 +155,7 @@ def _world(context: Context) -> Code | None:
         context.report(path, f"{code.name} is not a world", "Subclass tot_lang.World.")
         return None
     try:
-        offered = None if context.names is None else sorted(context.names)
+        offered = None if context.names is None else sorted({*context.names, "budget"})
         code = replace(code, target=world, wants=wanted_names(world.start, offered, takes_subject=False))
     except BadCode as error:
         context.report(path, f"{code.name}.start: {error.message}", error.suggestion)
@@ -180,7 +181,10 @@ def _step(context: Context, spec: ShapeSpec, path: KeyPath) -> Step:
     except BadShape as error:
         context.report((*path, error.key), error.message, error.suggestion)
     max_tokens = spec.max_tokens or (256 if isinstance(shape, Json | Grammar) else 64)
-    return Step(shape, parse, max_tokens, spec.temperature, Template(), Template())
+    options = (
+        context.template(spec.choice, (*path, "choice"), AT_NODE) if isinstance(spec.choice, str) else None
+    )
+    return Step(shape, parse, max_tokens, spec.temperature, Template(), Template(), options=options)
 
 
 def _python_type(context: Context, named: Any, path: KeyPath) -> Any:
@@ -217,6 +221,12 @@ def _conclusion(context: Context) -> Step:
     # With no steps the conclusions are the branches, so the search's temperature is theirs.
     is_branching = reasoning.steps == [] and step.temperature is None
     return replace(step, temperature=reasoning.search.temperature) if is_branching else step
+
+
+def _explanation(context: Context) -> Step:
+    spec = context.spec.answer.explain
+    prompt = context.template(spec.prompt, ("answer", "explain", "prompt"), (*AT_NODE, "result"))
+    return Step(Text(), str, spec.max_tokens, 0.0, prompt, Template())
 
 
 def _wrap(context: Context, spec: WrapSpec, path: KeyPath, extra: Collection[str]) -> Wrap:

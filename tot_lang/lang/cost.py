@@ -56,7 +56,7 @@ def _tokens(text: str) -> int:
 
 
 def _reply_tokens(step: Step) -> int:
-    if step.moves:
+    if step.moves or step.options:
         return TYPICAL_MOVE_TOKENS
     if isinstance(step.shape, Choice):
         return _tokens(max(step.shape.options, key=len))
@@ -69,7 +69,11 @@ def estimate(program: Program, preview: Preview) -> Cost:
     step = program.steps[-1] if program.steps else program.conclusion
     reasoning = _reply_tokens(step) * (TYPICAL_DEPTH if program.repeats else len(program.steps)) // 2
     options = (
-        TYPICAL_MOVES if step.moves else len(step.shape.options) if isinstance(step.shape, Choice) else 0
+        TYPICAL_MOVES
+        if step.moves or step.options
+        else len(step.shape.options)
+        if isinstance(step.shape, Choice)
+        else 0
     )
     children = min(search.branches.max, options or search.branches.max)
 

@@ -27,7 +27,7 @@ def blank_view(program: Program, examples: Sequence[str | Prompt]) -> View:
     return View(prompts.opening(program, values, examples), values, _UNKNOWN_STATE)
 
 
-def preview(program: Program, root: View, moves: Sequence[str] | None = None) -> Preview:
+def preview(program: Program, root: View, moves: Shape | None = None) -> Preview:
     """`moves` are the root's, where its state is known."""
     unknown = {name: Placeholder.named(name) for name in ("thought", "depth")}
     later = View(
@@ -38,9 +38,7 @@ def preview(program: Program, root: View, moves: Sequence[str] | None = None) ->
         if not step.rank and (step.moves or isinstance(step.shape, Choice)):
             continue
         if depth == 0:
-            first = _writing(
-                step, prompts.thought_prompt(step, root), Choice(tuple(moves)) if moves else None, True
-            )
+            first = _writing(step, prompts.thought_prompt(step, root), moves, True)
             queries["first_thought" if program.repeats else "step_1"] = first
         if depth > 0 or program.repeats:
             name = "thought" if program.repeats else f"step_{depth + 1}"
@@ -63,9 +61,11 @@ def preview(program: Program, root: View, moves: Sequence[str] | None = None) ->
         queries[criterion.name] = prompts.validation_query(
             program, criterion, later, Placeholder.named("result")
         )
+    if "explain" in program.spec.answer.model_fields_set:
+        queries["explanation"] = prompts.explanation_query(program, later, Placeholder.named("result"))
     return Preview(root.opening, queries)
 
 
 def _writing(step: Step, prompt: Prompt, shape: Shape | None, varied: bool) -> Query:
-    shape = shape or (MOVES if step.moves else step.shape)
+    shape = shape or (MOVES if step.moves or step.options else step.shape)
     return Query(prompt, shape, step.max_tokens, step.temperature_for(shape, varied=varied))

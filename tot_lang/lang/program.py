@@ -6,6 +6,7 @@ from typing import Literal
 
 from tot_lang.code import Code
 from tot_lang.errors import Diagnostic, Place
+from tot_lang.events import Limits
 from tot_lang.lang.inputs import Input
 from tot_lang.lang.shapes import Parser
 from tot_lang.lang.source import Source
@@ -30,6 +31,10 @@ class Step:
     history: bool = True
     rank: bool = True
     moves: bool = False
+    options: Template | None = None  # Names the list that a `choice` is taken from.
+
+    def shape_at(self, scope: Mapping[str, object]) -> Shape:
+        return self.shape if self.options is None else Choice(self.options.listed(scope))
 
     def temperature_for(self, shape: Shape, *, varied: bool) -> float:
         """`varied` says that siblings should differ. Ranked options do so at any temperature."""
@@ -92,6 +97,7 @@ class Program:
     conclusion_wrap: Wrap
     callback: Code | None
     revision: Template
+    explanation: Step
     code: tuple[Code, ...]
     templates: tuple[Template, ...]
     warnings: tuple[Diagnostic, ...]
@@ -99,6 +105,11 @@ class Program:
     @property
     def name(self) -> str:
         return self.source.name
+
+    @property
+    def limits(self) -> Limits:
+        budget = self.spec.reasoning.budget
+        return Limits(self.spec.reasoning.search.max_iterations, budget.nodes, budget.tokens, budget.seconds)
 
     def step(self, depth: int) -> Step | None:
         """How the thought after `depth` others is written; None once the steps are done."""

@@ -127,6 +127,16 @@ def validation_query(program: Program, criterion: Criterion, view: View, result:
     return Query(prompt, YES_NO, role="review")
 
 
+def explanation_query(program: Program, view: View, result: object) -> Query:
+    step = program.explanation
+    request = step.prompt.render(view.scope(result=result))
+    if program.spec.initial.chat:
+        prompt = _asked_in_chat(Prompt(view.reasoning, view.opening.messages), request)
+    else:
+        prompt = Prompt(_followed(view, request))
+    return Query(prompt, step.shape, step.max_tokens, role="review")
+
+
 def _question(criterion: Criterion, scope: Mapping[str, object]) -> str:
     assert criterion.ask is not None
     # The instruction comes before the item, so that a group's questions share its tokens.

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import PydanticUserError, TypeAdapter
 
 from tot_lang.lang.spec import ShapeSpec
+from tot_lang.lang.template import Placeholder
 from tot_lang.lang.yaml_reader import as_json
 from tot_lang.query import Choice, Grammar, Json, Regex, Shape, Text
 
@@ -37,6 +38,8 @@ def compile_shape(spec: ShapeSpec, python_type: Any) -> tuple[Shape, Parser]:
     """The shape, and the function that turns text of that shape into its value."""
     if spec.regex is not None:
         return _regex(spec.regex), str
+    if isinstance(spec.choice, str):
+        return Choice((Placeholder.named(spec.choice[2:-1]),)), str
     if spec.choice is not None:
         return Choice(tuple(dict.fromkeys(spec.choice))), str
     if spec.json_schema is not None:

@@ -1,5 +1,7 @@
 """The tree language. These models validate a tree, and give the JSON Schema that editors use."""
 
+import re
+from collections.abc import Callable
 from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 
 from pydantic import (
@@ -9,7 +11,9 @@ from pydantic import (
     ConfigDict,
     Field,
     GetJsonSchemaHandler,
+    PlainSerializer,
     WithJsonSchema,
+    WrapValidator,
     model_validator,
 )
 from pydantic_core import PydanticCustomError
@@ -33,9 +37,20 @@ def _option(value: Any) -> Any:
     return str(value) if isinstance(value, int | float) else value
 
 
+def _or_named_list(value: Any, as_list: Callable[[Any], Any]) -> Any:
+    is_name = isinstance(value, str) and re.fullmatch(r"\$\{[\w.]+\}", value)
+    return str(value) if is_name else as_list(value)
+
+
 CodeName = Annotated[Any, AfterValidator(_code), WithJsonSchema({"type": "string"})]
 Option = Annotated[
     str, Field(min_length=1), BeforeValidator(_option, json_schema_input_type=str | float | bool)
+]
+Options = Annotated[
+    list[Option],
+    Field(min_length=1, max_length=MAX_BRANCHES),
+    WrapValidator(_or_named_list, json_schema_input_type=list[Option] | str),
+    PlainSerializer(lambda value: value),
 ]
 Count = Annotated[int, Field(ge=1)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
@@ -145,6 +160,8 @@ class InitialSpec(Section):
     """In place of `prompt`: text after the single input."""
     chat: bool = False
     """Use the model's chat template."""
+    executes: bool = False
+    """The tree runs commands or code that its inputs or the model supply, so it needs --allow-exec."""
 
     @model_validator(mode="after")
     def _one_prompt(self) -> Self:
@@ -157,7 +174,8 @@ class ShapeSpec(Section):
     """What the model may write. With no shape given, it is one free line."""
 
     regex: str | None = None
-    choice: Annotated[list[Option], Field(min_length=1, max_length=MAX_BRANCHES)] | None = None
+    choice: Options | None = None
+    """A list of options, or `${name}` of a list among the inputs, the derived values or the state."""
     json_schema: Annotated[Any, WithJsonSchema({"type": ["object", "string"]})] = Field(
         default=None, alias="json"
     )
@@ -346,6 +364,12 @@ class ReviseSpec(Section):
     """What follows the rejected attempt."""
 
 
+class ExplainSpec(Section):
+    prompt: str = "The answer is ${result}. In one sentence, the reason is:"
+    """What follows the reasoning."""
+    max_tokens: Annotated[int, Field(ge=1, le=100_000)] = 80
+
+
 class AnswerSpec(Section):
     """How an attempt becomes a result."""
 
@@ -356,6 +380,8 @@ class AnswerSpec(Section):
     """A function from the conclusion to the result."""
     validation: ValidationsSpec = Field(default_factory=ValidationsSpec)
     revise: ReviseSpec = Field(default_factory=ReviseSpec)
+    explain: ExplainSpec = Field(default_factory=ExplainSpec)
+    """Asked once about the returned answer, and only with --explain."""
 
 
 class TreeSpec(Section):

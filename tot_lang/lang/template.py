@@ -46,9 +46,20 @@ class Template:
         return [part for part in self.parts if isinstance(part, tuple)]
 
     def render(self, values: Mapping[str, object]) -> str:
-        return "".join(part if isinstance(part, str) else self._look_up(part, values) for part in self.parts)
+        parts = (
+            part if isinstance(part, str) else as_text(self._look_up(part, values)) for part in self.parts
+        )
+        return "".join(parts)
 
-    def _look_up(self, path: tuple[str, ...], values: Mapping[str, object]) -> str:
+    def listed(self, values: Mapping[str, object]) -> tuple[str, ...]:
+        """The distinct items of the list that this template names."""
+        items = self._look_up(self.paths[0], values)
+        if not isinstance(items, list | tuple):
+            message = f"${{{'.'.join(self.paths[0])}}} is {items!r:.60}, but a choice needs a list"
+            raise ConfigError([Diagnostic(self.place, message, "Declare it as list[str].")])
+        return tuple(dict.fromkeys(filter(None, map(as_text, items))))
+
+    def _look_up(self, path: tuple[str, ...], values: Mapping[str, object]) -> object:
         value: object = values
         for key in path:
             if isinstance(value, Placeholder):
@@ -63,7 +74,7 @@ class Template:
                 advice = suggest(key, map(str, value)) if isinstance(value, Mapping) else ""
                 message = f"${{{'.'.join(path)}}} has no value: there is no '{key}'"
                 raise ConfigError([Diagnostic(self.place, message, advice)])
-        return Placeholder.named(".".join(path)) if isinstance(value, Placeholder) else as_text(value)
+        return Placeholder.named(".".join(path)) if isinstance(value, Placeholder) else value
 
 
 def as_text(value: object) -> str:

@@ -43,6 +43,8 @@ class Budget:
             if self._timeout and self._timeout.expired():
                 raise Halt("seconds") from None
             raise
+        finally:
+            self._timeout = None
 
     @contextlib.contextmanager
     def paused(self) -> Iterator[None]:

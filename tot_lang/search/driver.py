@@ -2,10 +2,13 @@
 
 import asyncio
 import contextlib
+from dataclasses import replace
 from typing import Any
 
 from tot_lang.code import describe
-from tot_lang.errors import ConfigError, Diagnostic, TotError
+from tot_lang.errors import ConfigError, Diagnostic, ModelError, TotError
+from tot_lang.lang.prompts import explanation_query
+from tot_lang.search.calls import Request
 from tot_lang.search.journal import Stop
 from tot_lang.search.problem import Problem
 from tot_lang.search.result import best_answers, ending
@@ -14,16 +17,12 @@ from tot_lang.search.search import Search
 from tot_lang.search.strategies import STRATEGIES
 
 
-async def drive(run: Run, problem: Problem) -> list[Any]:
+async def drive(run: Run, problem: Problem, *, explain: bool) -> list[Any]:
     """Search, log the ending, and return the answers' own objects, best first."""
     try:
-        async with run.budget.timed():
-            search = Search(run)
-            await search._plant(problem)
-            await _follow_strategy(run, search)
-        stopped_by = "exhausted"
-    except Stop as stop:
-        stopped_by = stop.by
+        finished = ending(run, await _search(run, problem))
+        if explain and run.found:
+            finished = replace(finished, explanation=await _explanation(run))
     except BaseException as error:
         interrupted = isinstance(error, asyncio.CancelledError | KeyboardInterrupt)
         cause = "" if interrupted else str(error) if isinstance(error, TotError) else describe(error)
@@ -32,9 +31,39 @@ async def drive(run: Run, problem: Problem) -> list[Any]:
             run.journal.emit(ending(run, "interrupted" if interrupted else "error", cause))
             await run.journal.flush()
         raise
-    run.journal.emit(ending(run, stopped_by))
+    run.journal.emit(finished)
     await run.journal.flush()
     return [found.value for found in best_answers(run)]
+
+
+async def _search(run: Run, problem: Problem) -> str:
+    """Returns what stopped it."""
+    world = run.program.world
+    if world and world.target.timeout:
+        await run.runner.warm_up(world)
+    try:
+        async with run.budget.timed():
+            search = Search(run)
+            await search._plant(problem)
+            await _follow_strategy(run, search)
+    except Stop as stop:
+        return stop.by
+    return "exhausted"
+
+
+async def _explanation(run: Run) -> str | None:
+    """It was asked for apart from the search, so a search that used all its time still gets one."""
+    best = best_answers(run)[0]
+    query = explanation_query(run.program, run.positions[best.node.id].view, best.answered.answer)
+    run.budget.limits = replace(run.budget.limits, seconds=None)
+    try:
+        (call,) = await run.calls.ask([Request(best.node.id, query)])
+    except Stop:
+        return None
+    except ModelError as error:
+        run.journal.notice(f"there is no explanation: {error}")
+        return None
+    return call.text
 
 
 async def _follow_strategy(run: Run, search: Search) -> None:

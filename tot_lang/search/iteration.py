@@ -88,18 +88,22 @@ async def _thought_orders(run: Run, leaves: Sequence[Node]) -> list[Order]:
     for leaf, moves in zip(leaves, listed or [None] * len(leaves), strict=True):
         if isinstance(moves, Unknown):
             run.prune(leaf, moves.reason)
-        elif moves == ():
+        elif moves == Choice(()):
             run.prune(leaf, "it has no legal move", by_rules=True)
         elif step := program.step(leaf.depth):
-            run.exhaustive &= moves is not None
-            shape = Choice(moves) if moves else step.shape
+            position = run.positions[leaf.id]
+            run.exhaustive &= isinstance(moves, Choice)
+            shape = moves or step.shape_at(position.view.scope())
             if branches.min == MAX_BRANCHES and not isinstance(shape, Choice):
                 place = program.source.place(("reasoning", "search", "branches"))
                 message = f"branches is all, but the world lists no moves at node {leaf.id}"
                 raise ConfigError([Diagnostic(place, message, "Give a number.")])
-            prompt = prompts.thought_prompt(step, run.positions[leaf.id].view)
+            prompt = prompts.thought_prompt(step, position.view)
             temperature = step.temperature_for(shape, varied=True)
-            orders.append(Order(leaf, step, shape, prompt, branches.min, branches.max, temperature))
+            order = Order(leaf, step, shape, prompt, branches.min, branches.max, temperature)
+            if run.rules and isinstance(moves, Choice) and position.untried is None:
+                order.pool = run.rules.pool(position.state, moves)
+            orders.append(order)
     return orders
 
 
@@ -110,7 +114,8 @@ def _conclusion_order(run: Run, leaf: Node, attempts: tuple[Attempt, ...] = ()) 
     least, most = (search.branches.min, search.branches.max) if varied else (1, 1)
     temperature = step.temperature_for(step.shape, varied=not program.steps)
     prompt = prompts.conclusion_prompt(program, run.positions[leaf.id].view, attempts)
-    return Order(leaf, step, step.shape, prompt, least, most, temperature, attempts)
+    shape = step.shape_at(run.positions[leaf.id].view.scope())
+    return Order(leaf, step, shape, prompt, least, most, temperature, attempts)
 
 
 async def _fill(run: Run, orders: Sequence[Order]) -> None:

@@ -57,7 +57,8 @@ async def _begin(program: Program, inputs: Mapping[str, object]) -> tuple[dict[s
         values |= derived
     if not (code := program.world):
         return values, None, {}
-    state = await _refusing(f"{code.name}.start", code.target.start, **arguments(code, values))
+    offered = ({"budget": program.limits} if "budget" in code.wants else {}) | values
+    state = await _refusing(f"{code.name}.start", code.target.start, **arguments(code, offered))
     return values, state, await _refusing(f"{code.name}.view", code.target.view, state)
 
 

@@ -36,6 +36,7 @@ class Order:
     most: int
     temperature: float
     attempts: tuple[Attempt, ...] = ()
+    pool: Choice | None = None  # The options to rank among, if they are more than the shape's.
     proposals: list[Proposal] = field(default_factory=list)
     failure: str | None = None  # Why the leaf can have no children.
 
@@ -110,10 +111,11 @@ def _ranking(run: Run, order: Order, choice: Choice) -> Request | None:
     position = run.positions[order.leaf.id]
     if position.untried is not None:
         return None
-    if len(choice.options) == 1 or not order.step.rank:
+    pool = order.pool or choice
+    if len(pool.options) <= 1 or not order.step.rank:
         position.untried = [(option, 1 / len(choice.options)) for option in choice.options]
         return None
-    return Request(order.leaf.id, Query(order.prompt, choice))
+    return Request(order.leaf.id, Query(order.prompt, pool))
 
 
 def _keep_ranking(run: Run, order: Order, options: Sequence[str], probabilities: Sequence[float]) -> None:
@@ -124,7 +126,11 @@ def _keep_ranking(run: Run, order: Order, options: Sequence[str], probabilities:
         noise = -math.log(draw.expovariate(1.0) + 1e-300)
         return math.log(option[1] + 1e-300) + order.temperature * noise, noise
 
-    ranking = sorted(zip(options, probabilities, strict=True), key=priority, reverse=True)
+    assert isinstance(order.shape, Choice)
+    chances = dict(zip(options, probabilities, strict=True))
+    ranking = sorted(
+        ((option, chances[option]) for option in order.shape.options), key=priority, reverse=True
+    )
     run.positions[order.leaf.id].untried = list(ranking)
 
 
@@ -137,3 +143,5 @@ def _draw(run: Run, order: Order) -> None:
         count += 1
     order.proposals += [Proposal(text, likelihood, ranked=True) for text, likelihood in untried[:count]]
     del untried[:count]
+    if order.shape == Choice(()):
+        order.failure = "there is nothing to choose from"

@@ -31,6 +31,8 @@ class Result:
     answers: list[Any] = field(default_factory=list)
     """Every distinct answer that passed, best first."""
     confidence: float | None = None
+    explanation: str | None = None
+    """The model's own words, if they were asked for. Nothing has checked them."""
     notices: list[str] = field(default_factory=list)
     run: Path | None = None
     """The run's folder."""
@@ -51,6 +53,7 @@ class Result:
             path=[node.text for node in line if node.kind == "thought"],
             usage=tree.usage,
             answers=answers,
+            explanation=finished.explanation,
             notices=tree.notices,
             run=folder,
         )

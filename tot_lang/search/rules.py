@@ -1,11 +1,14 @@
 """A tree's world, called safely: what it raises becomes Unknown, and what it returns is checked."""
 
+import json
+import re
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from tot_lang.code import Code, describe
 from tot_lang.errors import ConfigError, Diagnostic
+from tot_lang.query import Choice, Json, Regex
 from tot_lang.search.waves import together
 from tot_lang.worlds.runner import CodeRunner, Unknown
 from tot_lang.worlds.world import Outcome, Verdict
@@ -23,8 +26,17 @@ class Rules:
         self._code = code
         self._runner = runner
 
-    async def moves(self, states: Sequence[Any]) -> list[tuple[str, ...] | Unknown | None]:
+    async def moves(self, states: Sequence[Any]) -> list[Choice | Regex | Json | Unknown | None]:
         return [self._moves(moves) for moves in await self._each("moves", [(state,) for state in states])]
+
+    def pool(self, state: Any, moves: Choice) -> Choice:
+        """The options that the model ranks: the world's pool, and any legal move that it lacks."""
+        pool = _guarded(self._code.target.pool, (state,))
+        if pool is None:
+            return moves
+        if not _are_moves(pool):
+            raise self._misuse("pool", pool, "Return a list of texts, or None.")
+        return Choice(tuple(dict.fromkeys([*pool, *moves.options])))
 
     async def step(self, moves: Sequence[tuple[Any, str]]) -> list[Arrival | Verdict | Unknown]:
         states = await self._each("step", moves)
@@ -58,12 +70,12 @@ class Rules:
             raise self._misuse("view", seen, "Return a dict.")
         return Arrival(state, key, seen)
 
-    def _moves(self, moves: Any) -> tuple[str, ...] | Unknown | None:
+    def _moves(self, moves: Any) -> Choice | Regex | Json | Unknown | None:
         if moves is None or isinstance(moves, Unknown):
             return moves
-        if not isinstance(moves, list | tuple) or not all(isinstance(move, str) and move for move in moves):
-            raise self._misuse("moves", moves, "Return a list of texts, or None.")
-        return tuple(dict.fromkeys(moves))
+        if shape := shape_of(moves):
+            return shape
+        raise self._misuse("moves", moves, "Return a list of texts, a compiled regex, a JSON Schema or None.")
 
     async def _each(self, method: str, subjects: Sequence[tuple[Any, ...]]) -> list[Any]:
         if timeout := getattr(self._code.target, "timeout", None):
@@ -85,3 +97,17 @@ def _guarded(function: Any, subject: tuple[Any, ...]) -> Any:
         return function(*subject)
     except Exception as error:
         return Unknown(f"raised {describe(error)}")
+
+
+def _are_moves(moves: object) -> bool:
+    return isinstance(moves, list | tuple) and all(isinstance(move, str) and move for move in moves)
+
+
+def shape_of(moves: Any) -> Choice | Regex | Json | None:
+    """What a world's `moves` returned, as a shape."""
+    if isinstance(moves, re.Pattern):
+        flags = "".join(letter for letter in "isx" if moves.flags & re.RegexFlag[letter.upper()])
+        return Regex(f"(?{flags}:{moves.pattern})" if flags else moves.pattern)
+    if isinstance(moves, Mapping):
+        return Json(json.dumps(dict(moves), ensure_ascii=False, default=str))
+    return Choice(tuple(dict.fromkeys(moves))) if _are_moves(moves) else None

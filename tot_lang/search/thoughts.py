@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 
 from tot_lang.events import Judged
 from tot_lang.lang import prompts
@@ -87,6 +88,8 @@ class Thoughts:
         for heir, twin in self._heirs:
             position, old = run.positions[heir.id], run.positions[twin.id]
             position.rejected, position.grade, position.outcome = old.rejected, old.grade, old.outcome
+            if old.outcome and old.outcome.state is not None:
+                position.state, position.view = old.state, replace(position.view, state=old.view.state)
             self._conclude(heir, by_rules=True)
             if twin.stage == "evaluated":
                 run.settle(twin, "merged", twin.score, heir)
@@ -152,6 +155,8 @@ async def judge_by_world(run: Run, cases: Sequence[Case]) -> set[Node]:
             run.journal.emit(Judged(*head, "code", False, "unknown", reason=outcome.reason))
             continue
         run.positions[case.node.id].outcome = outcome
+        if outcome.state is not None:
+            _refine(run, case, run.rules.arrival(outcome.state))
         if outcome.kind == "dead":
             case.failure = outcome.reason or "the world found it dead"
             refuted.add(case.node)
@@ -160,3 +165,11 @@ async def judge_by_world(run: Run, cases: Sequence[Case]) -> set[Node]:
             weight = None if score is None else 1.0
             run.journal.emit(Judged(*head, "code", True, "yes", score, weight, outcome.reason or None))
     return refuted
+
+
+def _refine(run: Run, case: Case, arrival: Arrival | Unknown) -> None:
+    position = run.positions[case.node.id]
+    if isinstance(arrival, Unknown):
+        case.failure = arrival.reason
+    else:
+        position.state, position.view = arrival.state, replace(position.view, state=arrival.seen)

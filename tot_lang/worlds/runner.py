@@ -130,6 +130,11 @@ class CodeRunner:
             raise _unsendable(code, "returns", value)
         return value if how == "returned" else Unknown(f"raised {value}")
 
+    async def warm_up(self, code: Code) -> None:
+        """Start a worker, so that importing a heavy library does not count against a short budget."""
+        if code.reference is not None and not self._idle:
+            await self.call(code, (), {}, 60, "__repr__")
+
     def _run(self, job: _Job) -> bytes | Unknown:
         with self._lock:
             if job.cancelled:

@@ -1,8 +1,9 @@
 """What users write: a World, and the Verdicts and Outcomes that it gives."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, TypeVar
 
 S = TypeVar("S")
@@ -22,17 +23,21 @@ class Verdict:
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
-    """A world's judgement of a state. Make one with `open`, `dead`, `complete` or `underdetermined`."""
+    """A world's judgement of a state. Make one with `open`, `dead`, `complete` or `underdetermined`.
+
+    Given `state`, the node goes on with that one: the same state, with what judging it found out.
+    """
 
     kind: Literal["open", "dead", "complete", "underdetermined"]
     reason: str = ""
     proved: bool = False
     score: float | None = None
+    state: Any = field(default=None, repr=False)
 
     @classmethod
-    def open(cls, reason: str = "", *, score: float | None = None) -> "Outcome":
+    def open(cls, reason: str = "", *, score: float | None = None, state: Any = None) -> "Outcome":
         """The search may go on from here. A score from 0 to 1 counts as one more graded criterion."""
-        return cls("open", reason, score=score)
+        return cls("open", reason, score=score, state=state)
 
     @classmethod
     def dead(cls, reason: str) -> "Outcome":
@@ -40,9 +45,11 @@ class Outcome:
         return cls("dead", reason)
 
     @classmethod
-    def complete(cls, reason: str = "", *, proved: bool = False, score: float | None = None) -> "Outcome":
+    def complete(
+        cls, reason: str = "", *, proved: bool = False, score: float | None = None, state: Any = None
+    ) -> "Outcome":
         """The state holds an answer. `proved` makes it verified, with `reason` as the evidence."""
-        return cls("complete", reason, proved, score)
+        return cls("complete", reason, proved, score, state)
 
     @classmethod
     def underdetermined(cls, reason: str) -> "Outcome":
@@ -63,15 +70,20 @@ class World(ABC, Generic[S]):
 
     @abstractmethod
     def start(self, *args: Any, **inputs: Any) -> S:
-        """The first state, from the inputs that it names. Raise ValueError to refuse them."""
+        """The first state, from the inputs that it names, and `budget`. Raise ValueError to refuse them."""
 
     @abstractmethod
     def step(self, state: S, move: str) -> S | Verdict:
         """The state after a move, or `Verdict(False, why)` if the move is illegal."""
 
     @_default
-    def moves(self, state: S) -> Sequence[str] | None:
-        """The legal moves. None lets the model write freely, in the thought's shape."""
+    def moves(self, state: S) -> Sequence[str] | re.Pattern[str] | Mapping[str, Any] | None:
+        """The legal moves, or a pattern or JSON Schema to write in, or None for the thought's shape."""
+        return None
+
+    @_default
+    def pool(self, state: S) -> Sequence[str] | None:
+        """A wider set for the model to rank the moves among, so that likelihoods compare across states."""
         return None
 
     @_default

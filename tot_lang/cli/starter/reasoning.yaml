@@ -1,5 +1,7 @@
 # yaml-language-server: $schema=.schema/reasoning.json
-thought: {prompt: '- ', regex: '[A-Za-z]+', max_tokens: 8}
+thought:
+  prompt: '- '
+  choice: ${words}              # or regex, json, grammar; left out, one free line
 vital:                          # a thought that fails one of these dies
   items:
     - {call: 'checks.py:may_come_next'}
@@ -10,5 +12,5 @@ graded:                         # these decide which thoughts are followed first
 stopping:                       # when is there an answer to give?
   items:
     - {call: 'checks.py:all_placed'}
-search: {strategy: best_first, width: 2, branches: 6, temperature: 1.5, max_iterations: 40}
+search: {strategy: best_first, width: 2, branches: 3, max_iterations: 100}
 budget: {seconds: 120}

@@ -13,7 +13,9 @@ def constraint(query: Query) -> str:
     match shape := query.shape:
         case Choice():
             return (
-                "ranks the world's legal moves" if shape == MOVES else f"weighs {' | '.join(shape.options)}"
+                "ranks the options that are open at the node"
+                if shape == MOVES
+                else f"weighs {' | '.join(shape.options)}"
             )
         case Regex():
             form = f"regex {shape.pattern}"
