@@ -1,5 +1,6 @@
 """What happens in a run. The log, callbacks, displays and analyses all read these same events."""
 
+import contextlib
 import json
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, Literal
@@ -189,3 +190,12 @@ def rendered(value: object) -> Any:
         return json.loads(json.dumps(data), parse_constant=str)
     except (ValueError, TypeError, RecursionError):
         return f"<{type(value).__name__}>"
+
+
+def worded(value: object) -> str:
+    """A result in a prompt or a terminal: in its own words if its class has any, and otherwise as JSON."""
+    if type(value).__str__ is not object.__str__ and not hasattr(value, "model_dump"):
+        with contextlib.suppress(Exception):
+            return str(value)
+    data = rendered(value)
+    return data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)

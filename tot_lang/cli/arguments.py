@@ -54,7 +54,7 @@ def build_parser() -> argparse.ArgumentParser:
     compile_ = command(
         "compile", "trees:compile_", "show the exact prompts and constraints", _tree, _inputs, _set
     )
-    compile_.add_argument("--target", choices=["outlines"], help="write source for this library")
+    compile_.add_argument("--target", choices=["outlines", "lmql"], help="write source for this library")
     compile_.add_argument("-o", "--output", metavar="DIR", help="write the source under DIR/TREE/")
 
     new = command("new", "trees:new", "start a tree from a working one")

@@ -31,7 +31,7 @@ def evaluate(flags: Namespace) -> int:
         options.warn(program)
         common = options.named_inputs(flags, program)
         bind([replace(one, required=False) for one in program.inputs], (), common)
-        inputs = [one for one in program.inputs if one.name not in common]
+        inputs = [one for one in program.inputs if one.name not in common and not one.local]
         data = read_problems(
             Path(flags.data), [one.name for one in inputs], [one.name for one in inputs if one.required]
         )

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from tot_lang.api.running import ENDED_FOR_GOOD
-from tot_lang.events import rendered
+from tot_lang.events import rendered, worded
 from tot_lang.narration import printable
 from tot_lang.search.result import Result
 from tot_lang.tree import Tally
@@ -31,11 +31,6 @@ def result_json(result: Result) -> dict[str, Any]:
     }
 
 
-def as_line(answer: object) -> str:
-    data = rendered(answer)
-    return data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)
-
-
 def spent(tally: Tally) -> str:
     cost = "" if tally.cost is None else f", cost {tally.cost:.4f}"
     tokens = f"{tally.tokens_evaluated:,} tokens evaluated of {tally.tokens_requested:,} requested"
@@ -44,14 +39,14 @@ def spent(tally: Tally) -> str:
 
 def print_result(result: Result) -> None:
     usage, has_answer = result.usage, result.status != "no_answer"
-    rows = [("answer", as_line(result.answer))] if has_answer else []
+    rows = [("answer", worded(result.answer))] if has_answer else []
     rows += [("status", result.status), ("evidence", result.evidence)]
     if result.path:
         rows.append(("path" if has_answer else "best line", " → ".join(result.path)))
     if result.explanation:
         rows.append(("model says", f"{result.explanation} (unchecked)"))
     if others := result.answers[1:]:
-        rows.append(("others", "; ".join(map(as_line, others[:5])) + (" …" if others[5:] else "")))
+        rows.append(("others", "; ".join(map(worded, others[:5])) + (" …" if others[5:] else "")))
     if result.stopped_by != "answer":
         rows.append(("stopped by", result.stopped_by))
     rows.append(("usage", f"{spent(usage)}, {usage.seconds:.1f} s"))

@@ -9,8 +9,9 @@ from typing import Any
 from rich.console import Console
 
 from tot_lang.cli.drawing import draw
-from tot_lang.cli.report import as_line, print_json, print_result, result_json
+from tot_lang.cli.report import print_json, print_result, result_json
 from tot_lang.errors import InputError
+from tot_lang.events import worded
 from tot_lang.narration import fate, judgement, printable
 from tot_lang.search.result import Result
 from tot_lang.store import find_run, read_tree_of
@@ -38,7 +39,7 @@ def show(flags: Namespace) -> int:
 
 
 def _print_tree(tree: Tree) -> None:
-    inputs = ", ".join(f"{name} = {as_line(value)}" for name, value in tree.started.inputs.items())
+    inputs = ", ".join(f"{name} = {worded(value)}" for name, value in tree.started.inputs.items())
     print(printable(f"{inputs}\non {tree.model}, seed {tree.started.seed}\n", "\n"))
     console = Console(highlight=False, soft_wrap=True)
     for line in draw(tree):

@@ -17,11 +17,11 @@ from tot_lang.lang import spec
 from tot_lang.lang.cost import Cost, estimate
 from tot_lang.lang.program import Program
 from tot_lang.lang.source import SHIPPED, read_tree, shipped_trees
-from tot_lang.lang.targets import outlines, text
+from tot_lang.lang.targets import lmql, outlines, text
 from tot_lang.lang.validate import validate
 from tot_lang.narration import printable
 
-TARGETS = {"outlines": outlines}
+TARGETS = {"outlines": outlines, "lmql": lmql}
 _STARTER = Path(__file__).parent / "starter"
 
 

@@ -89,7 +89,7 @@ def _inputs(context: Context) -> tuple[Input, ...]:
             except ValueError as error:
                 context.report((*path, "default"), f"it {error}", "Change the default or the type.")
         required = "default" not in spec.model_fields_set
-        inputs.append(Input(name, spec.type, required, default, spec.description))
+        inputs.append(Input(name, spec.type, required, default, spec.description, spec.local))
     lost = context.validated.lost("initial", "inputs")
     context.names = None if lost else {one.name for one in inputs}
     return tuple(inputs)
@@ -151,7 +151,7 @@ def _world(context: Context) -> Code | None:
         advice = "Subclass tot_lang.World, define start and step, and take no arguments in __init__."
         context.report(path, f"creating {code.name} failed: {describe(error)}", advice)
         return None
-    if not all(hasattr(world, method) for method in ("start", "moves", "step", "judge", "view", "key")):
+    if not all(hasattr(world, method) for method in ("start", "step", "pool", "partial", "exhaustive")):
         context.report(path, f"{code.name} is not a world", "Subclass tot_lang.World.")
         return None
     try:

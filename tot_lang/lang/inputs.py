@@ -22,6 +22,7 @@ class Input:
     required: bool = True
     default: object = None
     description: str = ""
+    local: bool = False
 
 
 def bind(

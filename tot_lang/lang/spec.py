@@ -104,6 +104,8 @@ class InputSpec(Section):
     default: Any | None = None
     """Makes the input optional. It may be null."""
     description: str = ""
+    local: bool = False
+    """It names a file or a program, so only the caller may give it, never a data file."""
 
     @classmethod
     def expand(cls, value: Any) -> Any:

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 from pydantic import ValidationError
 
-from tot_lang.events import Answered, Status, rendered
+from tot_lang.events import Answered, Status, rendered, worded
 from tot_lang.lang import prompts
 from tot_lang.lang.prompts import Attempt
-from tot_lang.lang.template import as_text
 from tot_lang.search.judging import Case, Judges, explain
 from tot_lang.search.proposing import Order
 from tot_lang.search.run import Found, Run
@@ -62,7 +61,7 @@ class Conclusions:
         for leaf, answer in zip(leaves, answers, strict=True):
             if isinstance(answer, Unknown):
                 run.prune(leaf, answer.reason)
-            elif node := self._add(leaf, as_text(rendered(answer)), None):
+            elif node := self._add(leaf, worded(answer), None):
                 run.settle(leaf, "expanded", leaf.score)
                 self.cases.append(Case(node, answer))
 
@@ -96,7 +95,7 @@ class Conclusions:
             self.cases,
             program.criteria["validation"],
             lambda criterion, case: prompts.validation_query(
-                program, criterion, run.positions[case.node.id].view, as_text(rendered(case.subject))
+                program, criterion, run.positions[case.node.id].view, worded(case.subject)
             ),
         )
         for case in self.cases:

@@ -88,7 +88,7 @@ def _why_none(run: Run, stopped_by: str) -> str:
     all_tried = not any(
         node.stage in ("proposed", "evaluated") or run.positions[node.id].untried for node in nodes
     )
-    if stopped_by == "exhausted" and run.rules and run.exhaustive and all_tried:
+    if stopped_by == "exhausted" and run.rules and run.rules.exhaustive and run.exhaustive and all_tried:
         root = run.journal.tree.root
         cause = root.reason or f"every legal move was tried, through {len(run.twins)} distinct states"
         return f"no solution exists: {cause}"

@@ -25,6 +25,7 @@ class Rules:
     def __init__(self, code: Code, runner: CodeRunner) -> None:
         self._code = code
         self._runner = runner
+        self.exhaustive = bool(code.target.exhaustive)
 
     async def moves(self, states: Sequence[Any]) -> list[Choice | Regex | Json | Unknown | None]:
         return [self._moves(moves) for moves in await self._each("moves", [(state,) for state in states])]
@@ -53,6 +54,9 @@ class Rules:
 
     async def answer(self, states: Sequence[Any]) -> list[Any]:
         return await self._each("answer", [(state,) for state in states])
+
+    async def partial(self, state: Any) -> Any:
+        return (await self._each("partial", [(state,)]))[0]
 
     def arrival(self, state: Any) -> Arrival | Unknown:
         world = self._code.target

@@ -22,6 +22,7 @@ from tot_lang.worlds.worker import receive, send
 
 T = TypeVar("T")
 MAX_WORKERS = 8
+PATIENCE = 0.3  # Seconds that a call waits for a busy worker.
 _PACKAGE_PARENT = str(Path(__file__).parents[2])
 _BOOT = "import sys; sys.path.insert(0, sys.argv[1]); from tot_lang.worlds.worker import main; main()"
 
@@ -93,7 +94,8 @@ class CodeRunner:
         )
         self._threads = ThreadPoolExecutor(min(MAX_WORKERS, max(2, os.cpu_count() or 1)), "tot-check")
         self._idle: list[_Worker] = []
-        self._lock = threading.Lock()
+        self._busy = 0
+        self._lock = threading.Condition()
 
     def serves(self, code: Iterable[Code]) -> bool:
         return all(one.reference is None or one.reference in self._references for one in code)
@@ -137,12 +139,18 @@ class CodeRunner:
 
     def _run(self, job: _Job) -> bytes | Unknown:
         with self._lock:
+            # Most calls take less time than starting another worker would.
+            self._lock.wait_for(lambda: self._idle or not self._busy, PATIENCE)
             if job.cancelled:
+                self._lock.notify()
                 return Unknown("was cancelled")
+            self._busy += 1
             worker = job.worker = self._idle.pop() if self._idle else _Worker()
         reply = self._exchange(worker, job)
         with self._lock:
             job.worker = None
+            self._busy -= 1
+            self._lock.notify()
             if not (job.cancelled or isinstance(reply, Unknown)):
                 self._idle.append(worker)
                 return reply

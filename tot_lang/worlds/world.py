@@ -68,6 +68,9 @@ class World(ABC, Generic[S]):
     timeout: float | None = None
     """If set, `moves`, `step`, `judge` and `answer` run in a worker, killed after this many seconds."""
 
+    exhaustive: bool = False
+    """True if `moves` lists every possibility, so that trying them all shows that no solution exists."""
+
     @abstractmethod
     def start(self, *args: Any, **inputs: Any) -> S:
         """The first state, from the inputs that it names, and `budget`. Raise ValueError to refuse them."""
@@ -94,6 +97,11 @@ class World(ABC, Generic[S]):
     @_default
     def answer(self, state: S) -> object:
         """Defining this replaces the model's conclusion."""
+        return None
+
+    @_default
+    def partial(self, state: S) -> object:
+        """An unverified answer from an unfinished state, for a search that ends with no other; or None."""
         return None
 
     @_default
