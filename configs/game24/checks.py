@@ -57,6 +57,8 @@ def apply(a: Term, sign: str, b: Term) -> Term:
 
 
 class Game24(World[State]):
+    exhaustive = True
+
     def start(self, numbers: list[int], target: int) -> State:
         if not 1 <= len(numbers) <= MOST_NUMBERS:
             raise ValueError(f"give from 1 to {MOST_NUMBERS} numbers, not {len(numbers)}")

@@ -29,9 +29,11 @@ class Spelling(World[State]):
         return State(plain(word), plain(letter))
 
     def step(self, state: State, move: str) -> State | Verdict:
+        if not state.rest or move not in ("yes", "no"):
+            return Verdict(False, "answer yes or no, once for each letter")
         matches = state.rest[0] == state.letter
         if matches != (move == "yes"):
-            return Verdict(False, f"{state.rest[0]} is {'' if matches else 'not '}{state.letter}")
+            return Verdict(False, f"{state.rest[0]} is {'' if matches else 'not '}the letter {state.letter}")
         return replace(state, rest=state.rest[1:], count=state.count + matches)
 
     def judge(self, state: State) -> Outcome:

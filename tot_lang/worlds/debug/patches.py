@@ -1,0 +1,132 @@
+"""Unified diffs, applied in memory: a patch becomes new texts for files, and never writes by itself."""
+
+import difflib
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tot_lang.worlds.debug.guards import Guard
+from tot_lang.worlds.debug.project import lines_of, read_text
+
+MOST_PATCHES = 200
+_HUNK = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@")
+_UNSUPPORTED = re.compile(r"(rename|copy) from |(new|deleted) file mode |old mode |GIT binary|Binary files ")
+_ONLY_EDITS = (
+    "a patch may only edit text files that exist, not add, delete or rename them or change their mode"
+)
+_NO_NEWLINE = "\\ No newline at end of file\n"
+
+
+@dataclass(frozen=True)
+class Patch:
+    name: str
+    diff: str
+
+
+@dataclass(frozen=True)
+class Change:
+    file: str
+    before: str
+    after: str
+
+    def diff(self) -> str:
+        # The tab marks the end of a name that holds a space.
+        name = self.file + "\t" * (" " in self.file)
+        lines = difflib.unified_diff(lines_of(self.before), lines_of(self.after), f"a/{name}", f"b/{name}")
+        return "".join(line if line.endswith("\n") else f"{line}\n{_NO_NEWLINE}" for line in lines)
+
+
+@dataclass(frozen=True)
+class _Hunk:
+    header: str  # The path as the diff writes it.
+    start: int  # From 0.
+    body: list[tuple[str, str]]  # Each line's sign, and its text with a plain line end or none.
+
+
+def read_patches(names: Sequence[str]) -> tuple[Patch, ...]:
+    """From files, and from the .diff and .patch files of folders."""
+    paths: list[Path] = []
+    for path in (Path(name).expanduser() for name in names):
+        found = sorted([*path.glob("*.diff"), *path.glob("*.patch")]) if path.is_dir() else [path]
+        if not found:
+            raise ValueError(f"{path} holds no .diff or .patch file")
+        paths += found
+    paths = list(dict.fromkeys(paths))
+    if len(paths) > MOST_PATCHES:
+        raise ValueError(f"give at most {MOST_PATCHES} patches, not {len(paths)}")
+    are_distinct = len({path.name for path in paths}) == len(paths)
+    return tuple(Patch(path.name if are_distinct else str(path), read_text(path)) for path in paths)
+
+
+def apply(patch: Patch, guard: Guard) -> list[Change]:
+    """Raises ValueError if it is malformed, does not fit, or touches what it may not."""
+    by_file: dict[str, list[_Hunk]] = {}
+    for hunk in _hunks(patch.diff):
+        by_file.setdefault(_file(hunk.header, guard.root), []).append(hunk)
+    if not by_file:
+        raise ValueError("it is not a unified diff: make it with `git diff` or `diff -u`")
+    texts = {file: guard.read(file) for file in sorted(by_file)}
+    return [Change(file, text, _patched(file, text, by_file[file])) for file, text in texts.items()]
+
+
+def _file(header: str, root: Path) -> str:
+    """With or without a first folder such as b/."""
+    if header.startswith('"'):  # Git quotes a name that is not ASCII, with its bytes in octal.
+        header = header.strip('"').encode().decode("unicode_escape").encode("latin-1").decode()
+    whole = posixpath.normpath(header)
+    first, _, rest = header.partition("/")
+    if first in ("", ".", "..") or not rest or (first != "b" and (root / whole).is_file()):
+        return whole
+    return posixpath.normpath(rest) if first == "b" or (root / rest).is_file() else whole
+
+
+def _hunks(diff: str) -> Iterator[_Hunk]:
+    lines = lines_of(diff.removeprefix("\ufeff").replace("\r\n", "\n").removesuffix("\n") + "\n")[::-1]
+    header = None
+    while lines:
+        line = lines.pop()
+        if _UNSUPPORTED.match(line) or line.startswith(("--- /dev/null", "+++ /dev/null")):
+            raise ValueError(_ONLY_EDITS)
+        if line.startswith("+++ "):
+            header = line[4:].partition("\t")[0].strip()
+        elif header and (match := _HUNK.match(line)):
+            start, old, new = (int(number or 1) for number in match.groups())
+            yield _Hunk(header, start - bool(old), _body(lines, old, new, match[0]))
+
+
+def _body(lines: list[str], old: int, new: int, title: str) -> list[tuple[str, str]]:
+    body: list[tuple[str, str]] = []
+    while old or new:
+        line = lines.pop() if lines else "?"
+        sign, text = (" ", line) if line == "\n" else (line[0], line[1:])  # Editors strip a lone space.
+        old, new = old - (sign != "+"), new - (sign != "-")
+        if sign not in " +-" or min(old, new) < 0:
+            raise ValueError(f"the hunk {title} does not have the lines that it announces")
+        if lines and lines[-1].startswith("\\"):
+            lines.pop()
+            text = text.removesuffix("\n")
+        body.append((sign, text))
+    return body
+
+
+def _patched(file: str, text: str, hunks: Sequence[_Hunk]) -> str:
+    """A hunk may have moved, but its lines must match. New lines get the file's own line end."""
+    lines, ending = lines_of(text), "\r\n" if "\r\n" in text else "\n"
+    bare = [line.rstrip("\r\n") for line in lines]
+    result: list[str] = []
+    done = 0
+    for hunk in hunks:
+        old = [line.rstrip("\r\n") for sign, line in hunk.body if sign != "+"]
+        places = sorted(range(done, len(lines) - len(old) + 1), key=lambda at: abs(at - hunk.start))
+        place = next((at for at in places if bare[at : at + len(old)] == old), None)
+        if place is None:
+            raise ValueError(f"it does not apply: {file} lacks the lines that it expects at {hunk.start + 1}")
+        result += lines[done:place]
+        done = place
+        for sign, line in hunk.body:
+            if sign != "-":
+                result.append(lines[done] if sign == " " else line.replace("\n", ending))
+            done += sign != "+"
+    return "".join(result + lines[done:])
