@@ -90,13 +90,17 @@ class Outlines:
 
         model = outlines.from_llamacpp(Llama(path, threads).llama, chat_mode=False)
         self.writer = outlines.Generator(model)
-        self.chooser = outlines.Generator(model, Literal[" yes", " no"])
+        # Its default back end needs numba, without which the constraint is dropped.
+        self.chooser = outlines.Generator(model, Literal[" yes", " no"], backend="llguidance")
 
     async def think(self, prompt, seed):
         return self.writer(prompt, max_tokens=THOUGHT_TOKENS, temperature=TEMPERATURE, seed=seed)
 
     async def judge(self, prompt):
-        return float(self.chooser(prompt, max_tokens=1, temperature=0) == " yes")
+        verdict = self.chooser(prompt, max_tokens=1, temperature=0)
+        if not verdict or not (" yes".startswith(verdict) or " no".startswith(verdict)):
+            raise SystemExit(f"Outlines did not hold its constraint, and wrote {verdict!r}")
+        return float(verdict.startswith(" y"))
 
 
 RUNNERS = {"ours": Ours, "llama": Llama, "outlines": Outlines}
