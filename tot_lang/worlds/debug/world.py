@@ -54,11 +54,12 @@ class Case:
 @dataclass(frozen=True)
 class State:
     case: Case = field(repr=False)
-    stage: Literal["start", "reproduce", "suspect", "line", "patch", "again"] = "start"
+    stage: Literal["start", "reproduce", "suspect", "line", "refused", "patch", "again"] = "start"
     failure: Report | None = None  # What the project does unpatched, once that has been run.
     suspect: Suspect | None = None
     line: int = 0
     changes: tuple[Change, ...] = ()
+    refusal: tuple[str, str] | None = None  # A listed patch that may not be run, and why.
 
 
 class Debugging(World[State]):
@@ -115,24 +116,24 @@ class Debugging(World[State]):
         return []
 
     def step(self, state: State, move: str) -> State | Verdict:
+        if state.stage == "line":
+            return _rewrite(state, move.strip())
+        if move not in (self.moves(state) or ()):
+            return Verdict(False, f"'{move}' is not a move here")
+        if state.stage == "suspect" and state.suspect:
+            return replace(state, stage="line", line=state.suspect.candidates()[move])
+        if state.stage != "reproduce":
+            return replace(state, stage="reproduce" if move == REPRODUCE else "again")
+        if isinstance(branch := _branches(state)[move], Suspect):
+            return replace(state, stage="suspect", suspect=branch)
         try:
-            if state.stage == "line" and state.suspect:
-                if not move.strip() or not move.strip().replace("\t", " ").isprintable():
-                    return Verdict(False, "it is not one line of code")
-                return _patched(state, [state.suspect.rewritten(state.line, move.strip())])
-            if move not in (self.moves(state) or ()):
-                return Verdict(False, f"'{move}' is not a move here")
-            if state.stage == "suspect" and state.suspect:
-                return replace(state, stage="line", line=state.suspect.candidates()[move])
-            if state.stage != "reproduce":
-                return replace(state, stage="reproduce" if move == REPRODUCE else "again")
-            if isinstance(branch := _branches(state)[move], Suspect):
-                return replace(state, stage="suspect", suspect=branch)
             return _patched(state, apply(branch, state.case.guard))
         except ValueError as error:
-            return Verdict(False, f"refused: {error}")
+            return replace(state, stage="refused", refusal=(branch.name, str(error)))
 
     def judge(self, state: State) -> Outcome:
+        if state.refusal:
+            return Outcome.dead(f"refused: {state.refusal[1]}")
         experiments = {"reproduce": _reproduce, "line": _probe, "patch": _try_patch, "again": _run_again}
         return experiments[state.stage](state) if state.stage in experiments else Outcome.open()
 
@@ -152,7 +153,9 @@ class Debugging(World[State]):
     def key(self, state: State) -> Hashable:
         if state.changes:
             return state.stage, tuple((change.file, change.after) for change in state.changes)
-        return state.stage, state.suspect and (state.suspect.file, state.line or state.suspect.name)
+        if state.suspect:
+            return state.stage, state.suspect.file, state.line or state.suspect.name
+        return state.stage, state.refusal
 
 
 def _vet_command(command: str, roots: set[Path], contents: Contents) -> None:
@@ -175,6 +178,16 @@ def _branches(state: State) -> dict[str, Patch | Suspect]:
         **{f"patch {patch.name}": patch for patch in case.patches},
         **{f"suspect {suspect.name}": suspect for suspect in suspects},
     }
+
+
+def _rewrite(state: State, code: str) -> State | Verdict:
+    assert state.suspect
+    if not code or not code.replace("\t", " ").isprintable():
+        return Verdict(False, "it is not one line of code")
+    try:
+        return _patched(state, [state.suspect.rewritten(state.line, code)])
+    except ValueError as error:
+        return Verdict(False, f"refused: {error}")
 
 
 def _patched(state: State, changes: Sequence[Change]) -> State:
