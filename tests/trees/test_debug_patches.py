@@ -54,6 +54,12 @@ def test_headers_as_tools_write_them(root, header):
     assert applied(root, edit(header)) == {"é.py": "new\n"}
 
 
+@pytest.mark.parametrize(("old", "new"), [("a.py", "../mended.py"), ("a.py.orig", "a.py")])
+def test_a_diff_between_two_names_changes_the_one_in_the_project(root, old, new):
+    (root / "a.py").write_text("old\n")
+    assert applied(root, edit(new).replace(new, old, 1)) == {"a.py": "new\n"}
+
+
 def test_a_moved_hunk_applies_and_line_ends_are_kept(root):
     (root / "a.py").write_bytes(b"first\r\nold\r\n")
     for diff in (edit("a.py"), "\ufeff" + edit("a.py").replace("\n", "\r\n"), edit("a.py").rstrip()):

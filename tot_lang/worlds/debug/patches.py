@@ -40,7 +40,7 @@ class Change:
 
 @dataclass(frozen=True)
 class _Hunk:
-    header: str  # The path as the diff writes it.
+    headers: tuple[str, ...]  # The old and the new path, as the diff writes them.
     start: int  # From 0.
     body: list[tuple[str, str]]  # Each line's sign, and its text with a plain line end or none.
 
@@ -64,36 +64,41 @@ def apply(patch: Patch, guard: Guard) -> list[Change]:
     """Raises ValueError if it is malformed, does not fit, or touches what it may not."""
     by_file: dict[str, list[_Hunk]] = {}
     for hunk in _hunks(patch.diff):
-        by_file.setdefault(_file(hunk.header, guard.root), []).append(hunk)
+        by_file.setdefault(_file(hunk.headers, guard.root), []).append(hunk)
     if not by_file:
         raise ValueError("it is not a unified diff: make it with `git diff` or `diff -u`")
     texts = {file: guard.read(file) for file in sorted(by_file)}
     return [Change(file, text, _patched(file, text, by_file[file])) for file, text in texts.items()]
 
 
-def _file(header: str, root: Path) -> str:
-    """With or without a first folder such as b/."""
-    if header.startswith('"'):  # Git quotes a name that is not ASCII, with its bytes in octal.
-        header = header.strip('"').encode().decode("unicode_escape").encode("latin-1").decode()
-    whole = posixpath.normpath(header)
-    first, _, rest = header.partition("/")
-    if first in ("", ".", "..") or not rest or (first != "b" and (root / whole).is_file()):
-        return whole
-    return posixpath.normpath(rest) if first == "b" or (root / rest).is_file() else whole
+def _file(headers: Sequence[str], root: Path) -> str:
+    """The first name that the project has, with or without a first folder such as a/."""
+    names = []
+    for header in headers:
+        if header.startswith('"'):  # Git quotes a name that is not ASCII, with its bytes in octal.
+            header = header.strip('"').encode().decode("unicode_escape").encode("latin-1").decode()
+        first, _, rest = header.partition("/")
+        if first in ("", ".", "..") or not rest:
+            names.append(header)
+        else:
+            names += [rest, header] if first in ("a", "b") else [header, rest]
+    names = [posixpath.normpath(name) for name in names]
+    inside = (name for name in names if not name.startswith(("/", "../")) and (root / name).is_file())
+    return next(inside, names[0])
 
 
 def _hunks(diff: str) -> Iterator[_Hunk]:
     lines = lines_of(diff.removeprefix("\ufeff").replace("\r\n", "\n").removesuffix("\n") + "\n")[::-1]
-    header = None
+    headers: tuple[str, ...] = ()
     while lines:
         line = lines.pop()
         if _UNSUPPORTED.match(line) or line.startswith(("--- /dev/null", "+++ /dev/null")):
             raise ValueError(_ONLY_EDITS)
-        if line.startswith("+++ "):
-            header = line[4:].partition("\t")[0].strip()
-        elif header and (match := _HUNK.match(line)):
+        if line.startswith("--- ") and lines and lines[-1].startswith("+++ "):
+            headers = tuple(one[4:].partition("\t")[0].strip() for one in (line, lines[-1]))
+        elif headers and (match := _HUNK.match(line)):
             start, old, new = (int(number or 1) for number in match.groups())
-            yield _Hunk(header, start - bool(old), _body(lines, old, new, match[0]))
+            yield _Hunk(headers, start - bool(old), _body(lines, old, new, match[0]))
 
 
 def _body(lines: list[str], old: int, new: int, title: str) -> list[tuple[str, str]]:

@@ -20,7 +20,7 @@ MOST_SECONDS = 3_600
 MOST_RERUNS = 10
 SHOWN_CHARACTERS = 700
 _NOT_RUNNABLE = (126, 127)  # What a shell says of a command that it cannot find or execute.
-_TELLING = re.compile(r"^.*(?:Error|Exception|[Aa]ssert|panic|error:).*$", re.MULTILINE)
+_TELLING = re.compile(r"^(?!FAILED ).*(?:[Ee]rror:|Exception:|[Aa]ssert\w* |panic).*$", re.MULTILINE)
 _DECORATION = re.compile(r"[\s=_^~.-]*|Traceback \(most.*|Ran \d+ tests?|FAILED \(.*")
 
 
