@@ -100,7 +100,8 @@ def _pattern(shape: Regex | Json) -> str:
     except Inexpressible as what:
         raise Inexpressible(f"LMQL holds JSON to its schema by a regex, which cannot say {what}") from None
     except (ValueError, TypeError, LookupError, AttributeError, OverflowError) as error:
-        raise Inexpressible(f"the JSON Schema cannot be written as a regex for LMQL: {error}") from None
+        cause = str(error).partition("\n")[0].strip()
+        raise Inexpressible(f"the JSON Schema cannot be written as a regex for LMQL: {cause}") from None
 
 
 def _regular(schema: Any, root: Any, allowance: Iterator[int], within: tuple[str, ...] = ()) -> Any:
@@ -135,11 +136,18 @@ def _regular(schema: Any, root: Any, allowance: Iterator[int], within: tuple[str
     for key in ("items", "additionalProperties"):
         if key in schema:
             schema[key] = inner(schema[key])
-    listed = schema.get("properties", {})
-    for key in (*listed, *schema.get("required", ())):
-        if key not in listed or json.dumps(key, ensure_ascii=False) != f'"{key}"':
-            raise Inexpressible(f"the key {key!r}, which needs escaping or is not among 'properties'")
-    return schema | ({"properties": {key: inner(part) for key, part in listed.items()}} if listed else {})
+    listed, required = schema.get("properties", {}), schema.get("required", [])
+    if unlisted := [key for key in required if key not in listed]:
+        raise Inexpressible(f"the required key {unlisted[0]!r}, which is not among 'properties'")
+    if listed:
+        schema["properties"] = {_as_written(key): inner(part) for key, part in listed.items()}
+        schema["required"] = [_as_written(key) for key in required]
+    return schema
+
+
+def _as_written(key: str) -> str:
+    """Outlines writes a key with none of JSON's escapes."""
+    return json.dumps(key, ensure_ascii=False)[1:-1]
 
 
 def _for_type(schema: dict[str, Any], kind: str) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """LMQL's REGEX constraint, with exact masks for our models. Importing this registers it.
 
-LMQL's own prints a line for each token, fails on a class such as `[^x]`, loses the brackets around
-alternatives, and sees no character that spans tokens. Other models in the process still get that one.
+LMQL's own prints a line for each token, fails on `[^x]` and on `(?:yes|no) (?:1|10)`, and cannot write a
+character that spans tokens. Other models in the process still get that one.
 """
 
 from typing import Any
