@@ -60,6 +60,11 @@ def describe_model(model: str, shapes: Collection[str]) -> list[str]:
     return list(dict.fromkeys(sentences))
 
 
+def check_model_name(model: str) -> None:
+    """Refuse a name with a credential or a bad address in it, before the name is stored or shown."""
+    parse_model(model)
+
+
 def _resolve(model: str) -> ModelSpec:
     spec = parse_model(model)
     if not spec.provider and spec.name in _BUILT_IN:

@@ -83,6 +83,7 @@ def test_credentials_and_bad_addresses_are_refused_without_being_quoted(model):
         ("zzz:x", "The providers are anthropic, azure"),
         ("openai:", "needs the name of a model"),
         ("azure:x", "needs an address"),
+        ("llama-server:box:8080", "llama-server:http://box:8080"),
         ("claude:x@http://box", "takes no address"),
         ("missing.gguf", "there is no file"),
         ("profile:missing.yaml", "cannot read the profile"),

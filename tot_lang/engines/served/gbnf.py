@@ -71,8 +71,8 @@ def _schema_regex(schema: str) -> str:
 
     from tot_lang.engines.automata import LOOSE_KEYWORDS
 
-    if LOOSE_KEYWORDS.search(schema):
-        raise Inexpressible("Outlines would loosen the schema")
+    if LOOSE_KEYWORDS.search(schema) or re.search(r"\\[^u]", schema):
+        raise Inexpressible("Outlines would loosen the schema, or write a key unescaped")
     try:
         return str(build_regex_from_schema(schema))
     except (ValueError, TypeError) as error:

@@ -49,6 +49,8 @@ class HttpBackend(Backend):
         address = spec.address or self.home
         if address is None:
             raise InputError(f"{spec.provider} needs an address, as in {spec.provider}:NAME@https://host")
+        if not self.needs_name and not spec.address and re.search(r":\d{2,5}$", spec.name):
+            raise InputError(f"an address starts with http://, as in {spec.provider}:http://{spec.name}")
         self.address = address
         self.who = self.name if spec.address else f"{self.name} at {address}"
         self._key: Key | None = None

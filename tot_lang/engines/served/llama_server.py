@@ -38,7 +38,7 @@ class _Opening:
 
 
 class LlamaServer(HttpBackend):
-    capabilities = Capabilities()
+    capabilities = Capabilities(seeds=False)  # Its logits drift with what its other slots are doing.
     home = "http://127.0.0.1:8080"
     key_env = "LLAMA_API_KEY"
     needs_name = False

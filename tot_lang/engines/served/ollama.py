@@ -16,7 +16,7 @@ DEFAULT_CONTEXT = 8192
 
 
 class Ollama(HttpBackend):
-    capabilities = Capabilities(frozenset({"json", "choice"}), ranking=False)
+    capabilities = Capabilities(frozenset({"json", "choice"}), ranking=False, seeds=False)
     home = "http://127.0.0.1:11434"
     concurrency = 2  # It runs one at a time unless told otherwise, and a queue would eat the timeout.
 
