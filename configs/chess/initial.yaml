@@ -1,7 +1,7 @@
 description: Find the best chess move, its line and the refutation of each rival, with no model.
 inputs:
   fen: {type: str, description: 'The position, such as "6k1/5ppp/8/8/8/8/8/R3K3 w".'}
-  engine: {type: str, default: null, description: 'A UCI engine to check the search, such as stockfish.'}
+  engine: {type: str, default: null, local: true, description: 'A UCI engine to check the search, such as stockfish.'}
   plies: {type: int, default: null, description: 'Stop at this depth, so that the result can be repeated.'}
 # Only --explain shows this to a model.
 prompt: |

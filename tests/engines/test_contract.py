@@ -9,6 +9,7 @@ from dataclasses import replace
 import pytest
 
 from tests.engines.random_models import write_model
+from tests.engines.served.fixtures import SERVED, held  # noqa: F401 (a fixture)
 from tot_lang.engines.base import EngineSettings
 from tot_lang.engines.registry import open_engine
 from tot_lang.errors import ModelError
@@ -26,6 +27,7 @@ ENGINES = [
     pytest.param(lambda fixture: "random", id="random"),
     pytest.param(lambda fixture: fixture("small_model"), id="llamacpp", marks=pytest.mark.model),
     pytest.param(tiny("mamba"), id="llamacpp-recurrent"),
+    *SERVED,
 ]
 
 QUESTION = Prompt("Q: How many legs has a cat?\nA:")
@@ -67,6 +69,11 @@ def together(call, queries):
 
 def samples(engine, shape, count=4, max_tokens=8, prompt=QUESTION):
     return together(engine.generate, [Query(prompt, shape, max_tokens, 1.0, seed) for seed in range(count)])
+
+
+def nearly(engine, probabilities):
+    """A server that cannot promise seeds has logits that drift with its batches."""
+    return pytest.approx(probabilities, abs=None if engine.capabilities.seeds else 0.02)
 
 
 def needs(present, what):
@@ -130,14 +137,14 @@ def test_weights_sum_to_one_whatever_the_order(engine, options):
     assert len(forward.probabilities) == len(options)
     assert min(forward.probabilities) > 0
     assert sum(forward.probabilities) == pytest.approx(1)
-    assert forward.probabilities == pytest.approx(backward.probabilities[::-1])
+    assert forward.probabilities == nearly(engine, backward.probabilities[::-1])
 
 
 def test_a_space_at_the_end_of_the_prompt_changes_no_verdict(engine):
     needs(engine.capabilities.probabilities, "probabilities")
     prompts = [Prompt("Is ice cold? Answer:"), Prompt("Is ice cold? Answer: ")]
     bare, spaced = together(engine.weigh, [Query(prompt, Choice(("Yes", "No"))) for prompt in prompts])
-    assert bare.probabilities == pytest.approx(spaced.probabilities)
+    assert bare.probabilities == nearly(engine, spaced.probabilities)
 
 
 def test_most_tokens_bounds_what_is_requested(engine):

@@ -25,14 +25,15 @@ def wait_until(condition, seconds=20):
 
 
 @contextmanager
-def llama_server(model, folder, *options, port=None):
+def llama_server(model, folder, port=None):
     """Its address and its process."""
     program = shutil.which("llama-server")
     if program is None:
         reason = "llama-server is not on PATH; .ci/install-servers installs it"
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
     port = port or free_port()
-    command = [program, "-m", model, "--host", "127.0.0.1", "--port", str(port), "-c", "2048", *options]
+    command = [program, "-m", model, "--host", "127.0.0.1", "--port", str(port), "-c", "2048"]
+    command += ["--flash-attn", "off"]  # With it, probabilities drift with the other slots' work.
     with _running(command, folder, {}, f"http://127.0.0.1:{port}/health") as process:
         yield f"http://127.0.0.1:{port}", process
 

@@ -17,7 +17,7 @@ from tests.engines.served.servers import wait_until
 from tot_lang.engines.provider import ModelSpec, Unreachable
 from tot_lang.engines.served import openai, pacing
 from tot_lang.errors import ContextOverflow, ModelError
-from tot_lang.query import Completion, Prompt, Query
+from tot_lang.query import Completion, Prompt, Query, Regex
 
 KEY = "made-up-0123456789-secret"
 PASSING = {
@@ -152,6 +152,13 @@ def test_a_full_shared_context_lowers_the_limit(serve, connect):
     server.delay = 0.1
     wave(engine, 12)
     assert server.most_in_flight == server.protocol.slots - 2
+
+
+def test_an_ending_that_llama_server_missed_is_cut_off(serve, connect):
+    server = serve(protocols.LlamaServer)
+    server.protocol.model.usual = " 42.” And so on"
+    reply = generate(connect(server.model), Regex("[0-9]+"))
+    assert (reply.text, reply.finish) == ("42", "stop")
 
 
 def test_cancelling_hangs_up_and_frees_the_turn(serve, connect):

@@ -72,12 +72,16 @@ class LlamaServer(HttpBackend):
             "n_probs": 1,
             **_WHOLE_DISTRIBUTION,
         }
+        endings: tuple[str, ...] = ()
         if request.shape and (gbnf := to_gbnf(request.shape)):
             endings = () if isinstance(request.shape, Text) else gbnf.endings
             body |= {"grammar": gbnf.whole(request.lead, endings), "stop": [*request.stop, *endings]}
         elif isinstance(request.shape, Json):
             body["json_schema"] = json.loads(request.shape.schema)
-        return await self._post("/completion", body | {"cache_prompt": True}, _reply)
+        reply = await self._post("/completion", body | {"cache_prompt": True}, _reply)
+        # The server misses a stop string in a token that ends inside a character.
+        ends = [end for ending in endings if (end := reply.text.find(ending)) >= 0]
+        return replace(reply, text=reply.text[: min(ends)], finish="stop") if ends else reply
 
     async def score(self, prompt: Prompt, texts: Sequence[str]) -> Scores:
         """The server has no route for this, but reports the raw probability of a token that it must write."""

@@ -9,7 +9,7 @@ from tot_lang.worlds.chess.position import NOWHERE, Position, checker, clock_aft
 MIN_DEPTH, MAX_DEPTH = 2, 60
 # Until the search has seen this many positions, each rival gets its own best line. Later it is only shown
 # to be no better than the best move, which is far cheaper.
-_FULL_LINES_NODES = 3_000
+_FULL_LINES_NODES = 12_000
 
 Bound = Literal["exact", "at most", "at least"]
 
@@ -55,12 +55,11 @@ class Deepening:
     def deepen(self) -> None:
         """One ply deeper. If it raises OutOfTime, the ranking holds what was learned until then."""
         self.searcher.extend_until = 2 * self.depth + 2
-        in_full = self.depth <= 2 or self.searcher.nodes < _FULL_LINES_NODES
         leader, *rivals = self._order
         self._search_in_full(leader)
         for move in rivals:
             began = self.searcher.nodes
-            if in_full:
+            if self.searcher.nodes < _FULL_LINES_NODES:
                 self._search_in_full(move)
                 if self._candidates[move].score > self.best.score:
                     self._promote(move)

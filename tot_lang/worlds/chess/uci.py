@@ -2,12 +2,14 @@
 
 import asyncio
 import contextlib
+import logging
 import os
 import shutil
 import subprocess
 import time
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import chess
 import chess.engine
@@ -19,6 +21,9 @@ from tot_lang.worlds.chess.position import encode
 _GAMES_FOLDER = "/usr/games"  # Where Debian puts engines; it is often not on PATH.
 _THINKING_SHARE = 0.8  # The rest is for the engine to stop and report.
 _EXIT_SECONDS = 0.05
+
+# Without a handler, each line that it cannot parse would print a traceback.
+logging.getLogger("chess.engine").addHandler(logging.NullHandler())
 
 
 class EngineFailed(Exception):
@@ -40,10 +45,11 @@ def find_engine(name: str) -> str:
 
 def rank(program: str, board: chess.Board, deadline: float, depth: int | None) -> list[Candidate]:
     """The engine's moves, best first. An engine without MultiPV gives only one."""
+    faults: list[object] = []
     try:
-        reports = asyncio.run(_ask(program, board, deadline, depth))
+        reports = asyncio.run(_ask(program, board, deadline, depth, faults))
     except TimeoutError:
-        raise EngineFailed("did not answer in time") from None
+        raise EngineFailed(f"failed ({faults[0]!s:.200})" if faults else "did not answer in time") from None
     except chess.engine.EngineTerminatedError:
         raise EngineFailed("exited before it answered") from None
     except (chess.engine.EngineError, OSError) as error:
@@ -55,11 +61,19 @@ def rank(program: str, board: chess.Board, deadline: float, depth: int | None) -
 
 
 async def _ask(
-    program: str, board: chess.Board, deadline: float, depth: int | None
+    program: str, board: chess.Board, deadline: float, depth: int | None, faults: list[object]
 ) -> list[chess.engine.InfoDict]:
     transport, engine = await chess.engine.UciProtocol.popen([program], stderr=subprocess.DEVNULL)
     try:
-        async with asyncio.timeout(deadline - time.monotonic()):
+        async with asyncio.timeout(deadline - time.monotonic()) as limit:
+            # On an illegal best move, python-chess tells only the event loop, and then waits for ever.
+            def give_up(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+                if not limit.expired():
+                    faults.append(context.get("exception", context["message"]))
+                    with contextlib.suppress(RuntimeError):  # It has answered already.
+                        limit.reschedule(loop.time())
+
+            asyncio.get_running_loop().set_exception_handler(give_up)
             await engine.initialize()
             await engine.ping()
             option = engine.options.get("MultiPV")

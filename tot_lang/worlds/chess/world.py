@@ -114,6 +114,10 @@ class Chess(World[State]):
     def answer(self, state: State) -> BestMove | None:
         return state.finding.best if state.finding else None
 
+    def partial(self, state: State) -> BestMove | None:
+        """If the time runs out while the line is being laid out, the analysis is not lost."""
+        return self.answer(state)
+
     def view(self, state: State) -> dict[str, str]:
         finding, root = state.finding, chess.Board(state.request.fen)
         variation = finding.best if finding else state.rival
