@@ -8,10 +8,12 @@ from itertools import islice
 from pathlib import Path
 
 from tot_lang.analysis.datasets.columns import ANSWER, COLUMNS
+from tot_lang.analysis.datasets.crossword import CROSSWORD
 from tot_lang.analysis.datasets.csv_rows import possible_tables
 from tot_lang.analysis.datasets.game24 import GAME24
 from tot_lang.analysis.datasets.gsm8k import GSM8K
 from tot_lang.analysis.datasets.json_rows import array_rows, line_rows
+from tot_lang.analysis.datasets.lichess import LICHESS
 from tot_lang.analysis.datasets.problems import DataSet, Format, Problem, TreeInputs
 from tot_lang.analysis.datasets.rows import BadRow, Row, column_key
 from tot_lang.analysis.datasets.svamp import SVAMP
@@ -20,7 +22,7 @@ from tot_lang.errors import Diagnostic, InputError, Place
 MAX_BYTES = 32 * 2**20
 MAX_LINES = 500_000
 # In order: a published file may also have a column named like the tree's input.
-FORMATS = (SVAMP, GSM8K, GAME24, COLUMNS)
+FORMATS = (SVAMP, GSM8K, GAME24, LICHESS, CROSSWORD, COLUMNS)
 _SAMPLE = 20  # rows that decide the format
 _NOT_TEXT = {
     (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): "is a spreadsheet or an archive. Save its table as CSV.",
