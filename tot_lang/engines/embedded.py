@@ -1,7 +1,10 @@
 """The providers that run in this process."""
 
-from tot_lang.engines.base import Engine
+from importlib.util import find_spec
+
+from tot_lang.engines.base import Capabilities, Engine
 from tot_lang.engines.provider import ModelSpec, Provider
+from tot_lang.errors import InputError
 
 
 def _open_gguf(spec: ModelSpec) -> Engine:
@@ -21,6 +24,22 @@ def _check_gguf(spec: ModelSpec) -> list[str]:
     return ["runs in this process."]
 
 
+def require_lmql() -> None:
+    if find_spec("lmql") is None:
+        raise InputError('the LMQL runtime is not installed. In the checkout, run: pip install ".[lmql]"')
+
+
+def _open_lmql(spec: ModelSpec) -> Engine:
+    from tot_lang.engines.llamacpp.model_files import locate_model
+    from tot_lang.engines.lmql.engine import LmqlEngine
+
+    return LmqlEngine(locate_model(spec.name), spec.settings, name=spec.name)
+
+
+def _check_lmql(spec: ModelSpec) -> list[str]:
+    return [*_check_gguf(spec), "is driven by the LMQL runtime."]
+
+
 def _open_random(spec: ModelSpec) -> Engine:
     from tot_lang.engines.random import RandomEngine
 
@@ -28,6 +47,7 @@ def _open_random(spec: ModelSpec) -> Engine:
 
 
 GGUF = Provider(_open_gguf, check=_check_gguf)
+LMQL = Provider(_open_lmql, Capabilities(frozenset({"regex", "choice", "json"})), _check_lmql)
 RANDOM = Provider(
     _open_random, check=lambda spec: ["uses no model: it is uniform over what each shape allows."]
 )

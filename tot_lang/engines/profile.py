@@ -86,7 +86,7 @@ def read_profile(
     name: str, settings: EngineSettings, resolve: Callable[[str], ModelSpec]
 ) -> dict[Role, Route]:
     """The route of each role. `settings` apply to the models for which the profile sets none."""
-    file = _File(_locate(name))
+    file = _File(locate_profile(name))
     profile = file.validated()
     stops = {
         label: _stop(file, ("models", label), entry, settings, resolve)
@@ -112,7 +112,7 @@ def read_profile(
     return routes | {role: route(label, ("roles", role)) for role, label in profile.roles.items()}
 
 
-def _locate(name: str) -> Path:
+def locate_profile(name: str) -> Path:
     if re.fullmatch(r"[\w.-]*", name) and not name.endswith((".yaml", ".yml")):
         folder = profiles_folder()
         known = {path.stem: path for path in sorted(folder.glob("*.y*ml"))}

@@ -1,13 +1,21 @@
 """From the name of a model to its engine. Each back end is imported only when it is named."""
 
+import os
 from collections.abc import Collection
 from dataclasses import replace
 from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
 
+from tot_lang.engines import embedded
 from tot_lang.engines.base import Capabilities, Engine, EngineSettings
 from tot_lang.engines.model_names import parse_model
 from tot_lang.engines.provider import ModelSpec, Provider
 from tot_lang.errors import InputError, ModelError
+from tot_lang.query import Role
+
+if TYPE_CHECKING:
+    from tot_lang.engines.profile import Route
 
 DEFAULT_MODEL = "hf:HuggingFaceTB/SmolLM2-360M-Instruct"
 ENTRY_POINTS = "tot_lang.engines"
@@ -32,37 +40,71 @@ _BUILT_IN = {
 }
 
 
-def open_engine(model: str, settings: EngineSettings) -> Engine:
+def open_engine(model: str, settings: EngineSettings, runtime: str | None = None) -> Engine:
     """Load a model, fetching it first if need be. A server is not called until the first query."""
+    check_model(model, runtime)
+
+    def opened(spec: ModelSpec) -> Engine:
+        return _runner(spec, runtime).open(spec)
+
     if model.startswith(PROFILE):
-        from tot_lang.engines.profile import read_profile
         from tot_lang.engines.routing import RoutedEngine
 
-        return RoutedEngine(model, read_profile(model.removeprefix(PROFILE), settings, _resolve), _open)
-    return _open(replace(_resolve(model), settings=settings))
+        return RoutedEngine(model, _routes(model, settings), opened)
+    return opened(replace(_resolve(model), settings=settings))
 
 
-def describe_model(model: str, shapes: Collection[str]) -> list[str]:
+def describe_model(model: str, shapes: Collection[str], runtime: str | None = None) -> list[str]:
     """What will be native and what emulated for a tree with these shapes. Nothing is loaded or called."""
-    if not model.startswith(PROFILE):
-        return _describe(_resolve(model), shapes)
-
-    from tot_lang.engines.profile import read_profile
-
-    routes = read_profile(model.removeprefix(PROFILE), EngineSettings(), _resolve)
+    check_model(model, runtime)
     sentences = []
-    for route in dict.fromkeys(routes.values()):
-        roles = ", ".join(role for role in routes if routes[role] == route)
-        fallbacks = "".join(f", then {stop.spec} if that cannot be reached" for stop in route[1:])
-        sentences.append(f"For {roles}: {route[0].spec}{fallbacks}.")
-    for spec in dict.fromkeys(stop.spec for route in routes.values() for stop in route):
-        sentences += _describe(spec, shapes)
+    if model.startswith(PROFILE):
+        routes = _routes(model, EngineSettings())
+        for route in dict.fromkeys(routes.values()):
+            roles = ", ".join(role for role in routes if routes[role] == route)
+            fallbacks = "".join(f", then {stop.spec} if that cannot be reached" for stop in route[1:])
+            sentences.append(f"For {roles}: {route[0].spec}{fallbacks}.")
+    for spec in _specs(model):
+        provider = _runner(spec, runtime)
+        can = [] if spec.provider == "random" else _abilities(provider.capabilities, shapes, spec.votes)
+        sentences += (f"{spec} {sentence}" for sentence in (*can, *provider.check(spec)))
     return list(dict.fromkeys(sentences))
 
 
-def check_model_name(model: str) -> None:
-    """Refuse a name with a credential or a bad address in it, before the name is stored or shown."""
-    parse_model(model)
+def check_model(model: str, runtime: str | None = None) -> None:
+    """Refuse a name that cannot work, or that holds a credential, before it is stored or shown."""
+    specs = _specs(model)
+    if runtime != "lmql":
+        return
+    if all(spec.provider for spec in specs):
+        raise InputError(
+            f"the LMQL runtime runs a GGUF file or an hf: name, not {model}. "
+            "Name such a model, or leave the runtime out."
+        )
+    embedded.require_lmql()
+
+
+def lasting_name(model: str) -> str:
+    """The name with any path in it made absolute, so that a run resumes from another folder."""
+    if model.startswith(PROFILE):
+        from tot_lang.engines.profile import locate_profile
+
+        return f"{PROFILE}{locate_profile(model.removeprefix(PROFILE)).absolute()}"
+    is_file = model != "random" and os.path.isfile(model)  # noqa: PTH113 (Path's raises on long names)
+    return str(Path(model).absolute()) if is_file else model
+
+
+def _specs(model: str) -> list[ModelSpec]:
+    if not model.startswith(PROFILE):
+        return [_resolve(model)]
+    routes = _routes(model, EngineSettings())
+    return list(dict.fromkeys(stop.spec for route in routes.values() for stop in route))
+
+
+def _routes(model: str, settings: EngineSettings) -> "dict[Role, Route]":
+    from tot_lang.engines.profile import read_profile
+
+    return read_profile(model.removeprefix(PROFILE), settings, _resolve)
 
 
 def _resolve(model: str) -> ModelSpec:
@@ -73,8 +115,8 @@ def _resolve(model: str) -> ModelSpec:
     return spec
 
 
-def _open(spec: ModelSpec) -> Engine:
-    return _provider(spec.provider).open(spec)
+def _runner(spec: ModelSpec, runtime: str | None) -> Provider:
+    return embedded.LMQL if runtime == "lmql" and not spec.provider else _provider(spec.provider)
 
 
 def _provider(name: str) -> Provider:
@@ -102,13 +144,6 @@ def _plug_in(name: str) -> object:
         return installed[name].load()
     except Exception as error:
         raise ModelError(f"the plug-in for '{name}' failed to load: {error!r}") from error
-
-
-def _describe(spec: ModelSpec, shapes: Collection[str]) -> list[str]:
-    provider = _provider(spec.provider)
-    remarks = provider.check(spec)
-    abilities = [] if spec.provider == "random" else _abilities(provider.capabilities, shapes, spec.votes)
-    return [f"{spec} {sentence}" for sentence in (*abilities, *remarks)]
 
 
 def _abilities(can: Capabilities, shapes: Collection[str], votes: int) -> list[str]:

@@ -4,7 +4,6 @@ import pytest
 
 from tests.engines.random_models import write_model
 from tot_lang.engines.base import EngineSettings
-from tot_lang.engines.lmql import open_lmql
 from tot_lang.engines.registry import open_engine
 
 SETTINGS = EngineSettings(threads=1, context=1024)
@@ -18,7 +17,7 @@ def tiny_model(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def tiny(tiny_model):
-    with closing(open_lmql(tiny_model, SETTINGS)) as engine:
+    with closing(open_engine(tiny_model, SETTINGS, "lmql")) as engine:
         yield engine
 
 
@@ -30,7 +29,7 @@ def tiny_embedded(tiny_model):
 
 @pytest.fixture(scope="module")
 def small(small_model):
-    with closing(open_lmql(str(small_model), SETTINGS)) as engine:
+    with closing(open_engine(str(small_model), SETTINGS, "lmql")) as engine:
         yield engine
 
 

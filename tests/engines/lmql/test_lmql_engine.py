@@ -16,7 +16,7 @@ import pytest
 import tot_lang.engines.lmql
 from tests.engines.test_contract import samples, together
 from tot_lang.engines.base import EngineSettings
-from tot_lang.engines.lmql import open_lmql
+from tot_lang.engines.registry import open_engine
 from tot_lang.errors import ContextOverflow, InputError, ModelError
 from tot_lang.query import Choice, Json, Message, Prompt, Query, Regex, Text
 
@@ -112,7 +112,7 @@ def test_a_cap_is_reported_as_length_or_as_a_misfit(tiny):
 
 
 def test_a_full_context_ends_a_reply_or_refuses_a_prompt(tiny_model):
-    with closing(open_lmql(tiny_model, EngineSettings(threads=1, context=256))) as engine:
+    with closing(open_engine(tiny_model, EngineSettings(threads=1, context=256), "lmql")) as engine:
         [reply] = samples(engine, ENDLESS.shape, 1, 900, Prompt("x" * 245))
         assert (reply.finish, reply.spent.requested) == ("context", 256)
         for shape in (Text(), Choice(("a", "b"))):
@@ -153,7 +153,7 @@ def test_lmql_runs_off_the_callers_thread_and_stops_when_cancelled(tiny, monkeyp
 
 
 def test_closing_fails_running_and_later_calls(tiny_model):
-    engine = open_lmql(tiny_model, EngineSettings(threads=1))
+    engine = open_engine(tiny_model, EngineSettings(threads=1), "lmql")
 
     async def close_midway():
         call = asyncio.ensure_future(engine.generate(ENDLESS))
@@ -167,16 +167,16 @@ def test_closing_fails_running_and_later_calls(tiny_model):
         assert "closed" in str(error)
 
 
-@pytest.mark.parametrize("model", ["random", "ollama:smol", "profile:team.yaml"])
+@pytest.mark.parametrize("model", ["random", "ollama:smol", "llama-server"])
 def test_only_an_embedded_model_is_taken(model):
     with pytest.raises(InputError, match="runs a GGUF file or an hf: name"):
-        open_lmql(model, EngineSettings())
+        open_engine(model, EngineSettings(), "lmql")
 
 
 def test_a_missing_extra_names_its_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "lmql", None)
     with pytest.raises(InputError, match=re.escape('pip install ".[lmql]"')):
-        open_lmql("model.gguf", EngineSettings())
+        open_engine("model.gguf", EngineSettings(), "lmql")
 
 
 QUIET_RUN = """
@@ -191,11 +191,11 @@ def refuse(event, arguments):
 
 sys.addaudithook(refuse)
 from tot_lang.engines.base import EngineSettings
-from tot_lang.engines.lmql import open_lmql
+from tot_lang.engines.registry import open_engine
 from tot_lang.query import Choice, Prompt, Query, Text
 
 assert not {"lmql", "numpy", "llama_cpp"} & set(sys.modules)
-engine = open_lmql(sys.argv[1], EngineSettings(threads=1))
+engine = open_engine(sys.argv[1], EngineSettings(threads=1), "lmql")
 for shape in (Text(), Choice(("a", "b"))):
     assert asyncio.run(engine.generate(Query(Prompt("The"), shape, 4, 1.0))).text
 assert not {"openai", "tiktoken", "aiohttp"} & set(sys.modules)

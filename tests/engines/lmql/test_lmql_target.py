@@ -15,6 +15,7 @@ from tot_lang.errors import InputError
 from tot_lang.lang.preview import MOVES, Preview
 from tot_lang.lang.targets import lmql as target
 from tot_lang.lang.template import Placeholder
+from tot_lang.lmql_source import unsupported
 from tot_lang.query import Choice, Grammar, Json, Message, Prompt, Query, Regex, Text
 
 AWKWARD = "[X] {y} ''' \"\"\" \\ \\n ]] {:user}"
@@ -128,17 +129,17 @@ def test_the_command_writes_queries_that_run(tiny, loaded, tree, capsys):
     ],
 )
 def test_a_schema_that_no_regex_holds_is_explained(schema, reason):
-    assert reason in target.unsupported(Json(json.dumps(schema)))
+    assert reason in unsupported(Json(json.dumps(schema)))
 
 
 def test_keywords_are_told_from_keys_and_remarks():
     inner = {"type": ["integer", "null"], "minimum": 1, "maximum": 1000, "description": "pattern"}
     schema = {"title": "minimum", "type": "object", "properties": {"pattern": inner, "title": inner}}
-    assert [target.unsupported(shape) for shape in (Json(json.dumps(schema)), *SHAPES.values())] == [None] * 8
+    assert [unsupported(shape) for shape in (Json(json.dumps(schema)), *SHAPES.values())] == [None] * 8
 
 
 def test_a_grammar_is_refused_by_name():
     grammar = Grammar('start: "a"')
-    assert "context-free grammar" in target.unsupported(grammar)
+    assert "context-free grammar" in unsupported(grammar)
     with pytest.raises(InputError, match=r"the query thought cannot be compiled: .* grammar"):
         target.write("tree", Preview(OPENING, {"thought": Query(OPENING, grammar)}))

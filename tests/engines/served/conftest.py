@@ -33,7 +33,8 @@ def connect():
     engines = []
 
     def open_one(model, **options):
-        engines.append(registry._open(replace(registry._resolve(model), **options)))
+        spec = replace(registry._resolve(model), **options)
+        engines.append(registry._provider(spec.provider).open(spec))
         return engines[-1]
 
     yield open_one

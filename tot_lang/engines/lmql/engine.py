@@ -9,15 +9,16 @@ from typing import Any, Literal, TypeVar
 
 import numpy as np
 
-from tot_lang.engines.base import Capabilities, Engine, EngineSettings
+from tot_lang.engines.base import Engine, EngineSettings
+from tot_lang.engines.embedded import LMQL
 from tot_lang.engines.llamacpp.prompts import Encoded
 from tot_lang.engines.llamacpp.sampler import Sampler, log_total
 from tot_lang.engines.lmql.backend import Backend
 from tot_lang.engines.lmql.compiling import compile_query
-from tot_lang.engines.lmql.loop_thread import LoopThread
 from tot_lang.engines.lmql.replies import Tokens, Transcript, finish_of, whole_scores
 from tot_lang.engines.lmql.token_model import TokenModel
 from tot_lang.engines.lmql.tokenizer import Vocabulary
+from tot_lang.engines.own_loop import OwnLoop
 from tot_lang.errors import ContextOverflow, ModelError, TotError
 from tot_lang.lmql_source import Inexpressible, lower
 from tot_lang.query import Choice, Completion, Query, Spent, Text, Weights
@@ -26,7 +27,7 @@ Reply = TypeVar("Reply", Completion, Weights)
 
 
 class LmqlEngine(Engine):
-    capabilities = Capabilities(shapes=frozenset({"regex", "choice", "json"}))
+    capabilities = LMQL.capabilities
 
     def __init__(self, path: str | Path, settings: EngineSettings, name: str | None = None) -> None:
         self.name = name or str(path)
@@ -35,8 +36,8 @@ class LmqlEngine(Engine):
             held.callback(self.model.close)
             self._vocabulary = Vocabulary(self.model.masks)
             held.callback(self._vocabulary.close)
-            self._thread = LoopThread()
-            held.callback(self._thread.close)
+            self._loop = OwnLoop(self.name)  # LMQL's interpreter computes for long between awaits.
+            held.callback(self._loop.close)
             self._close = weakref.finalize(self, held.pop_all().close)
 
     def backend(self, seed: int = 0) -> Backend:
@@ -65,7 +66,7 @@ class LmqlEngine(Engine):
             except Exception as error:
                 raise ModelError(f"LMQL failed on a query: {error!r}") from error
 
-        return await self._thread.run(guarded)
+        return await self._loop.run(guarded)
 
     # All that follows runs on the LMQL thread.
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 from random import Random
 
 from tot_lang.engines.base import Engine
+from tot_lang.engines.own_loop import OwnLoop
 from tot_lang.engines.provider import Provider
 from tot_lang.engines.served.asking import Asker
 from tot_lang.engines.served.backend import Backend
-from tot_lang.engines.served.own_loop import OwnLoop
 from tot_lang.engines.served.weighing import Weighing, score, softmax
 from tot_lang.errors import ModelError
 from tot_lang.query import Choice, Completion, Query, Weights

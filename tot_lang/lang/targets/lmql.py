@@ -2,15 +2,34 @@
 
 from textwrap import indent
 
-from tot_lang.errors import InputError
+from tot_lang.errors import ConfigError, Diagnostic, InputError
 from tot_lang.lang.preview import MOVES, Preview
+from tot_lang.lang.program import Program
+from tot_lang.lang.source import dotted
 from tot_lang.lang.targets.outlines import _literal, _parameters, _prompt
+from tot_lang.lang.yaml_reader import KeyPath
 from tot_lang.lmql_source import Inexpressible, LmqlQuery, lower, unsupported
-from tot_lang.query import Choice, Prompt, Query, split_boundary
-
-__all__ = ["FILE", "unsupported", "write"]
+from tot_lang.query import Choice, Prompt, Query, Shape, split_boundary
 
 FILE = "lmql_queries.py"
+
+
+def check(program: Program) -> None:
+    """Raise a diagnostic for each shape of the tree that LMQL cannot express."""
+    written: dict[KeyPath, Shape] = {
+        ("reasoning", "thought") if program.repeats else ("reasoning", "steps", at): step.shape
+        for at, step in enumerate(program.steps)
+    }
+    if not program.world_defines("answer"):
+        written["answer", "conclusion"] = program.conclusion.shape
+    advice = "Use a simpler shape, or the default runtime."
+    found = [
+        Diagnostic(program.source.place(path), f"{dotted(path)}: {reason}", advice)
+        for path, shape in written.items()
+        if (reason := unsupported(shape))
+    ]
+    if found:
+        raise ConfigError(found)
 
 
 def write(name: str, preview: Preview) -> str:

@@ -1,4 +1,4 @@
-"""An event loop in a thread of its own, so that callers on any loop share one limit and one pool."""
+"""An event loop in a thread of its own: callers on any loop share its state, and it blocks none of them."""
 
 import asyncio
 import threading
@@ -13,13 +13,13 @@ T = TypeVar("T")
 
 
 class OwnLoop:
-    def __init__(self, name: str, on_close: Callable[[], Coroutine[Any, Any, None]]) -> None:
+    def __init__(self, name: str, on_close: Callable[[], Coroutine[Any, Any, None]] | None = None) -> None:
         self._name = name
         self._on_close = on_close
         self._lock = threading.RLock()
         self._closed = False
         self._loop = asyncio.new_event_loop()
-        self._thread = threading.Thread(target=self._serve, name="tot-served", daemon=True)
+        self._thread = threading.Thread(target=self._serve, name="tot-engine", daemon=True)
         self._thread.start()
 
     async def run(self, work: Callable[[], Coroutine[Any, Any, T]]) -> T:
@@ -63,4 +63,5 @@ class OwnLoop:
             if not task.cancelling():  # A second cancel would interrupt its cleaning up.
                 task.cancel()
         await asyncio.gather(*pending, return_exceptions=True)
-        await self._on_close()
+        if self._on_close:
+            await self._on_close()
