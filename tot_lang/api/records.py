@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Mapping
 from dataclasses import asdict, replace
 from datetime import datetime
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tot_lang.api.shared import SharedModel
+from tot_lang.engines.registry import lasting_name
 from tot_lang.errors import InputError
 from tot_lang.events import FORMAT, Limits, Started
 from tot_lang.lang.program import Program
@@ -30,19 +30,13 @@ def now() -> str:
     return datetime.now().astimezone().isoformat(timespec="seconds")
 
 
-def model_name(model: SharedModel) -> str:
-    """A file by its absolute path, so that the run resumes from any folder."""
-    is_file = os.path.isfile(model.name)  # noqa: PTH113 (unlike Path.is_file, it never raises)
-    return str(Path(model.name).absolute()) if is_file and model.name != "random" else model.name
-
-
 def start_of(program: Program, problem: Problem, model: SharedModel, seed: int) -> Started:
     source, settings = program.source, asdict(model.settings) | {"runtime": model.runtime}
     return Started(
         format=FORMAT,
         tree=program.name,
         inputs=dict(problem.inputs),
-        model=model_name(model),
+        model=lasting_name(model.name),
         seed=seed,
         limits=program.limits,
         time=now(),

@@ -7,11 +7,13 @@ from pathlib import Path
 
 from tot_lang.api import records
 from tot_lang.api.shared import SharedModel
+from tot_lang.engines.registry import lasting_name
 from tot_lang.errors import InputError
 from tot_lang.events import Called, Entered, Event, Finished, Noticed, Resumed, Started
 from tot_lang.lang.compiler import compile_tree
 from tot_lang.lang.program import Program
 from tot_lang.lang.source import Source, overridden
+from tot_lang.lang.targets import lmql
 from tot_lang.search.budget import Budget
 from tot_lang.search.calls import Calls
 from tot_lang.search.driver import drive
@@ -43,6 +45,10 @@ class Setup:
     on_event: OnEvent | None
     explain: bool = False
     allow_exec: bool = False
+
+    def __post_init__(self) -> None:
+        if self.model.runtime == "lmql":
+            lmql.check(self.program)
 
     def require_consent(self, program: Program) -> None:
         if program.spec.initial.executes and not self.allow_exec:
@@ -84,7 +90,7 @@ async def resume(setup: Setup, folder: Path) -> Result:
         for event in events:
             if isinstance(event, Started | Resumed | Called | Noticed | Finished):
                 journal.tree.apply(event)
-        journal.emit(Resumed(records.model_name(setup.model), limits, records.now()))
+        journal.emit(Resumed(lasting_name(setup.model.name), limits, records.now()))
         budget = Budget(limits, _last_iteration(events) + is_replay)
         return await _search(setup, program, problem, journal, budget, folder)
 

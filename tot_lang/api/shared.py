@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator
 from concurrent.futures import Future
 
 from tot_lang.engines.base import Engine, EngineSettings
-from tot_lang.engines.registry import DEFAULT_MODEL, open_engine
+from tot_lang.engines.registry import DEFAULT_MODEL, check_model, open_engine
 from tot_lang.worlds.runner import in_thread
 
 Model = str | os.PathLike[str] | Engine
@@ -23,6 +23,8 @@ class SharedModel:
         self.settings = settings
         self._borrowed = model if isinstance(model, Engine) else None
         self.name = model.name if isinstance(model, Engine) else os.fspath(model or DEFAULT_MODEL)
+        if self._borrowed is None:
+            check_model(self.name, runtime)
         self._opening: Future[Engine] | None = None
         self._lock = threading.Lock()
 
@@ -31,16 +33,9 @@ class SharedModel:
             return self._borrowed
         with self._lock:
             if self._opening is None or (self._opening.done() and self._opening.exception()):
-                self._opening = in_thread(self._open)
+                self._opening = in_thread(lambda: open_engine(self.name, self.settings, self.runtime))
             opening = self._opening
         return opening.result() if opening.done() else await asyncio.wrap_future(opening)
-
-    def _open(self) -> Engine:
-        if self.runtime != "lmql":
-            return open_engine(self.name, self.settings)
-        from tot_lang.engines.lmql import open_lmql
-
-        return open_lmql(self.name, self.settings)
 
     def close(self) -> None:
         with self._lock:

@@ -50,6 +50,7 @@ def build_parser() -> argparse.ArgumentParser:
     check.add_argument(
         "--model", metavar="M", help="also say what this model does natively; it is not loaded"
     )
+    _runtime(check)
 
     compile_ = command(
         "compile", "trees:compile_", "show the exact prompts and constraints", _tree, _inputs, _set
@@ -59,7 +60,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     new = command("new", "trees:new", "start a tree from a working one")
     new.add_argument("name", metavar="NAME", help="the folder to create")
-    command("list", "trees:list_", "list the shipped trees", _json)
+    command("list", "trees:list_", "list the shipped trees, the strategies and the physics skills", _json)
     schema = command("schema", "trees:schema", "print the JSON Schema of a tree's file, for editors")
     schema.add_argument("section", nargs="?", choices=["initial", "reasoning", "answer"])
 
@@ -107,11 +108,15 @@ def _model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model", metavar="M", help="a GGUF path, hf:owner/repo[/file.gguf], provider:name or random"
     )
-    parser.add_argument("--runtime", choices=["outlines", "lmql"], help="what runs the queries on a GGUF")
+    _runtime(parser)
     parser.add_argument("--allow-exec", action="store_true", help="let a tree run commands; it is no sandbox")
     parser.add_argument("--threads", type=positive, metavar="N", help="CPU threads for the model")
     parser.add_argument("--context", type=positive, metavar="N", help="tokens that the model's cache holds")
     parser.add_argument("--gpu-layers", type=int, metavar="N", help="layers to put on the GPU; -1 is all")
+
+
+def _runtime(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--runtime", choices=["outlines", "lmql"], help="what runs the queries on a GGUF")
 
 
 def _explain(parser: argparse.ArgumentParser) -> None:

@@ -1,9 +1,11 @@
 """The commands that look at trees without running them: check, compile, list, new and schema."""
 
+import itertools
 import json
 import os
 import shlex
 import shutil
+import textwrap
 from argparse import Namespace
 from dataclasses import asdict
 from pathlib import Path
@@ -15,11 +17,13 @@ from tot_lang.cli.report import print_json
 from tot_lang.errors import ConfigError, Diagnostic, InputError
 from tot_lang.lang import spec
 from tot_lang.lang.cost import Cost, estimate
+from tot_lang.lang.linker import installed
 from tot_lang.lang.program import Program
 from tot_lang.lang.source import SHIPPED, read_tree, shipped_trees
 from tot_lang.lang.targets import lmql, outlines, text
 from tot_lang.lang.validate import validate
 from tot_lang.narration import printable
+from tot_lang.search.strategies import STRATEGIES
 
 TARGETS = {"outlines": outlines, "lmql": lmql}
 _STARTER = Path(__file__).parent / "starter"
@@ -29,6 +33,8 @@ def check(flags: Namespace) -> int:
     try:
         program = compiled(read_tree(flags.tree), options.overrides(flags))
         preview = preview_of(program)
+        if flags.runtime == "lmql":
+            lmql.check(program)
     except ConfigError as error:
         if not flags.json:
             raise
@@ -36,12 +42,11 @@ def check(flags: Namespace) -> int:
         return error.exit_status
     cost = estimate(program, preview)
     notes = []
-    if flags.model:
-        from tot_lang.engines.registry import describe_model
+    if flags.model or flags.runtime:
+        from tot_lang.engines.registry import DEFAULT_MODEL, describe_model
 
-        notes = describe_model(
-            flags.model, {type(query.shape).__name__.lower() for query in preview.queries.values()}
-        )
+        shapes = {type(query.shape).__name__.lower() for query in preview.queries.values()}
+        notes = describe_model(flags.model or DEFAULT_MODEL, shapes, flags.runtime)
     if flags.json:
         diagnostics = [_diagnostic_json(found) for found in program.warnings]
         print_json({"ok": True, "diagnostics": diagnostics, **asdict(cost), "model": notes})
@@ -95,6 +100,8 @@ def compile_(flags: Namespace) -> int:
     has_inputs = flags.first_input is not None or flags.input
     preview = preview_of(program, options.inputs(flags, program) if has_inputs else None)
     options.warn(program)
+    if flags.target == "lmql" or (flags.output and not flags.target):
+        lmql.check(program)
     if flags.output is None:
         print(printable(TARGETS.get(flags.target, text).write(program.name, preview), "\n\t"), end="")
         return 0
@@ -110,17 +117,26 @@ def compile_(flags: Namespace) -> int:
 
 
 def list_(flags: Namespace) -> int:
+    from tot_lang.worlds.physics import list_skills
+
     # Only the YAML is read, so that a tree whose extra is not installed is listed too.
     initials = {name: validate(read_tree(SHIPPED / name)).spec.initial for name in shipped_trees()}
-    trees = [
-        {"name": name, "inputs": list(initial.inputs or ["arg"]), "description": initial.description}
-        for name, initial in initials.items()
-    ]
+    strategies = [*STRATEGIES, *installed("strategies")]
+    skills = list_skills()
     if flags.json:
-        print_json({"trees": trees})
+        trees = [
+            {"name": name, "inputs": list(initial.inputs or ["arg"]), "description": initial.description}
+            for name, initial in initials.items()
+        ]
+        described = [dict(zip(("field", "name", "summary"), skill, strict=True)) for skill in skills]
+        print_json({"trees": trees, "strategies": strategies, "skills": described})
         return 0
     for name, initial in initials.items():
         print(f"{name:<15}{initial.description}\n{'':<15}inputs: {', '.join(initial.inputs or ['arg'])}")
+    print(f"\nstrategies: {', '.join(strategies)}\n\nskills of the physics tree:")
+    for field, members in itertools.groupby(skills, key=lambda skill: skill[0]):
+        line = printable(f"{field}: {', '.join(name for _, name, _ in members)}")
+        print(textwrap.fill(line, 100, initial_indent="  ", subsequent_indent="    "))
     return 0
 
 

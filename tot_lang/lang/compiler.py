@@ -142,7 +142,7 @@ def _examples(context: Context, inputs: tuple[Input, ...]) -> tuple[Example, ...
 
 def _world(context: Context) -> Code | None:
     path = ("reasoning", "world")
-    code = context.link(context.spec.reasoning.world, path)
+    code = context.plug_in(context.spec.reasoning.world, path, "worlds")
     if code is None:
         return None
     try:
@@ -166,11 +166,9 @@ def _world(context: Context) -> Code | None:
 
 def _strategy(context: Context, known: Collection[str]) -> Code | str:
     named, path = context.spec.reasoning.search.strategy, ("reasoning", "search", "strategy")
-    if not isinstance(named, str) or ":" in named:
-        return context.link(named, path) or ""
-    if named not in known:
-        context.report(path, f"there is no strategy '{named}'", suggest(named, known))
-    return str(named)
+    if isinstance(named, str) and named in known:
+        return str(named)
+    return context.plug_in(named, path, "strategies", known) or ""
 
 
 def _step(context: Context, spec: ShapeSpec, path: KeyPath) -> Step:

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Collection
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Literal
 
 from tot_lang.code import Code
 from tot_lang.errors import Diagnostic, Place
-from tot_lang.lang.linker import BadCode, resolve, wanted_names
+from tot_lang.lang.linker import BadCode, installed, resolve, wanted_names
 from tot_lang.lang.source import Source, dotted, suggest
 from tot_lang.lang.template import Template
 from tot_lang.lang.validate import validate
@@ -69,14 +70,25 @@ class Context:
                 return Place(place.file, number, match.start() + 1)
         return place
 
-    def link(self, value: Any, path: KeyPath) -> Code | None:
+    def plug_in(self, value: Any, path: KeyPath, kind: str, built_in: Collection[str] = ()) -> Code | None:
+        """Like `link`, but a bare name is an entry point in the group `tot_lang.KIND`."""
+        if not isinstance(value, str) or ":" in value:
+            return self.link(value, path)
+        offered = installed(kind)
+        if value in offered:
+            return self.link(offered[value], path, Path())
+        advice = f"{suggest(value, [*built_in, *offered])} Name your own as file.py:object."
+        self.report(path, f"there is no {path[-1]} '{value}'", advice.strip())
+        return None
+
+    def link(self, value: Any, path: KeyPath, folder: Path | None = None) -> Code | None:
         """The object that `value` names or is; None if there is none or it cannot be had."""
         if value is None:
             return None
         code = Code(value, getattr(value, "__qualname__", type(value).__name__), self.source.place(path))
         if isinstance(value, str):
             try:
-                target, reference = resolve(value, self.source.folder)
+                target, reference = resolve(value, folder or self.source.folder)
             except BadCode as error:
                 # One broken file is one mistake, however many of its functions the tree names.
                 if error.message not in self._code_mistakes:

@@ -17,6 +17,13 @@ class BadCode(Exception):
         self.message, self.suggestion = message, suggestion
 
 
+def installed(kind: str) -> dict[str, str]:
+    """The `strategies` or `worlds` that installed packages offer, each as `module:object`."""
+    from importlib.metadata import entry_points
+
+    return {point.name: point.value for point in entry_points(group=f"tot_lang.{kind}")}
+
+
 def resolve(name: str, folder: Path | None) -> tuple[Any, Reference]:
     """Import `file.py:object`, relative to the tree's folder, or `module:object`."""
     location, _, attribute = name.strip().rpartition(":")

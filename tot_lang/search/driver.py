@@ -10,6 +10,7 @@ from tot_lang.errors import ConfigError, Diagnostic, ModelError, TotError
 from tot_lang.lang.prompts import explanation_query
 from tot_lang.search.calls import Request
 from tot_lang.search.journal import Stop
+from tot_lang.search.last_resort import fall_back
 from tot_lang.search.problem import Problem
 from tot_lang.search.result import best_answers, ending
 from tot_lang.search.run import Run
@@ -20,7 +21,9 @@ from tot_lang.search.strategies import STRATEGIES
 async def drive(run: Run, problem: Problem, *, explain: bool) -> list[Any]:
     """Search, log the ending, and return the answers' own objects, best first."""
     try:
-        finished = ending(run, await _search(run, problem))
+        stopped_by = await _search(run, problem)
+        await fall_back(run, stopped_by)
+        finished = ending(run, stopped_by)
         if explain and run.found:
             finished = replace(finished, explanation=await _explanation(run))
     except BaseException as error:

@@ -62,12 +62,12 @@ class Result:
 def best_answers(run: Run) -> list[Found]:
     """Distinct answers: proved before unproved, then by score, then in the order in which they came."""
     distinct: dict[str, Found] = {}
-    for found in sorted(run.found, key=lambda one: (one.answered.status == "unverified", -_score(one.node))):
+    for found in sorted(run.found, key=lambda one: (one.answered.status == "unverified", -score_of(one.node))):
         distinct.setdefault(json.dumps(found.answered.answer, sort_keys=True), found)
     return list(distinct.values())
 
 
-def _score(node: Node) -> float:
+def score_of(node: Node) -> float:
     return UNGRADED if node.score is None else node.score
 
 
@@ -78,17 +78,22 @@ def ending(run: Run, stopped_by: str, error: str = "") -> Finished:
         return Finished(best.status, best.evidence, stopped_by, seconds, best.node, best.answer)
     nodes = run.journal.tree.nodes.values()
     living = [node for node in nodes if node.kind == "thought" and node.stage in ("evaluated", "expanded")]
-    line = max(living, key=lambda node: (node.stage == "evaluated", _score(node), node.depth), default=None)
+    line = max(living, key=lambda node: (node.stage == "evaluated", score_of(node), node.depth), default=None)
     evidence = error or _why_none(run, stopped_by)
     return Finished("no_answer", evidence, stopped_by, seconds, line.id if line else None)
 
 
+def has_no_solution(run: Run, stopped_by: str) -> bool:
+    """Whether the world listed every move, each was tried, and only its own rules closed lines."""
+    if not (stopped_by == "exhausted" and run.rules and run.rules.exhaustive and run.exhaustive):
+        return False
+    nodes = run.journal.tree.nodes.values()
+    return not any(node.stage in ("proposed", "evaluated") or run.positions[node.id].untried for node in nodes)
+
+
 def _why_none(run: Run, stopped_by: str) -> str:
     nodes = run.journal.tree.nodes.values()
-    all_tried = not any(
-        node.stage in ("proposed", "evaluated") or run.positions[node.id].untried for node in nodes
-    )
-    if stopped_by == "exhausted" and run.rules and run.rules.exhaustive and run.exhaustive and all_tried:
+    if has_no_solution(run, stopped_by):
         root = run.journal.tree.root
         cause = root.reason or f"every legal move was tried, through {len(run.twins)} distinct states"
         return f"no solution exists: {cause}"

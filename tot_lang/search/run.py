@@ -46,6 +46,16 @@ class Found:
     answered: Answered
 
 
+@dataclass(frozen=True)
+class Offer:
+    """An answer that stands on a thought, for a search that ends with no other."""
+
+    node: Node
+    value: Any
+    evidence: str
+    proved: bool = False
+
+
 @dataclass
 class Run:
     program: Program
@@ -59,6 +69,7 @@ class Run:
     positions: dict[str, Position] = field(default_factory=dict)
     twins: dict[Hashable, Node] = field(default_factory=dict)
     found: list[Found] = field(default_factory=list)
+    offer: Offer | None = None
     # Stays true while only the world's own rules have closed lines, so that finding nothing is a proof.
     exhaustive: bool = True
     cut_short: bool = False  # The node budget has turned a proposal away.
