@@ -11,6 +11,7 @@ import pytest
 from tests.engines.random_models import write_model
 from tests.engines.served.fixtures import SERVED, held  # noqa: F401 (a fixture)
 from tot_lang.engines.base import EngineSettings
+from tot_lang.engines.lmql.engine import LmqlEngine
 from tot_lang.engines.registry import open_engine
 from tot_lang.errors import ModelError
 from tot_lang.query import Choice, Grammar, Json, Message, Prompt, Query, Regex, Text
@@ -22,10 +23,15 @@ def tiny(architecture):
     )
 
 
+def on_lmql(fixture):
+    return fixture("small_model")
+
+
 # Each gives the model's name, and may ask for fixtures of module scope or wider, such as a server.
 ENGINES = [
     pytest.param(lambda fixture: "random", id="random"),
     pytest.param(lambda fixture: fixture("small_model"), id="llamacpp", marks=pytest.mark.model),
+    pytest.param(on_lmql, id="lmql", marks=pytest.mark.model),
     pytest.param(tiny("mamba"), id="llamacpp-recurrent"),
     *SERVED,
 ]
@@ -55,7 +61,8 @@ SHAPES = {
 
 @pytest.fixture(scope="module", params=ENGINES)
 def engine(request):
-    opened = open_engine(str(request.param(request.getfixturevalue)), EngineSettings(threads=1, context=1024))
+    model, runtime = request.param(request.getfixturevalue), "lmql" if request.param is on_lmql else None
+    opened = open_engine(str(model), EngineSettings(threads=1, context=1024), runtime)
     yield opened
     opened.close()
 
@@ -81,9 +88,18 @@ def needs(present, what):
         pytest.skip(f"the engine has no {what}")
 
 
+def refuses(engine, shape):
+    """The LMQL runtime emulates nothing."""
+    return isinstance(engine, LmqlEngine) and isinstance(shape, Grammar)
+
+
 @pytest.mark.parametrize("name", SHAPES)
 def test_a_reply_has_its_shape_or_is_marked_as_a_misfit(engine, name):
     shape, fits = SHAPES[name]
+    if refuses(engine, shape):
+        with pytest.raises(ModelError, match="no constraint for a context-free grammar"):
+            samples(engine, shape)
+        return
     for reply in samples(engine, shape, max_tokens=48):
         if type(shape).__name__.lower() in engine.capabilities.shapes:
             assert reply.finish == "stop"
@@ -148,7 +164,8 @@ def test_a_space_at_the_end_of_the_prompt_changes_no_verdict(engine):
 
 
 def test_most_tokens_bounds_what_is_requested(engine):
-    queries = [Query(QUESTION, shape, cap) for shape, _ in SHAPES.values() for cap in (1, 6)]
+    shapes = [shape for shape, _ in SHAPES.values() if not refuses(engine, shape)]
+    queries = [Query(QUESTION, shape, cap) for shape in shapes for cap in (1, 6)]
     for query, reply in zip(queries, together(engine.generate, queries), strict=True):
         assert 0 < reply.spent.requested <= engine.most_tokens(query)
     judge = Query(QUESTION, Choice(("Yes", "No")))

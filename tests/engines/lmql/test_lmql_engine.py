@@ -16,9 +16,9 @@ import pytest
 import tot_lang.engines.lmql
 from tests.engines.test_contract import samples, together
 from tot_lang.engines.base import EngineSettings
-from tot_lang.engines.registry import open_engine
+from tot_lang.engines.registry import describe_model, open_engine
 from tot_lang.errors import ContextOverflow, InputError, ModelError
-from tot_lang.query import Choice, Json, Message, Prompt, Query, Regex, Text
+from tot_lang.query import Choice, Grammar, Json, Message, Prompt, Query, Regex, Text
 
 PROMPT = Prompt("The cat is")
 AWKWARD = [
@@ -171,6 +171,16 @@ def test_closing_fails_running_and_later_calls(tiny_model):
 def test_only_an_embedded_model_is_taken(model):
     with pytest.raises(InputError, match="runs a GGUF file or an hf: name"):
         open_engine(model, EngineSettings(), "lmql")
+
+
+def test_a_profile_runs_its_gguf_models_on_lmql(tiny_model):
+    Path("mine.yaml").write_text(f"version: 1\ndefault: {tiny_model}\nroles: {{review: random}}")
+    said = describe_model("profile:mine.yaml", (), "lmql")
+    assert [line for line in said if "LMQL" in line] == [f"{tiny_model} is driven by the LMQL runtime."]
+    with closing(open_engine("profile:mine.yaml", EngineSettings(threads=1), "lmql")) as engine:
+        assert samples(engine, Regex("ab"), 1)[0].text == "ab"
+        with pytest.raises(ModelError, match="the LMQL runtime cannot run"):
+            samples(engine, Grammar('start: "a"'), 1)
 
 
 def test_a_missing_extra_names_its_install_command(monkeypatch):

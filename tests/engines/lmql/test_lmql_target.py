@@ -8,9 +8,11 @@ import re
 import runpy
 import sys
 import tempfile
+from pathlib import Path
 
 import pytest
 
+from tot_lang.cli.main import main
 from tot_lang.errors import InputError
 from tot_lang.lang.preview import MOVES, Preview
 from tot_lang.lang.targets import lmql as target
@@ -97,8 +99,6 @@ def test_the_source_needs_only_lmqls_own_constraints(tiny, loaded, monkeypatch):
 
 @pytest.mark.parametrize("tree", ["game24", "letter_count", "word_problem"])
 def test_the_command_writes_queries_that_run(tiny, loaded, tree, capsys):
-    from tot_lang.cli.main import main
-
     assert main(["compile", tree, "--target", "lmql"]) == 0
     functions = loaded(capsys.readouterr().out)
     queries = [one for one in functions.values() if inspect.iscoroutinefunction(one)]
@@ -143,3 +143,24 @@ def test_a_grammar_is_refused_by_name():
     assert "context-free grammar" in unsupported(grammar)
     with pytest.raises(InputError, match=r"the query thought cannot be compiled: .* grammar"):
         target.write("tree", Preview(OPENING, {"thought": Query(OPENING, grammar)}))
+
+
+@pytest.mark.parametrize(
+    "command", ["check --runtime lmql", "compile --target lmql", "run x --runtime lmql --model absent.gguf"]
+)
+def test_each_shape_that_lmql_cannot_express_has_its_place_before_any_model_loads(command, capsys):
+    Path("tree.yaml").write_text(
+        "initial: {prompt: 'About ${arg}:'}\n"
+        "reasoning:\n"
+        "  steps:\n"
+        "    - {regex: '[a-z]+'}\n"
+        "    - {grammar: 'start: \"a\"'}\n"
+        "answer:\n"
+        "  conclusion: {json: {type: number, minimum: 0}}\n"
+    )
+    verb, *flags = command.split()
+    assert main([verb, "tree.yaml", *flags]) == 2
+    first, second = re.findall(r"tree.yaml:(\d+):\d+: error: (.*)", capsys.readouterr().err)
+    assert first == ("5", "reasoning.steps[1]: LMQL has no constraint for a context-free grammar")
+    assert second[0] == "7"
+    assert second[1].endswith("cannot say 'minimum'")

@@ -28,7 +28,11 @@ class Seen:
 
 
 class MockServer(ThreadingHTTPServer):
-    """`faults` are served first, one for each request; `always` after them, if it is set."""
+    """`faults` are served first, one for each request; `always` after them, if it is set.
+
+    Replies wait `delay` seconds, from the time when `quorum` requests were first in flight together. So a
+    client that overlaps its calls is seen to, however slow the machine.
+    """
 
     daemon_threads = True
     request_queue_size = 256
@@ -38,6 +42,7 @@ class MockServer(ThreadingHTTPServer):
         self.protocol = protocol
         self.address = f"http://127.0.0.1:{self.server_port}"
         self.faults, self.always, self.delay = deque(), None, 0.0
+        self.quorum, self.quorate = 1, threading.Event()
         self.seen, self.connections = [], []
         self.in_flight = self.most_in_flight = self.hung_up = 0
         self.lock, self.stopped = threading.Lock(), threading.Event()
@@ -73,21 +78,25 @@ class _Handler(BaseHTTPRequestHandler):
         content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         headers = {name.lower(): value for name, value in self.headers.items()}
         seen = Seen(self.path.partition("?")[0], headers, json.loads(content) if content else None)
+        is_call = seen.path not in ("/props", "/tokenize", "/apply-template")
         with server.lock:
             server.seen.append(seen)
             fault = server.faults.popleft() if server.faults else server.always
-            server.in_flight += 1
+            server.in_flight += is_call
             server.most_in_flight = max(server.most_in_flight, server.in_flight)
         try:
             if fault == HANG:
                 self.connection.recv(1)
                 server.hung_up += 1
-            elif seen.path not in ("/props", "/tokenize", "/apply-template"):
+            elif is_call:
+                if server.most_in_flight < server.quorum:
+                    server.quorate.wait(20)
+                server.quorate.set()
                 server.stopped.wait(server.delay)
             answer = fault or self._answer(seen)
         finally:
             with server.lock:
-                server.in_flight -= 1
+                server.in_flight -= is_call
         if answer == CUT:
             self.wfile.write(b'HTTP/1.1 200 OK\r\nContent-Length: 100\r\n\r\n{"cho')
         if isinstance(answer, Answer):

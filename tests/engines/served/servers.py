@@ -33,6 +33,7 @@ def llama_server(model, folder, port=None):
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
     port = port or free_port()
     command = [program, "-m", model, "--host", "127.0.0.1", "--port", str(port), "-c", "2048"]
+    command += ["--threads", "1"]  # Its threads spin while they wait, so on a busy machine more are slower.
     command += ["--flash-attn", "off"]  # With it, probabilities drift with the other slots' work.
     with _running(command, folder, {}, f"http://127.0.0.1:{port}/health") as process:
         yield f"http://127.0.0.1:{port}", process
@@ -69,7 +70,7 @@ def _running(command, folder, variables, health):
             return False
 
     try:
-        wait_until(ready, 60)
+        wait_until(ready, 120)
         yield process
     finally:
         process.terminate()

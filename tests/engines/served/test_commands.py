@@ -110,7 +110,7 @@ def test_a_failure_is_named_and_retried_only_if_it_may_pass(
 @pytest.mark.parametrize("ending", ["timeout", "cancel"])
 def test_a_program_that_hangs_is_killed_with_its_children(programs, connect, ending):
     programs.plan(hang=1)
-    engine = connect("codex", timeout=1 if ending == "timeout" else 30, retries=0)
+    engine = connect("codex", timeout=3 if ending == "timeout" else 30, retries=0)
 
     async def cancelled():
         call = asyncio.ensure_future(engine.generate(Query(QUESTION, LINE)))
@@ -121,7 +121,7 @@ def test_a_program_that_hangs_is_killed_with_its_children(programs, connect, end
     if ending == "cancel":
         asyncio.run(cancelled())
     else:
-        with pytest.raises(Unreachable, match="within 1 s"):
+        with pytest.raises(Unreachable, match="within 3 s"):
             generate(engine)
     wait_until(lambda: not any(map(running, programs.calls()[0]["pids"])), 10)
 

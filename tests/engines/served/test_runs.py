@@ -1,8 +1,10 @@
 """Whole runs through the command line."""
 
+import io
 import json
 import subprocess
 import sys
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import pytest
@@ -10,8 +12,8 @@ import pytest
 from tests.engines.served import protocols
 from tests.engines.served.mock_server import DROP, HANG, Answer
 from tests.engines.served.servers import free_port, llama_server, wait_until
+from tot_lang.cli.main import main
 
-TOT = [sys.executable, "-m", "tot_lang"]
 KEY = "made-up-0123456789-secret"
 TREE = """
 initial: {prompt: "Count the legs of ${arg}."}
@@ -26,9 +28,10 @@ answer:
 
 
 def tot(*arguments, status=0):
-    done = subprocess.run([*TOT, *arguments, "--json", "-q"], capture_output=True, text=True, timeout=120)
-    assert done.returncode == status, done.stderr
-    return done.stderr if status else json.loads(done.stdout)
+    """The JSON that the command printed, or its error."""
+    with redirect_stdout(io.StringIO()) as output, redirect_stderr(io.StringIO()) as errors:
+        assert main([*arguments, "--json"]) == status, errors.getvalue()
+    return errors.getvalue() if status else json.loads(output.getvalue())
 
 
 def stored():
@@ -67,30 +70,65 @@ models:
     assert usage["by_model"].keys() == {writer.model, judge.model}
     assert usage["cost"] == usage["by_role"]["generate"]["cost"] > 0
     assert usage["by_role"]["review"]["cost"] is None
+    assert sum(phase["cost"] or 0 for phase in usage["by_phase"].values()) == pytest.approx(usage["cost"])
+    assert len(usage["by_phase"]) > 1
     assert notices.count("took over") == notices.count("checked and retried") == 1
     assert KEY not in stored() + json.dumps(result)
 
 
+def test_a_password_in_the_models_name_is_refused_before_anything_is_stored(serve):
+    model = serve().model.replace("//", "//me:hunter2@")
+    assert "hunter2" not in tot("run", "game24", "4 6", "--model", model, status=2)
+    assert not Path("runs").exists()
+
+
+def test_a_phase_of_32_calls_overlaps_them_up_to_the_limit(serve):
+    server = agreeable(serve())
+    server.delay, server.quorum = 0.2, 12
+    run = write_profile(f"models: {{main: {{model: '{server.model}', concurrency: 12}}}}")
+    result = tot("run", *run, "--set", "reasoning.search.branches=32")
+    assert result["usage"]["by_phase"]["generate"]["calls"] == 32
+    assert server.most_in_flight == 12
+
+
 @pytest.mark.parametrize(
     ("fault", "words"),
-    [(Answer(429), "HTTP 429"), (Answer(200, "{"), "broken JSON"), (DROP, "broke off"), (HANG, "within 1 s")],
+    [
+        *((Answer(status), f"HTTP {status}") for status in (429, 500, 503)),
+        (Answer(200, "{"), "broken JSON"),
+        (DROP, "broke off"),
+        (HANG, "within 0.3 s"),
+    ],
 )
-def test_a_run_stopped_by_its_server_resumes_without_asking_again(serve, fault, words):
+def test_a_run_stopped_by_its_server_resumes_and_loses_nothing(serve, monkeypatch, fault, words):
     server = agreeable(serve())
-    run = write_profile(
-        f"models:\n  main: {{model: '{server.model}', retries: 0, timeout: 1, concurrency: 1}}"
-    )
+
+    def with_timeout(seconds):
+        options = f"retries: 1, timeout: {seconds}, concurrency: 1"
+        return write_profile(f"models: {{main: {{model: '{server.model}', {options}}}}}")
+
+    unbroken = tot("run", *with_timeout(60), "--runs", "elsewhere")
+    server.seen, server.always = [], DROP if fault == HANG else fault
     server.faults += [None] * 3
-    server.always = fault
-    error = tot("run", *run, status=3)
+    error = tot("run", *with_timeout(60), status=3)
+    [run] = map(str, Path("runs").absolute().iterdir())
+    if fault == HANG:  # Apart, since on a busy machine a short timeout would also end a healthy call.
+        server.always = HANG
+        with_timeout(0.3)
+        error = tot("resume", run, status=3)
     assert server.model in error
     assert words in error
     assert len(calls_logged()) == 3
     answered = [seen.body for seen in server.seen[:3]]
 
     server.always, server.seen = None, []
-    assert tot("resume", str(next(Path("runs").iterdir())))["answer"].isdigit()
+    with_timeout(60)
+    monkeypatch.chdir("elsewhere")
+    resumed = tot("resume", run)
     assert not [seen for seen in server.seen if seen.body in answered]
+    for result in (unbroken, resumed):
+        del result["run"], result["usage"]["seconds"]
+    assert resumed == unbroken
 
 
 @pytest.mark.model
@@ -99,7 +137,8 @@ def test_shipped_trees_run_on_llama_server_and_outlive_it(small_model, tmp_path)
     model = ("--model", f"llama-server:http://127.0.0.1:{port}")
     with llama_server(small_model, tmp_path, port=port) as (address, process):
         with subprocess.Popen(
-            [*TOT, "run", "game24", "1 2 3 4", *model, "-q"], stderr=subprocess.PIPE
+            [sys.executable, "-m", "tot_lang", "run", "game24", "1 2 3 4", *model, "-q"],
+            stderr=subprocess.PIPE,
         ) as run:
             wait_until(calls_logged, 90)
             process.kill()

@@ -5,6 +5,7 @@ import logging
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from email.utils import formatdate
 from pathlib import Path
 
@@ -38,7 +39,7 @@ PASSING = {
 )
 def test_32_calls_overlap_up_to_the_limit(serve, connect, protocol, limit):
     server = serve(protocol)
-    server.delay = 0.2
+    server.delay, server.quorum = 0.2, limit
     replies = wave(connect(server.model), 32)
     assert [reply.finish for reply in replies] == ["stop"] * 32
     assert server.most_in_flight == limit
@@ -46,7 +47,7 @@ def test_32_calls_overlap_up_to_the_limit(serve, connect, protocol, limit):
 
 def test_one_limit_holds_across_threads_and_loops(serve, connect):
     server = serve()
-    server.delay = 0.05
+    server.delay, server.quorum = 0.05, 3
     engine = connect(server.model, concurrency=3)
     with ThreadPoolExecutor(6) as pool:
         replies = [reply for replies in pool.map(lambda _: wave(engine, 3), range(6)) for reply in replies]
@@ -124,6 +125,7 @@ def test_a_server_that_hangs_is_tried_twice_and_its_queue_fails_with_it(serve, c
     assert all(isinstance(error, Unreachable) and "within 0.4 s" in str(error) for error in errors)
     assert len(server.seen) <= 4
     server.always = None
+    engine._backend.spec = replace(engine._backend.spec, timeout=60)
     assert generate(engine).finish == "stop"
 
 
@@ -149,7 +151,8 @@ def test_a_full_shared_context_lowers_the_limit(serve, connect):
     generate(engine)
     server.faults += [None, *[Answer(500, {"error": {"message": "Context size has been exceeded."}})] * 2]
     assert generate(engine).finish == "stop"
-    server.delay = 0.1
+    server.delay, server.quorum = 0.1, server.protocol.slots - 2
+    server.quorate.clear()
     wave(engine, 12)
     assert server.most_in_flight == server.protocol.slots - 2
 
