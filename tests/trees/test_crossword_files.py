@@ -185,6 +185,13 @@ def test_an_ipuz_row_reaches_the_tree_without_its_answers():
     assert problem.grade("COT\n##O").measures == {"letters": 0.75, "words": 0.5, "games": 0}
 
 
+@pytest.mark.parametrize("indent", [None, 2])
+def test_an_ipuz_file_is_one_problem(indent):
+    Path("one.ipuz").write_text(json.dumps(CORNER, indent=indent))
+    (problem,) = read_problems(Path("one.ipuz"), ["puzzle"], ["puzzle"]).problems
+    assert problem.expected == "CAT\n##O"
+
+
 def test_bad_rows_are_skipped():
     rows = [[CLUES[:9], list("".join(ROWS))], CORNER | {"solution": [["C"], []]}, CORNER | {"solution": None}]
     found = data(*rows, CORNER)

@@ -39,11 +39,15 @@ def _grade(solution: Sequence[str], answer: object) -> Grade:
     return Grade(solved, measures)
 
 
+def is_ipuz(row: Row) -> bool:
+    return row.has("dimensions", "puzzle", "clues")
+
+
 def _recognises(row: Row, tree: TreeInputs) -> bool:
     match row.value:
         case [[str(), *_], [str(), *_]]:
             return True
-    return row.has("dimensions", "puzzle", "clues")
+    return is_ipuz(row)
 
 
 def _mini(clues: Sequence[object], letters: Sequence[object]) -> tuple[str, list[str]]:

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from tot_lang.analysis.datasets.columns import ANSWER, COLUMNS
-from tot_lang.analysis.datasets.crossword import CROSSWORD
+from tot_lang.analysis.datasets.crossword import CROSSWORD, is_ipuz
 from tot_lang.analysis.datasets.csv_rows import possible_tables
 from tot_lang.analysis.datasets.game24 import GAME24
 from tot_lang.analysis.datasets.gsm8k import GSM8K
@@ -114,6 +114,9 @@ def _json_rows(path: Path, text: str) -> list[Row] | None:
     if re.match(r"\s*([^\s{].*\n\s*){1,3}\[\s*\{", text[:1000]):
         raise InputError(f"{path} has text above its JSON array. Remove it.")
     if re.match(r"\s*\{ *\n", text):
+        whole = next(line_rows(text.replace("\n", " ")))
+        if is_ipuz(whole):  # An ipuz file is one puzzle.
+            return [whole]
         raise InputError(
             f"{path} has a JSON object over several lines. Give an array of them, or one a line."
         )
