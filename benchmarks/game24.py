@@ -1,64 +1,67 @@
-"""The game24 tree on a model, beside the same tree with no model.
+"""The game24 tree on the published puzzles, one at a time. `--model random` is the control.
 
-    python benchmarks/game24.py 24.csv --start 901 --limit 100
-
-Puzzles run one at a time, so that each has the model to itself for its minute.
+python benchmarks/game24.py 24.csv [--model random] [--start 901 --limit 25]
 """
 
 import argparse
+import json
+import resource
 import statistics
-from collections import Counter
+import sys
+import time
 from pathlib import Path
 
 from tqdm import tqdm
 
 from tot_lang import load
 from tot_lang.analysis.datasets import read_problems
-
-SECONDS = 60
+from tot_lang.events import Proposed
 
 
 def measure(problems, model, seed):
-    """One row of the table."""
-    events, results, overrides = Counter(), [], {"reasoning.budget.seconds": SECONDS}
+    thoughts, rows = 0, []
 
     def count(event):
-        events[type(event).__name__, getattr(event, "kind", None)] += 1
+        nonlocal thoughts
+        thoughts += isinstance(event, Proposed) and event.kind == "thought"
 
-    with load("game24", model=model, seed=seed, runs=None, on_event=count, overrides=overrides) as tree:
+    with load("game24", model=model, seed=seed, runs=None, on_event=count) as tree:
         for problem in tqdm(problems, unit="puzzle", disable=None, leave=False):
-            results.append(tree(**problem.inputs))
-    right = [problem.grade(result.answer).correct for problem, result in zip(problems, results, strict=True)]
-    seconds = [result.usage.seconds for result in results]
-    return [
-        f"{model or 'default'}, seed {seed}",
-        sum(right),
-        sum(result.status == "verified" and not ok for result, ok in zip(results, right, strict=True)),
-        f"{events['Proposed', 'thought'] / len(problems):.1f}",
-        f"{statistics.mean(result.usage.calls for result in results):.2f}",
-        f"{statistics.mean(result.usage.tokens_evaluated for result in results):.0f}",
-        f"{statistics.mean(seconds):.2f}",
-        f"{max(seconds):.2f}",
-    ]
+            result = tree(**problem.inputs)
+            rows.append((bool(problem.grade(result.answer).correct), result.status, result.usage))
+    usages = [usage for _, _, usage in rows]
+    return {
+        "n": len(rows),
+        "correct": sum(correct for correct, _, _ in rows),
+        "verified": sum(status == "verified" for _, status, _ in rows),
+        "wrong_verified": sum(status == "verified" and not correct for correct, status, _ in rows),
+        "mean_thoughts": round(thoughts / len(rows), 1),
+        "mean_calls": round(statistics.mean(usage.calls for usage in usages), 1),
+        "mean_tokens_evaluated": round(statistics.mean(usage.tokens_evaluated for usage in usages)),
+        "correct_within_a_minute": sum(correct and usage.seconds <= 60 for correct, _, usage in rows),
+        "slowest_seconds": max(usage.seconds for usage in usages),
+    }
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path, help="24.csv of princeton-nlp/tree-of-thought-llm")
-    parser.add_argument("--start", type=int, default=901, help="the first rank")
-    parser.add_argument("--limit", type=int, default=100)
+    parser.add_argument("--start", type=int, default=1, help="the first rank")
+    parser.add_argument("--limit", type=int)
     parser.add_argument("--model", help="left out: the default model")
-    parser.add_argument("--controls", type=int, default=3, help="how many seeds the random control gets")
+    parser.add_argument("--seed", type=int, default=0)
     flags = parser.parse_args()
+    began = time.monotonic()
     data = read_problems(flags.data, ["numbers"], ["numbers"])
     problems = [problem for problem in data.problems if problem.number >= flags.start][: flags.limit]
-    print(f"{len(problems)} puzzles from rank {flags.start}; thoughts, calls, tokens and seconds are means\n")
-    print(
-        f"| model | solved in {SECONDS} s | wrong verified | thoughts | calls | tokens | seconds | slowest |"
-    )
-    print("|---|--:|--:|--:|--:|--:|--:|--:|")
-    for model, seed in [(flags.model, 0), *(("random", seed) for seed in range(flags.controls))]:
-        print("|", " | ".join(map(str, measure(problems, model, seed))), "|", flush=True)
+    report = measure(problems, flags.model, flags.seed)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    cost = {
+        "seconds": round(time.monotonic() - began, 1),
+        "cpu_seconds": round(time.process_time(), 1),
+        "peak_megabytes": round(peak / 10**6),
+    }
+    print(json.dumps({"model": flags.model or "default", "seed": flags.seed} | report | cost))
 
 
 if __name__ == "__main__":
