@@ -14,7 +14,11 @@ inputs:
     local: true
     description: Where the model looks, as file, file:line or file:first-last. With no patches, every source file.
   symptom: {type: str, default: '', description: Text that the failing run prints.}
-  protect: {type: 'list[str]', default: [], description: 'More paths that count as tests, such as "data/*".'}
+  protect:
+    type: list[str]
+    default: []
+    local: true
+    description: More paths that count as tests, such as "data/*".
   seconds: {type: float, default: 60, description: The time limit for one run of the tests.}
   megabytes: {type: int, default: 2000, description: The memory limit for one run of the tests.}
   reruns: {type: int, default: 2, description: 'How often a fix is run again, with and without the patch.'}

@@ -101,8 +101,9 @@ def test_one_iteration_has_an_answer(solve):
     assert (result.status, result.path) == ("verified", ["Bc5+"])
 
 
-def test_a_short_budget_has_an_answer(solve):
-    result = solve.using(overrides={"reasoning.budget.seconds": 0.5})(BUSY)
+@pytest.mark.parametrize("seconds", [1e-6, 0.02, 0.3])
+def test_any_budget_has_an_answer(solve, seconds):
+    result = solve.using(overrides={"reasoning.budget.seconds": seconds})(BUSY)
     assert chess.Move.from_uci(result.answer.move) in chess.Board(BUSY).legal_moves
 
 

@@ -1,5 +1,6 @@
 """A UCI engine beside the built-in search: the real one where it is installed, and faulty stand-ins."""
 
+import os
 import shutil
 import sys
 
@@ -24,7 +25,7 @@ for line in sys.stdin:
 """
 needs_shebang = pytest.mark.skipif(sys.platform == "win32", reason="the stand-ins are scripts")
 needs_stockfish = pytest.mark.skipif(
-    not (shutil.which("stockfish") or shutil.which("/usr/games/stockfish")),
+    not (os.environ.get("CI") or shutil.which("stockfish") or shutil.which("/usr/games/stockfish")),
     reason="stockfish is not installed",
 )
 
@@ -88,8 +89,8 @@ def test_a_true_mate_beyond_the_search_is_proved_and_then_verified(solve, stand_
     ],
 )
 def test_a_faulty_engine_is_set_aside_and_named(solve, stand_in, fault, note):
-    hurried = solve.using(overrides={"reasoning.budget.seconds": 2})
-    result = hurried(FORK, engine=stand_in(**fault), plies=4)
+    waiting = solve.using(overrides={"reasoning.budget.seconds": 4 if "in time" in note else 30})
+    result = waiting(FORK, engine=stand_in(**fault), plies=4)
     assert (result.answer.san, result.answer.engine, result.status) == ("Nc7+", None, "unverified")
     assert f"my engine {note}" in result.evidence
 

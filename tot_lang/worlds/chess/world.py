@@ -17,6 +17,7 @@ from tot_lang.worlds.world import Outcome, Verdict, World
 MAX_SECONDS = 3600.0
 _NODES_A_SECOND = 60  # A short budget gets a small tree, since each node costs calls to the worker.
 _SECONDS_A_NODE = 0.003
+_GLANCE_SECONDS = 0.05
 _EXPLAINED_PLIES = 5
 
 
@@ -115,8 +116,11 @@ class Chess(World[State]):
         return state.finding.best if state.finding else None
 
     def partial(self, state: State) -> BestMove | None:
-        """If the time runs out while the line is being laid out, the analysis is not lost."""
-        return self.answer(state)
+        """The analysis, if the time ran out while its line was laid out; a glance, if it was cut off."""
+        board = chess.Board(state.fen)
+        if state.finding or state.played or ending(board):
+            return self.answer(state)
+        return best_move(board, analyse(board, _GLANCE_SECONDS, MIN_DEPTH, None))
 
     def view(self, state: State) -> dict[str, str]:
         finding, root = state.finding, chess.Board(state.request.fen)
