@@ -9,10 +9,13 @@ after changing the tree.
 import argparse
 import ast
 import asyncio
+import contextlib
+import heapq
 import json
 import math
 import operator
 import statistics
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -21,15 +24,33 @@ from tqdm import tqdm
 from tot_lang import InputError, TreeOfThoughts, load
 from tot_lang.analysis.datasets import read_problems
 from tot_lang.api.tree_of_thoughts import program_of
+from tot_lang.engines.random import RandomEngine
+from tot_lang.tree import Tree
 
-VERSION = 1
 OPERATIONS = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv}
+SIDE_BY_SIDE = 8
+METHODS = ["tree", "equation", "random", "approving"]
+# Each row's method, and the answers to grade in one of that method's results.
 ROWS = {
-    "the tree": ("tree", lambda reply: reply),
-    "one greedy equation, the model's own result": ("equation", lambda reply: reply.partition("=")[2]),
-    "the same, code doing the arithmetic": ("equation", lambda reply: calculate(reply.partition("=")[0])),
-    "the tree on `--model random`": ("random", lambda reply: reply),
+    "the tree": ("tree", lambda result: result["answers"][:1]),
+    "any of the tree's answers": ("tree", lambda result: result["answers"]),
+    "the tree without its doubts": ("tree", lambda result: result["likeliest"]),
+    "one greedy equation": ("equation", lambda result: [one.partition("=")[2] for one in result["answers"]]),
+    "the same, code doing the arithmetic": (
+        "equation",
+        lambda result: [calculate(one.partition("=")[0]) for one in result["answers"]],
+    ),
+    "the tree on `--model random`": ("random", lambda result: result["answers"][:1]),
+    "the same, with a judge that approves everything": ("approving", lambda result: result["answers"][:1]),
 }
+
+
+class Approving(RandomEngine):
+    async def weigh(self, query):
+        weights, options = await super().weigh(query), query.shape.options
+        if "Yes" in options:
+            return replace(weights, probabilities=tuple(float(option == "Yes") for option in options))
+        return weights
 
 
 def calculate(expression):
@@ -47,7 +68,7 @@ def calculate(expression):
 def as_equation(thoughts):
     """A worked example's steps, nested into one equation."""
     origins = {}
-    for step in thoughts[1::2]:
+    for step in thoughts[:-1:2]:
         left, sign, right = step.split()
         result = f"{calculate(step):g}"
         expression = f"{origins.get(left, left)} {sign} {origins.get(right, right)}"
@@ -56,6 +77,9 @@ def as_equation(thoughts):
 
 
 def open_method(method, model):
+    if method == "approving":
+        judged = {"answer.validation.items": ["Is this the right answer?"]}
+        return load("word_problem", model=Approving(), runs=None, overrides=judged)
     if method != "equation":
         return load("word_problem", model="random" if method == "random" else model, runs=None)
     examples = [
@@ -73,13 +97,22 @@ def open_method(method, model):
     )
 
 
+def likeliest(grown):
+    """The answer that the model alone favours: doubts lower only the last move's score."""
+    finals = [node for node in grown.walk() if node.answered and node.depth > 2]
+    return [node.answered.answer for node in heapq.nlargest(1, finals, lambda node: node.parent.parent.score)]
+
+
 async def measure(tree, problems, on_result):
+    turns = asyncio.Semaphore(SIDE_BY_SIDE)
+
     async def solve(problem):
-        try:
-            result = await tree.acall(**problem.inputs)
-        except InputError:
-            return {"number": problem.number, "reply": None, "tokens": 0}
-        return {"number": problem.number, "reply": result.answer, "tokens": result.usage.tokens_evaluated}
+        row, grown = {"number": problem.number, "status": "refused", "answers": [], "tokens": 0}, Tree()
+        async with turns:
+            with contextlib.suppress(InputError):
+                result = await tree.using(on_event=grown.apply).acall(**problem.inputs)
+                row.update(status=result.status, answers=result.answers, tokens=result.usage.tokens_evaluated)
+        return row | {"likeliest": likeliest(grown)}
 
     tasks = [asyncio.create_task(solve(problem)) for problem in problems]
     for task in tqdm(asyncio.as_completed(tasks), total=len(tasks), disable=None, leave=False):
@@ -87,8 +120,8 @@ async def measure(tree, problems, on_result):
 
 
 def results_of(method, problems, flags):
-    """Each problem's reply and tokens, by its number."""
-    origin = {"version": VERSION, "data": flags.data.name, "method": method, "model": flags.model}
+    """Each problem's answers and tokens, by its number."""
+    origin = {"data": flags.data.name, "method": method, "model": flags.model}
     lines = flags.keep.read_text(encoding="utf-8").splitlines() if flags.keep and flags.keep.exists() else []
     results = {row["number"]: row for row in map(json.loads, lines) if origin.items() <= row.items()}
 
@@ -98,8 +131,9 @@ def results_of(method, problems, flags):
             with flags.keep.open("a", encoding="utf-8") as file:
                 print(json.dumps(origin | row), file=file)
 
+    waiting = [problem for problem in problems if problem.number not in results]
     with open_method(method, flags.model) as tree:
-        asyncio.run(measure(tree, [problem for problem in problems if problem.number not in results], keep))
+        asyncio.run(measure(tree, waiting, keep))
     return results
 
 
@@ -108,30 +142,48 @@ def wilson(right, n, z=1.96):
     return [(right + z * z / 2 + side * margin) / (n + z * z) for side in (-1, 1)]
 
 
+def cells(problems, results, answers_of):
+    """Answers and tokens are means over the problems."""
+    rows, n = [results[problem.number] for problem in problems], len(problems)
+    right = [
+        any(problem.grade(answer).correct for answer in answers_of(row))
+        for problem, row in zip(problems, rows, strict=True)
+    ]
+    low, high = wilson(sum(right), n)
+    return " | ".join(
+        [
+            f"{sum(right)} ({sum(right) / n:.1%})",
+            f"{low:.0%}–{high:.0%}",
+            f"{statistics.mean(len(answers_of(row)) for row in rows):.1f}",
+            str(sum(row["status"] == "verified" and not ok for row, ok in zip(rows, right, strict=True))),
+            str(sum(row["status"] == "refused" for row in rows)),
+            f"{statistics.mean(row['tokens'] for row in rows):.0f}",
+        ]
+    )
+
+
 def main():
-    methods = ["tree", "equation", "random"]
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path, help="SVAMP.json, or a GSM8K file")
     parser.add_argument("--start", type=int, default=1, help="the first problem, from 1")
     parser.add_argument("--limit", type=int, default=200)
     parser.add_argument("--model", help="left out: the default model")
-    parser.add_argument("--methods", nargs="+", choices=methods, default=methods)
+    parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS)
     parser.add_argument("--keep", type=Path, help="a JSON Lines file for the results")
     flags = parser.parse_args()
     data = read_problems(flags.data, ["problem"], ["problem"])
     problems = [problem for problem in data.problems if problem.number >= flags.start][: flags.limit]
     if not problems:
         parser.error(f"{flags.data} has no problem from number {flags.start} on")
-    results, n = {method: results_of(method, problems, flags) for method in flags.methods}, len(problems)
-    print(f"{n} problems from number {flags.start}\n")
-    print("| method | right | 95% Wilson interval | tokens evaluated a problem |\n|---|--:|--:|--:|")
-    for label, (method, answer_of) in ROWS.items():
+    results = {method: results_of(method, problems, flags) for method in flags.methods}
+    print(f"{len(problems)} problems from number {flags.start}\n")
+    print(
+        "| method | right | 95% Wilson | answers graded | wrong and `verified` | refused | tokens evaluated |"
+    )
+    print("|---|--:|--:|--:|--:|--:|--:|")
+    for label, (method, answers_of) in ROWS.items():
         if method in results:
-            rows = [results[method][problem.number] for problem in problems]
-            answers = [None if row["reply"] is None else answer_of(row["reply"]) for row in rows]
-            right = sum(bool(one.grade(answer).correct) for one, answer in zip(problems, answers, strict=True))
-            (low, high), tokens = wilson(right, n), statistics.mean(row["tokens"] for row in rows)
-            print(f"| {label} | {right} ({right / n:.1%}) | {low:.0%}–{high:.0%} | {tokens:.0f} |")
+            print(f"| {label} | {cells(problems, results[method], answers_of)} |")
 
 
 if __name__ == "__main__":

@@ -1,8 +1,10 @@
 world: checks.py:WordProblem
 thought:
   moves: true
-  after: "${state.equals}\n"
+  prompt: ${state.before}
+  after: ${state.after}
 graded:
-  items: [{likelihood: true}]
+  # Only the last move has a second grade, the world's. The small weight lets that one decide there.
+  items: [{likelihood: true, weight: 0.001}]
   along_path: product
-search: {strategy: checks.py:likeliest_first, width: 1, branches: 8, max_iterations: 30, stop: exhaust}
+search: {strategy: strategy.py:likeliest_first, width: 1, branches: 10, max_iterations: 40, stop: exhaust}

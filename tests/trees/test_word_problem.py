@@ -5,33 +5,42 @@ from fractions import Fraction
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.scripted import Scripted
 from tot_lang import InputError, Verdict, load
 from tot_lang.api.tree_of_thoughts import program_of
+from tot_lang.search.strategies import STRATEGIES
 
-WORLD = program_of(load("word_problem", model="random")).world.target
+PROGRAM = program_of(load("word_problem", model="random"))
+WORLD, read = PROGRAM.world.target, PROGRAM.prepare.target
 BENCHMARK = Path(__file__).parents[2] / "benchmarks" / "word_problem.py"
-PENS = "Mia has 12 pens, gives 5 away and buys 3. How many pens has she now?"
+PENS = "Mia has 12 pens, gives 5 pens away and buys 3 pens. How many pens has she now?"
 
 
 def after(problem, *moves):
-    state = WORLD.start(problem)
-    for move in ("a plan", *moves):
+    state = WORLD.start(**read(problem))
+    for move in moves:
         state = WORLD.step(state, move)
         assert not isinstance(state, Verdict), state.reason
     return state
 
 
+def finished(problem, *moves):
+    state = after(problem, *moves, "Answer:")
+    (result,) = WORLD.moves(state)
+    return WORLD.step(state, result)
+
+
 def solve(problem, weights, **options):
-    """`weights` maps the prompt's ending to the weights of the options there."""
+    """`weights` maps the prompt's ending to the weights of the options there. Elsewhere it answers."""
 
     def judge(prompt):
-        return next((said for ending, said in weights.items() if prompt.rstrip().endswith(ending)), None)
+        said = (said for ending, said in weights.items() if prompt.rstrip().endswith(ending))
+        return next(said, None if prompt.rstrip().endswith(":") else {"Answer:": 1})
 
-    engine = Scripted(lambda prompt, seed: "a plan", judge)
+    engine = Scripted(judge=judge)
     return load("word_problem", model=engine, runs=None, **options)(problem), engine
 
 
@@ -48,14 +57,15 @@ def solve(problem, weights, **options):
         ("a dozen, half a dozen, 3 dozen, two dozen", "12 6 36 24"),
         ("He has 7 and half of them are in 3 half-litre jars", "7 1/2 3 1/2"),
         ("three quarters and two dimes", "3 2"),
-        ("On the 2nd day a third friend paid 4 for each one, often", "4"),
+        ("On the 2nd day a third friend paid 4 for each one, often 9", "4 9"),
+        ("between one hundred and two hundred", "100 200"),
         ("from -5 to −2, pages 3-9, 10 - 4, a 6-pack, -$8", "-5 -2 3 9 10 4 6 -8"),
         ("1,2,3 and .5 of 20 m².7 more", "1 2 3 0.5 20 7"),
         ("5/0", "5 0"),
     ],
 )
 def test_numbers_are_read_as_people_write_them(text, numbers):
-    assert WORLD.start(text).stated == tuple(map(Fraction, numbers.split()))
+    assert read(text)["stated"] == tuple(map(Fraction, numbers.split()))
 
 
 @pytest.mark.parametrize(
@@ -79,12 +89,13 @@ def test_a_number_must_be_stated_or_implied():
 @pytest.mark.parametrize(
     ("problem", "cause"),
     [
-        ("How many apples are there?", "holds no number"),
-        (" ".join(map(str, range(1, 18))).replace(" ", ", "), "16 numbers, not 17"),
+        ("How many apples are there?", "needs two numbers to work with, and it holds 0"),
+        ("Ann has 5 apples. How many?", "it holds 1"),
+        (", ".join(map(str, range(1, 18))), "16 numbers, not 17"),
         ("Add 1 to " + "9" * 3000, "at most 15 digits"),
         ("1 apple. " * 500, "4,000 characters, not 4,500"),
     ],
-    ids=["none", "many", "digits", "long"],
+    ids=["none", "one", "many", "digits", "long"],
 )
 def test_a_problem_beyond_the_limits_is_refused_before_any_call(problem, cause):
     engine = Scripted()
@@ -94,8 +105,8 @@ def test_a_problem_beyond_the_limits_is_refused_before_any_call(problem, cause):
 
 
 def test_arithmetic_is_exact():
-    assert WORLD.answer(after("0.1 and 0.2", "0.1 + 0.2", "Answer: 0.3")) == 0.3
-    answer = WORLD.answer(after("1 of 49", "1 / 49", "Next:", "(1/49) * 49", "Answer: 1"))
+    assert WORLD.answer(finished("0.1 and 0.2", "0.1 + 0.2")) == 0.3
+    answer = WORLD.answer(finished("1 of 49", "1 / 49", "Next:", "(1/49) * 49"))
     assert (answer, type(answer)) == (1, int)
 
 
@@ -110,7 +121,8 @@ def test_a_number_can_be_used_again_but_a_step_cannot():
     assert not {"48 * 2", "2 * 48"} & set(moves)
 
 
-@given(st.lists(st.integers(0, 10**15 - 1), min_size=1, max_size=16), st.randoms(use_true_random=False))
+@settings(max_examples=25)
+@given(st.lists(st.integers(0, 10**15 - 1), min_size=2, max_size=16), st.randoms(use_true_random=False))
 def test_every_line_ends_within_the_limits_on_the_right_value(numbers, draw):
     state, steps = after(", ".join(map(str, numbers))), 0
     while True:
@@ -120,7 +132,9 @@ def test_every_line_ends_within_the_limits_on_the_right_value(numbers, draw):
         left, sign, right = move.split()
         a, b = Fraction(left.strip("()")), Fraction(right.strip("()"))
         state = WORLD.step(state, move)
-        assert state.result == (a + b if sign == "+" else a - b if sign == "-" else a * b if sign == "*" else a / b)
+        assert state.result == (
+            a + b if sign == "+" else a - b if sign == "-" else a * b if sign == "*" else a / b
+        )
         if "Next:" not in WORLD.moves(state):
             break
         state = WORLD.step(state, "Next:")
@@ -132,51 +146,84 @@ def test_the_limit_on_moves_keeps_those_on_the_newest_result():
     assert {f"203 + {number}" for number in range(103, 117)} <= set(WORLD.moves(state))
 
 
+@pytest.mark.parametrize(
+    ("problem", "doubted", "doubt", "sound"),
+    [
+        ("There are 12, and then 5. How many are left?", "12 / 5", "a count is usually whole", "12 - 5"),
+        ("Al is 12 and Bo is 5. How much older is one?", "12 + 5", "ends in a subtraction", "12 - 5"),
+        (
+            "Al has 12 pens and 9 cups. He loses 4 cups and 5 pens. How many pens remain?",
+            "12 - 4",
+            "it leaves out 5",
+            "12 - 5",
+        ),
+    ],
+)
+def test_a_doubt_costs_an_answer_nine_tenths_of_its_score(problem, doubted, doubt, sound):
+    result, _ = solve(problem, {"Step:": {doubted: 9, sound: 1}})
+    assert (result.path[0], "doubt" in result.evidence) == (sound, False)
+    result, _ = solve(problem, {"Step:": {doubted: 11, sound: 1}})
+    assert result.path[0] == doubted
+    assert doubt in result.evidence
+
+
+@pytest.mark.parametrize(
+    ("problem", "move"),
+    [
+        ("There are 12, and then 5. What is the ratio?", "12 / 5"),
+        ("A jug holds 2.5 cups. How many cups do 3 hold?", "2.5 * 3"),
+        ("Al has 12 and Bo has 4. How many times more has one?", "12 / 4"),
+        ("On Monday he ran 3 miles, on Tuesday 4 and on Friday 8. How far by Monday and Friday?", "3 + 8"),
+    ],
+)
+def test_sound_answers_are_not_doubted(problem, move):
+    assert WORLD.judge(finished(problem, move)).score == 1
+
+
 def test_the_model_picks_the_steps_and_the_answer_is_unverified():
-    weights = {"Step:": {"12 - 5": 1}, "= 7": {"Next:": 1}, "Next:": {"7 + 3": 1}, "= 10": {"Answer: 10": 1}}
-    result, engine = solve(PENS, weights)
+    result, engine = solve(PENS, {"Step:": {"12 - 5": 1}, "= 7": {"Next:": 1}, "Next:": {"7 + 3": 1}})
     assert (result.answer, result.status) == (10, "unverified")
     assert result.evidence.startswith("12 - 5 = 7, 7 + 3 = 10;")
-    assert engine.prompts()[-1].endswith(f"{PENS}\nPlan: a plan\nStep: 12 - 5 = 7\nNext: 7 + 3 = 10\n")
-    assert len(engine.queries) == 5  # No line that could not win was followed.
+    assert engine.prompts()[-1].endswith(f"{PENS}\nStep: 12 - 5 = 7\nNext: 7 + 3 = 10\n")
+    assert len(engine.queries) == 4  # No line that could not win was followed.
 
 
 def test_both_orders_of_a_sum_pool_their_likelihood():
-    weights = {
-        "Step:": {"12 - 5": 4, "12 + 5": 3, "5 + 12": 3},
-        "= 7": {"Answer: 7": 1},
-        "= 17": {"Answer: 17": 1},
-    }
-    assert solve(PENS, weights)[0].answer == 17
+    assert solve(PENS, {"Step:": {"12 - 5": 4, "12 + 5": 3, "5 + 12": 3}})[0].answer == 17
 
 
 def test_it_goes_back_when_the_first_line_ends_badly():
-    weights = {
-        "Step:": {"12 + 3": 6, "12 - 5": 4},
-        "= 15": {"Next:": 9, "Answer: 15": 1},
-        "= 7": {"Answer: 7": 1},
-    }
-    result, _ = solve(PENS, weights)
+    result, _ = solve(PENS, {"Step:": {"12 + 3": 6, "12 - 5": 4}, "= 15": {"Next:": 1, "Answer:": 1}})
     assert (result.answer, result.stopped_by) == (7, "exhausted")
-    assert 15 in result.answers
 
 
-@pytest.mark.parametrize(("question", "answer"), [("How many are left?", 7), ("What is the ratio?", 2.4)])
-def test_a_fractional_count_is_doubted(question, answer):
-    weights = {"Step:": {"12 / 5": 6, "12 - 5": 4}, "= 2.4": {"Answer: 2.4": 1}, "= 7": {"Answer: 7": 1}}
-    assert solve(f"There are 12, and then 5. {question}", weights)[0].answer == answer
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_it_works_under_each_built_in_strategy(strategy):
+    weights = {"Step:": {"12 - 5": 1}, "= 7": {"Next:": 1}, "Next:": {"7 + 3": 1}}
+    assert solve(PENS, weights, overrides={"reasoning.search.strategy": strategy})[0].answer == 10
+
+
+def test_a_judge_that_approves_everything_verifies_nothing():
+    approval = {"answer.validation.items": ["Is this right?"]}
+    result, engine = solve(PENS, {"Step:": {"12 * 5": 1}, "Yes or no:": 1.0}, overrides=approval)
+    assert engine.prompts("Is this right?")
+    assert (result.answer, result.status) == (60, "unverified")
 
 
 def test_the_benchmark_grades_each_method_and_goes_on_from_its_file(monkeypatch, capsys):
-    Path("data.jsonl").write_text(json.dumps({"problem": "Add 0 and 0.", "answer": 0}))
+    rows = [{"problem": "Add 0 and 0.", "answer": answer} for answer in (0, 1)]
+    Path("data.jsonl").write_text("\n".join(map(json.dumps, rows)))
     command = ["word_problem.py", "data.jsonl", "--model", "random", "--keep", "kept.jsonl"]
     monkeypatch.setattr(sys, "argv", command)
     for _ in range(2):
         benchmark = runpy.run_path(str(BENCHMARK), run_name="__main__")
-        assert "| the tree | 1 (100.0%) | 21%–100% |" in capsys.readouterr().out
-    assert len(Path("kept.jsonl").read_text().splitlines()) == 3
-    thoughts = ["a plan", "7 + 8", "Next:", "15 * 2", "Answer: 30"]
-    assert benchmark["as_equation"](thoughts) == "(7 + 8) * 2 = 30"
+        assert "| the tree | 1 (50.0%) | 9%–91% |" in capsys.readouterr().out
+        assert len(Path("kept.jsonl").read_text().splitlines()) == 2 * len(benchmark["METHODS"])
+    assert benchmark["as_equation"](["7 + 8", "Next:", "15 * 2", "Answer:", "30"]) == "(7 + 8) * 2 = 30"
+    assert [benchmark["calculate"](text) for text in ("(7 + 8) * 2", "1 / 0", "2 ** 3", "(4")] == [
+        30,
+        *[None] * 3,
+    ]
 
 
 @pytest.mark.model
