@@ -161,6 +161,15 @@ def test_a_forced_word_that_suits_its_clue_badly_outweighs_a_tempting_first_word
     assert result.answer == "ANT\n##O\n##P"
 
 
+def test_a_spent_budget_gives_the_words_so_far_and_those_that_they_force():
+    puzzle, words = ipuz(["a..", "##.", "##."]), ["ant", "top", "ask", "kid"]
+    engine = judging(lambda clue, word: 1 if word == "ask" else 0.1)
+    cut = solve(puzzle, words, engine, overrides={"reasoning.search.max_iterations": 1})
+    assert (cut.answer, cut.path, cut.status) == ("ASK\n##I\n##D", ["ask"], "unverified")
+    assert solve(puzzle, overrides={"reasoning.search.max_iterations": 1}).answer.endswith("##.\n##.")
+    assert solve(puzzle, words, overrides={"reasoning.budget.tokens": 10}).status == "no_answer"
+
+
 def test_neither_the_solution_nor_the_lists_order_changes_what_is_asked():
     entries = [("Purrs", "cat"), ("Taxi", "cab"), ("Wager", "bet")]
     words = ["cat", "cab", "bet", "bat", "cot", "cub", "tab", "tot"]

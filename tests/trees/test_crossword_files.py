@@ -103,6 +103,7 @@ REFUSALS = [
     (square(21), None, "has 42 entries"),
     (square(51), None, "dimensions.width"),
     (corner(), "12\n34", "no word in the letters A to Z"),
+    (corner(), "lists/words.txt", "words=@FILE"),
     (corner(), "cat dog", "no word of 2 letters for 2 Down"),
     (corner(), "cat so", "leave none in the list for"),
     (corner(puzzle=[[1, {"value": "U"}, 2], ["#", "#", 0]]), "cat to", "1 Across, which is given as .U."),

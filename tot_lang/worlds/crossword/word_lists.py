@@ -8,6 +8,8 @@ from string import ascii_lowercase
 
 from tot_lang.worlds.crossword.grid import BLANK, spelled
 
+_FILE_NAME = re.compile(r"[^\s,;./\\]*[./\\][^\s,;]+")
+
 
 class Shelf:
     """The words of one length. They are sorted, so that the order of a list tells nothing."""
@@ -61,6 +63,10 @@ def read_words(text: str | None) -> WordList:
         return WordList(set())
     lines = text.removeprefix("\ufeff").strip().splitlines()
     if len(lines) == 1:
+        if _FILE_NAME.fullmatch(lines[0]):
+            raise ValueError(
+                f"the word list is only {lines[0]!r:.80}. To read a file, give --input words=@FILE"
+            )
         items = re.split(r"[,;]" if re.search(r"[,;]", lines[0]) else r"\s+", lines[0])
     else:
         items = [re.split(r"[,;\t]", line, maxsplit=1)[0] for line in lines if not line.startswith("#")]

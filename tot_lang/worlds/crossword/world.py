@@ -128,8 +128,15 @@ class Crossword(World[State]):
     def answer(self, state: State) -> str:
         return "\n".join(rows_of(state.letters, state.plan.grid.width))
 
-    def partial(self, state: State) -> str:
-        return self.answer(state)
+    def partial(self, state: State) -> str | None:
+        """The words so far, and those that they force."""
+        if not state.words:
+            return None
+        grid, letters = state.plan.grid, state.letters
+        for entry, words in zip(grid.entries, zip(*state.fills or (), strict=True), strict=False):
+            if len(set(words)) == 1:
+                letters = entry.write(letters, words[0])
+        return "\n".join(rows_of(letters, grid.width))
 
     def view(self, state: State) -> dict[str, str]:
         entry = Entry("", "", ()) if state.is_full else state.entry
