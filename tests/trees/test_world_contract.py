@@ -59,6 +59,7 @@ SAMPLES = {
     "evidence": Sample({"prevalence": 0.01, "sensitivities": "0.9,0.8", "false_positive_rates": "0.1,0.2"}),
     "game24": Sample({"numbers": "2 3 4"}),
     "letter_count": Sample({"word": "eye", "letter": "e"}, ["yes", "no"]),
+    "physics": Sample({"problem": "A 2 kg ball moves at 3 m/s. Find its energy in J."}),
     "word_problem": Sample({"problem": "Mia has 12 pens and gives 5 away. How many pens are left?"}),
 }
 

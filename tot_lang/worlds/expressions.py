@@ -21,7 +21,7 @@ MAX_DEPTH = 20
 MAX_EXPONENT = 100  # Also for the product of nested exponents.
 MAX_DIGITS = 100
 
-GREEK = dict(
+_GREEK = dict(
     zip(
         "αβγδεηθκλμνπρστφχψω",
         "alpha beta gamma delta epsilon eta theta kappa lambda mu nu pi rho sigma tau phi chi psi omega".split(),  # noqa: E501, SIM905
@@ -30,18 +30,18 @@ GREEK = dict(
 )
 _FUNCTIONS: dict[str, Callable[[float], float]] = {
     name: getattr(math, name)
-    for name in ("sqrt", "exp", "log10", "log2", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh")
-} | {"ln": math.log, "abs": abs}  # fmt: skip
+    for name in "sqrt exp log10 log2 sin cos tan asin acos atan sinh cosh tanh".split()  # noqa: SIM905
+} | {"ln": math.log, "abs": abs}
 _CONSTANTS = {"pi": math.pi, "e": math.e}
 _SIGNS = str.maketrans("−–‐×·⋅∙∗÷∕⁄[]{}＝’′µ", "---*****///()()=''μ")  # noqa: RUF001
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺", "0123456789-+")
 _FRACTIONS = {"½": "1/2", "⅓": "1/3", "⅔": "2/3", "¼": "1/4", "¾": "3/4"}
 _TOKEN = re.compile(
     r"\s*(?:(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)|(?P<raised>[⁻⁺]?[⁰¹²³⁴⁵⁶⁷⁸⁹]+)"
-    r"|(?P<word>[A-Za-zα-ω]+[0-9]*(?:_[A-Za-z0-9]+)*'{0,2})|(?P<sign>\*\*|[-+*/^()|√=])|(?P<other>\S))"
+    r"|(?P<word>[A-Za-z\u03b1-ω]+[0-9]*(?:_[A-Za-z0-9]+)*'{0,2})|(?P<sign>\*\*|[-+*/^()|√=])|(?P<other>\S))"
 )
 _SUFFIX = r"(?:ddot|dot)?(?:[0-9]*(?:_[A-Za-z0-9]+)*'{0,2}$)?"
-_WORDS = "|".join(sorted([*_FUNCTIONS, "log", "hbar", *GREEK.values()], key=len, reverse=True))
+_WORDS = "|".join(sorted([*_FUNCTIONS, "log", "hbar", *_GREEK.values()], key=len, reverse=True))
 _PIECE = re.compile(rf"(?P<known>{_WORDS}){_SUFFIX}|.{_SUFFIX}")
 
 
@@ -121,7 +121,7 @@ class _Parser:
         if sum(not piece["known"] for piece in pieces) > (2 if is_called and not pieces[-1]["known"] else 3):
             raise self._error(f"'{word}' is no known function; write a product with * or spaces", column)
         for piece in pieces:
-            name = "".join(GREEK.get(letter, letter) for letter in piece[0])
+            name = "".join(_GREEK.get(letter, letter) for letter in piece[0])
             name = name.replace("''", "ddot").replace("'", "dot")
             if name == "log":
                 raise self._error("log has no agreed base; write ln, log10 or log2", column)

@@ -16,9 +16,11 @@ _DIGITS = r"(?:[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]+)(?:\.[0-9]+)?|\.[0-9]+"
 _TENS = r"10(?:(?:\^|\*\*)\(?[-−+]?[0-9]+\)?|⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]+)"
 _PLUS_MINUS = r"\s*(?:±|\+/?-)\s*"
 _QUANTITY = re.compile(
-    rf"(?:(?P<name>(?<!\w)[A-Za-zα-ω]\w{{0,20}})\s*=\s*|(?P<two>\b[Tt]wo )|(?<![\w.^]))(?P<text>(?P<open>\()?(?P<sign>[-−+])?"
+    rf"(?:(?P<name>(?<!\w)[A-Za-z\u03b1-ω]\w{{0,20}})\s*=\s*|(?P<two>\b[Tt]wo )|(?<![\w.^]))"
+    r"(?P<text>(?P<open>\()?(?P<sign>[-−+])?"
     rf"(?:(?P<alone>{_TENS})|(?P<digits>{_DIGITS})(?P<e>[eE][-−+]?[0-9]+)?(?:/(?P<over>[1-9][0-9]*))?)"
-    rf"(?:{_PLUS_MINUS}(?P<error>(?:{_DIGITS})(?:[eE][-+]?[0-9]+)?)(?P<percent> ?%)?)?(?(open)\))(?:\s*[x×*·]\s*(?P<tens>{_TENS}))?)"
+    rf"(?:{_PLUS_MINUS}(?P<error>(?:{_DIGITS})(?:[eE][-+]?[0-9]+)?)(?P<percent> ?%)?)?"
+    rf"(?(open)\))(?:\s*[x×*·]\s*(?P<tens>{_TENS}))?)"
 )
 _LATE_ERROR = re.compile(rf"{_PLUS_MINUS}({_DIGITS})")
 _FORMULA = re.compile(r"`([^`]+)`|\$([^$]+)\$")
@@ -45,6 +47,7 @@ class Value:
     errors: tuple[tuple[int, float], ...] = ()  # What each measurement adds to its uncertainty.
     name: str = ""
     stated: bool = True  # False for what the problem only implies, which need not be used.
+    change: bool = False  # A difference of temperatures is as many °C as K.
 
     @property
     def uncertainty(self) -> float:
@@ -52,7 +55,7 @@ class Value:
 
     def in_unit(self, unit: Unit) -> str:
         """To four digits; with an uncertainty, to the place of that one's second digit."""
-        number = (self.number + (self.zero - unit.zero if self.zero else 0)) / unit.scale
+        number = (self.number + self.zero - (0 if self.change else unit.zero)) / unit.scale
         text = f"{number + 0:.4g}"
         if 1e4 <= abs(float(text)) < 1e6:
             text = f"{float(text):.0f}"

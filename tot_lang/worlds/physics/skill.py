@@ -98,6 +98,7 @@ class Skill:
             if name != result
         }
         slot = self.slots[result]
+        self._doubts(given)  # A hard rule says more than the failure to compute would.
         if slot.unit in _SYMBOLIC:
             (formula,) = self.compute(result, given)
             return Computed(result, Value(_text(formula), FORMULA), self._doubts(given | {result: formula}))
@@ -114,8 +115,8 @@ class Skill:
             found = _real(self.compute(result, given | {name: given[name] + step}))
             return min(found, key=lambda one: abs(one - number), default=math.nan)
 
-        zero = read_unit("°C").zero if unit.dimension == read_unit("K").dimension and not slot.change else 0.0
-        value = Value("", unit.dimension, number - zero, zero, propagated(arguments, number, nudged))
+        errors = propagated(arguments, number, nudged)
+        value = Value("", unit.dimension, number, errors=errors, change=slot.change)
         return Computed(result, replace(value, text=value.in_unit(unit)), doubts)
 
     def _numbers(self, result: str, given: Mapping[str, Expr]) -> list[float]:
@@ -129,9 +130,8 @@ class Skill:
         raise ValueError(f"the {spoken(result)} would be {found[0]:.4g}, but it {slot.objection(found[0])}")
 
     def _doubts(self, values: Mapping[str, Expr]) -> tuple[str, ...]:
-        broken = [
-            rule for rule in self.rules if not rule.holds(**{name: values[name] for name in rule.names})
-        ]
+        rules = [rule for rule in self.rules if set(rule.names) <= set(values)]
+        broken = [rule for rule in rules if not rule.holds(**{name: values[name] for name in rule.names})]
         if hard := [rule for rule in broken if not rule.advisory]:
             raise ValueError(hard[0].reason)
         return tuple(rule.reason for rule in broken)

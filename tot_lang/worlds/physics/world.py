@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
@@ -37,7 +38,8 @@ class Progress:
     skill: str | None = None  # Chosen, and not yet filled in.
     last: tuple[str, int] | None = None  # The last skill, and which of its uses it was.
     used: frozenset[int] = frozenset()
-    done: bool = False
+    done: bool = False  # No more skills follow.
+    answered: bool = False
     working: tuple[str, ...] = field(default=(), compare=False)
     doubts: tuple[str, ...] = field(default=(), compare=False)
     objection: str = field(default="", compare=False)  # What an advisory rule said of the last move.
@@ -75,6 +77,8 @@ class Physics(World[Progress]):
     def moves(self, state: Progress) -> list[str]:
         if state.wanted is None:
             return list(self._goals(state))
+        if state.done:  # As a move of its own, the answer waits until the search selects this line.
+            return [self.answer(state)]
         return list(self._fillings(state) if state.skill else self._choices(state))
 
     def step(self, state: Progress, move: str) -> Progress | Verdict:
@@ -85,6 +89,8 @@ class Physics(World[Progress]):
             wanted, unit, cost = self._goals(state)[move]
             objection = "no way to it uses every given value" if cost.unused else ""
             return replace(after, wanted=wanted, unit=state.unit or unit, objection=objection)
+        if state.done:
+            return replace(after, answered=True)
         if state.skill:
             try:
                 return self._computed(after, *self._fillings(state)[move])
@@ -95,7 +101,7 @@ class Physics(World[Progress]):
         return replace(after, done=True) if move == DONE else replace(after, skill=move)
 
     def judge(self, state: Progress) -> Outcome:
-        if state.done or (state.has_answer and not state.objection and not state.unused):
+        if state.answered:
             doubts = [*state.doubts, *(f"{text} was not used" for text in state.unused)]
             checked = "SymPy did the working" + ("" if state.wanted == FORMULA else " and the units agree")
             notes = [*state.working, f"{checked}, but the model chose the skills and their arguments"]
@@ -109,22 +115,22 @@ class Physics(World[Progress]):
         return state.values[-1].in_unit(state.unit) if state.unit else state.values[-1].text
 
     def view(self, state: Progress) -> dict[str, str]:
-        cue = "Asked for" if state.wanted is None else "Given" if state.skill else "Skill"
-        return {"cue": cue, "result": state.result and f"Result: {state.result}\n"}
+        cue = "Given" if state.skill else "Answer" if state.done else "Skill"
+        result = state.result and f"Result: {state.result}\n"
+        return {"cue": "Asked for" if state.wanted is None else cue, "result": result}
 
     def _offered(self, state: Progress) -> tuple[Skill, ...]:
         skills = [skill for skill in self._registry.values() if isinstance(skill, Skill)]
         return tuple(skill for skill in skills if re.search(skill.when, state.problem, re.IGNORECASE))
 
     def _general(self, state: Progress, wanted: Type) -> dict[str, Computed]:
+        if state.working or isinstance(wanted, str):
+            return {}
         found = {}
         for skill in self._registry.values():
-            fits = isinstance(skill, GeneralSkill) and re.search(skill.when, state.problem, re.IGNORECASE)
-            if fits and isinstance(skill, GeneralSkill) and not (state.working or isinstance(wanted, str)):
-                try:
+            if isinstance(skill, GeneralSkill) and re.search(skill.when, state.problem, re.IGNORECASE):
+                with suppress(ValueError):
                     found[skill.name] = skill.apply([one for one in state.values if one.stated], wanted)
-                except ValueError:
-                    continue
         return found
 
     def _stock(self, state: Progress) -> Stock:
@@ -209,7 +215,7 @@ class Physics(World[Progress]):
             best = min(cost for other, cost in self._uses(state).items() if other.skill is use.skill)
             left = costs(self._offered(after), self._stock(after))[state.wanted]
             after = replace(after, objection=_comparison(Cost(left.unused, left.steps + 1), best))
-        return after
+        return replace(after, done=after.has_answer and list(self._choices(after)) == [DONE])
 
 
 def _comparison(cost: Cost, best: Cost) -> str:

@@ -89,7 +89,7 @@ def solve(equation: Expr, variable: Expr) -> Expr:
     "differential equation", FIELD, {"equation": "equation", "variable": "variable", "solution": "formula"}
 )
 def differential_equation(equation: Expr, variable: Expr) -> Expr:
-    """The general solution of an equation in x, x' and x'' over time t, taking the other letters as positive."""
+    """The general solution of an equation in x, x' and x'' over time t, the other letters positive."""
     speed, acceleration = rates(variable)
     if not equation.has(speed, acceleration) or variable == TIME:
         raise ValueError(f"the equation holds no {variable}' or {variable}''")

@@ -8,6 +8,13 @@ FIELD = "optics and waves"
 _AIR = Slot("", default=1)
 _SIGNED = Slot("m", signed=True)
 _INDEX = Rule(lambda index: index >= 1, "a refractive index below 1 is unusual", advisory=True)
+_SMALL_ANGLES = Rule(
+    lambda wavelength, slit_separation, screen_distance: (
+        5 * wavelength < slit_separation < screen_distance / 5
+    ),
+    "the formula holds only for small angles and a far screen",
+    advisory=True,
+)
 
 
 @procedure(
@@ -37,22 +44,25 @@ def brewster(index: Expr, outer_index: Expr) -> Expr:
 
 
 SKILLS = [
-    law("wave speed", FIELD, "speed = frequency wavelength", {"speed": "m/s", "frequency": "Hz", "wavelength": "m"}),
+    law("wave speed", FIELD, "speed = frequency wavelength",
+        {"speed": "m/s", "frequency": "Hz", "wavelength": "m"}),
     law("light frequency", FIELD, "c = frequency wavelength", {"frequency": "Hz", "wavelength": "m"}),
     law("period and frequency", FIELD, "frequency = 1/period", {"frequency": "Hz", "period": "s"}),
-    law("wave on a string", FIELD, "speed = sqrt(tension/linear_density)", {"tension": "N", "linear_density": "kg/m", "speed": "m/s"}),
+    law("wave on a string", FIELD, "speed = sqrt(tension/linear_density)",
+        {"tension": "N", "linear_density": "kg/m", "speed": "m/s"}),
     law("Doppler effect, approaching", FIELD, "heard = frequency sound_speed/(sound_speed - source_speed)",
-        {"frequency": "Hz", "source_speed": "m/s", "sound_speed": Slot("m/s", default=343), "heard": "Hz"}, results=["heard"]),
+        {"frequency": "Hz", "source_speed": "m/s", "sound_speed": Slot("m/s", default=343), "heard": "Hz"},
+        results=["heard"]),
     law("Doppler effect, receding", FIELD, "heard = frequency sound_speed/(sound_speed + source_speed)",
-        {"frequency": "Hz", "source_speed": "m/s", "sound_speed": Slot("m/s", default=343), "heard": "Hz"}, results=["heard"]),
+        {"frequency": "Hz", "source_speed": "m/s", "sound_speed": Slot("m/s", default=343), "heard": "Hz"},
+        results=["heard"]),
     law("refractive index", FIELD, "speed = c/index", {"index": "", "speed": "m/s"}, rules=[_INDEX]),
     law("thin lens", FIELD, "1/focal_length = 1/object_distance + 1/image_distance",
         {"focal_length": _SIGNED, "object_distance": "m", "image_distance": _SIGNED}),
     law("double slit", FIELD, "fringe_spacing = wavelength screen_distance/slit_separation",
         {"wavelength": "m", "slit_separation": "m", "screen_distance": "m", "fringe_spacing": "m"},
         results=["fringe_spacing", "wavelength"],
-        rules=[Rule(lambda wavelength, slit_separation, screen_distance: 5 * wavelength < slit_separation < screen_distance / 5,
-                    "the formula holds only for small angles and a far screen", advisory=True)]),
+        rules=[_SMALL_ANGLES]),
     law("diffraction grating", FIELD, "spacing sin(angle) = order wavelength",
         {"wavelength": "m", "spacing": "m", "order": Slot("", whole=True, default=1), "angle": "°"}),
     snell,
