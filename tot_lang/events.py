@@ -10,8 +10,19 @@ from tot_lang.query import Role
 FORMAT = 1
 
 Phase = Literal["select", "review", "generate", "evaluate"]
-Stage = Literal["proposed", "evaluated", "expanded", "merged", "pruned", "final"]
+Stage = Literal[
+    "proposed", "calculated", "evaluated", "reflected", "expanded", "merged", "soft_pruned", "pruned", "final"
+]
 Status = Literal["verified", "unverified", "underdetermined", "no_answer"]
+
+# A node's life. The stages that are not listed here are its last.
+NEXT_STAGES: dict[Stage, tuple[Stage, ...]] = {
+    "proposed": ("calculated", "evaluated", "reflected", "merged", "soft_pruned", "pruned"),
+    "calculated": ("evaluated", "reflected", "pruned"),
+    "evaluated": ("expanded", "reflected", "merged", "pruned", "final"),
+    "reflected": ("soft_pruned", "pruned", "final"),
+    "expanded": ("evaluated", "pruned", "final"),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +31,17 @@ class Limits:
     nodes: int | None = None
     tokens: int | None = None
     seconds: float | None = None
+    rollouts: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Trajectory:
+    """A line of thoughts to an answer, as memory keeps it."""
+
+    inputs: dict[str, Any]
+    thoughts: list[str]
+    actions: list[str | None]
+    answer: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +74,8 @@ class Started(Event):
     folder: str | None = None  # Where the tree's code is; None if it was given as dicts.
     run: str | None = None  # The name of the run's folder.
     live: bool = False  # It holds Python objects, so only the program that has them can resume it.
+    problem: str | None = None  # The prompt without its examples.
+    recalled: list[Trajectory] | None = None  # The examples that came from memory.
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +84,16 @@ class Resumed(Event):
     model: str
     limits: Limits
     time: str
+
+
+@dataclass(frozen=True, slots=True)
+class Planned(Event):
+    """What the planning model proposed for this problem."""
+
+    type = "planned"
+    routes: list[str]
+    actions: list[str]
+    criteria: list[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,6 +141,9 @@ class Proposed(Event):
     parent: str | None = None
     state: dict[str, Any] | None = None
     likelihood: float | None = None
+    action: str | None = None
+    line: str | None = None  # What it adds to the reasoning, if that is more than its text and a line break.
+    revises: str | None = None  # The rejected sibling that was in view.
 
 
 @dataclass(frozen=True, slots=True)
@@ -150,6 +187,15 @@ class Answered(Event):
 
 
 @dataclass(frozen=True, slots=True)
+class Visited(Event):
+    """A rollout has ended at this node. It counts for every node from there up to the root."""
+
+    type = "visited"
+    node: str
+    reward: float
+
+
+@dataclass(frozen=True, slots=True)
 class Noticed(Event):
     """Something fell short of what the tree asked for, and the user should know."""
 
@@ -167,11 +213,26 @@ class Finished(Event):
     node: str | None = None  # The answer, or without one, the best line so far.
     answer: Any = None
     explanation: str | None = None
+    confidence: float | None = None
+    words: str | None = None  # The answer as it prints, where its JSON does not show that.
 
 
 EVENTS: dict[str, type[Event]] = {
     kind.type: kind
-    for kind in (Started, Resumed, Entered, Called, Proposed, Judged, Settled, Answered, Noticed, Finished)
+    for kind in (
+        Started,
+        Resumed,
+        Planned,
+        Entered,
+        Called,
+        Proposed,
+        Judged,
+        Settled,
+        Answered,
+        Visited,
+        Noticed,
+        Finished,
+    )
 }
 _FIELDS = {name: [one.name for one in fields(kind)] for name, kind in EVENTS.items()}
 _ENCODER = json.JSONEncoder(

@@ -5,7 +5,18 @@ import re
 from tot_lang.events import Answered, Event, Judged, Noticed, Settled
 from tot_lang.tree import Node, Tree
 
-MARKS = {"proposed": "?", "evaluated": "○", "expanded": "●", "merged": "=", "pruned": "✗", "final": "✓"}
+MARKS = {
+    "proposed": "?",
+    "calculated": "?",
+    "evaluated": "○",
+    "reflected": "?",
+    "expanded": "●",
+    "merged": "=",
+    "soft_pruned": "~",
+    "pruned": "✗",
+    "final": "✓",
+}
+_UNDECIDED = ("proposed", "calculated", "reflected")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -19,16 +30,22 @@ def fate(node: Node) -> str:
         return f"{node.answered.status}: {node.answered.evidence}"
     if node.stage == "merged":
         return f"same as {node.same_as}"
-    if node.stage == "pruned":
+    if node.stage in ("pruned", "soft_pruned"):
         return node.reason or "pruned"
-    if node.stage == "proposed":
+    if node.stage in _UNDECIDED:
         return "not judged"
     score = [] if node.score is None else [f"score {node.score:.2f}"]
+    if node.visits:
+        score.append(
+            f"reward {node.rewards / node.visits:.2f} in {node.visits} visit{'s' * (node.visits > 1)}"
+        )
     return ", ".join([*score, *(["open"] if node.stage == "evaluated" else [])])
 
 
 def says(node: Node) -> str:
-    return f"⇒ {node.text}" if node.kind == "conclusion" else node.text
+    notes = [*filter(None, [node.action]), *([f"revises {node.revises}"] if node.revises else [])]
+    lead = "⇒ " if node.kind == "conclusion" else ""
+    return f"{lead}({', '.join(notes)}) {node.text}" if notes else lead + node.text
 
 
 def judgement(judged: Judged) -> str:
@@ -50,8 +67,9 @@ class Narrator:
         self.tree.apply(event)
         if isinstance(event, Noticed):
             return printable(f"note: {event.text}")
-        if isinstance(event, Answered) or (isinstance(event, Settled) and event.stage != "expanded"):
+        if isinstance(event, Answered | Settled):
             node = self.tree.nodes[event.node]
-            if node.parent is not None:
+            passing = (*_UNDECIDED, "evaluated" if node.kind == "conclusion" else "expanded")
+            if node.parent is not None and node.stage not in passing:
                 return printable(f"{MARKS[node.stage]} {node.id} {says(node)}  [{fate(node)}]")
         return None

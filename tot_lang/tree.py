@@ -18,6 +18,7 @@ from tot_lang.events import (
     Settled,
     Stage,
     Started,
+    Visited,
 )
 
 ROOT = "0"
@@ -32,11 +33,16 @@ class Node:
     depth: int = 0
     state: dict[str, Any] | None = None
     likelihood: float | None = None
+    action: str | None = None
+    line: str | None = field(default=None, repr=False)
+    revises: str | None = None
     stage: Stage = "proposed"
     score: float | None = None
     reason: str | None = None
     same_as: str | None = None
     answered: Answered | None = None
+    visits: int = 0
+    rewards: float = 0.0  # Their sum over its visits.
     judgements: dict[str, Judged] = field(default_factory=dict, repr=False)
     children: list["Node"] = field(default_factory=list, repr=False)
 
@@ -119,6 +125,10 @@ class Tree:
             case Answered():
                 node = self.nodes[event.node]
                 node.stage, node.score, node.answered = "final", event.score, event
+            case Visited():
+                for node in (self.root, *self.nodes[event.node].path()):
+                    node.visits += 1
+                    node.rewards += event.reward
             case Noticed():
                 self.notices.append(event.text)
             case Finished():
@@ -132,6 +142,7 @@ class Tree:
     def _add(self, event: Proposed) -> None:
         parent = None if event.parent is None else self.nodes[event.parent]
         node = Node(event.node, event.kind, event.text, parent, 0, event.state, event.likelihood)
+        node.action, node.line, node.revises = event.action, event.line, event.revises
         if parent is not None:
             node.depth = parent.depth + 1
             # A run resumed under other limits may put another node at a path that it had used.

@@ -2,24 +2,17 @@
 
 import dataclasses
 import json
-import numbers
-import re
-import unicodedata
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
-from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
 
 from pydantic import BaseModel
 
-_MAX_NUMBER_LENGTH = 1000
+from tot_lang.meaning.numbers import folded, read_number
+
 _FLOAT_NOISE = Fraction(1, 10**12)
 _MAX_ROUNDING = Fraction(1, 100)
-_DRESSED = re.compile(r"(?P<sign>[-+]?)[$€£¥]? ?(?P<digits>.+?) ?[$€£¥%]?\.?")
-_PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?|[-+]?\d+/0*[1-9]\d*", re.ASCII)
-_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([, '’])\d{3}(\1\d{3})*(\.\d+)?")
-_DECIMAL_COMMA = re.compile(r"[-+]?(\d+|[1-9]\d{0,2}([. ]\d{3})+),\d+")
 
 
 @dataclass(frozen=True)
@@ -37,22 +30,6 @@ def grade_against(expected: object, answer: object) -> Grade:
         return Grade(False)
 
 
-def read_number(value: object) -> Fraction | None:
-    """The number that a value is or spells, such as 51.0, "$1,200" or "1/2"."""
-    if isinstance(value, bool) or not isinstance(value, str | numbers.Real | Decimal):
-        return None
-    text = _folded(value)
-    match = _DRESSED.fullmatch(text) if len(text) <= _MAX_NUMBER_LENGTH else None
-    if match is None:
-        return None
-    text = match["sign"] + re.sub(" ?/ ?", "/", match["digits"])
-    if grouped := _GROUPED.fullmatch(text):
-        text = text.replace(grouped[1], "")
-    elif _DECIMAL_COMMA.fullmatch(text):
-        text = re.sub("[. ]", "", text).replace(",", ".")
-    return Fraction(text) if _PLAIN.fullmatch(text) else None
-
-
 def _same(expected: object, answer: object) -> bool:
     expected, answer = _plain(expected), _plain(answer)
     if isinstance(expected, Mapping | list) or isinstance(answer, Mapping | list | Set):
@@ -62,7 +39,7 @@ def _same(expected: object, answer: object) -> bool:
     wanted, given = read_number(expected), read_number(answer)
     if wanted is not None and given is not None:
         return wanted == given or _rounds_to(wanted, given) or _rounds_to(given, wanted)
-    return _folded(expected) == _folded(answer)
+    return folded(expected) == folded(answer)
 
 
 def _same_structure(expected: object, answer: object) -> bool:
@@ -104,7 +81,3 @@ def _from_json(value: object) -> object:
         return json.loads(value) if isinstance(value, str) else value
     except ValueError:
         return value
-
-
-def _folded(value: object) -> str:
-    return " ".join(unicodedata.normalize("NFC", str(value)).replace("−", "-").casefold().split())

@@ -20,6 +20,7 @@ from tot_lang.tree import Tree
 
 LIMIT_KEYS = {
     "reasoning.search.max_iterations": "iterations",
+    "reasoning.search.rollouts": "rollouts",
     "reasoning.budget.nodes": "nodes",
     "reasoning.budget.tokens": "tokens",
     "reasoning.budget.seconds": "seconds",
@@ -47,6 +48,8 @@ def start_of(program: Program, problem: Problem, model: SharedModel, seed: int) 
         overrides=json.loads(_json(source.overrides)),
         folder=str(source.folder) if source.folder else None,
         live=_is_live(source.data),
+        problem=program.prompt.render(problem.view.values),
+        recalled=list(problem.recalled) or None,
     )
 
 
@@ -75,7 +78,7 @@ def _digest(*parts: bytes) -> str:
 
 def tree_hash(program: Program) -> str:
     """Of what the tree says, apart from its limits. Defaults are left out, since releases add keys."""
-    limits = {"reasoning": {"budget": True, "search": {"max_iterations"}}}
+    limits = {"reasoning": {"budget": True, "search": {"max_iterations", "rollouts"}}}
     said = program.spec.model_dump(exclude_unset=True, exclude=limits)  # type: ignore[arg-type]
     return _digest(ascii(_json(_without_empty(said))).encode())
 
@@ -121,7 +124,7 @@ def limits_on_resuming(program: Program, earlier: Tree) -> Limits:
     """The limit that stopped the run is granted once more, unless an override sets it anew."""
     limits: dict[str, Any] = asdict(earlier.limits)
     spent = earlier.finished.stopped_by if earlier.finished else None
-    if spent in ("iterations", "nodes", "tokens"):
+    if spent in ("iterations", "nodes", "tokens", "rollouts"):
         limits[spent] += getattr(earlier.started.limits, spent) or limits[spent]
     for key, value in program.source.overrides.items():
         if key in LIMIT_KEYS and (key, value) not in earlier.started.overrides.items():

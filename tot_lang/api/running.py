@@ -1,5 +1,6 @@
 """Starting and resuming runs."""
 
+import asyncio
 import contextlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -14,6 +15,7 @@ from tot_lang.lang.compiler import compile_tree
 from tot_lang.lang.program import Program
 from tot_lang.lang.source import Source, overridden
 from tot_lang.lang.targets import lmql
+from tot_lang.memory import Memory
 from tot_lang.search.budget import Budget
 from tot_lang.search.calls import Calls
 from tot_lang.search.driver import drive
@@ -45,6 +47,7 @@ class Setup:
     on_event: OnEvent | None
     explain: bool = False
     allow_exec: bool = False
+    last_memory: int | None = None  # Later entries are not recalled.
 
     def __post_init__(self) -> None:
         if self.model.runtime == "lmql":
@@ -61,7 +64,11 @@ class Setup:
 async def start(setup: Setup, inputs: Mapping[str, object]) -> Result:
     program = setup.program
     setup.require_consent(program)
-    problem = await pose(program, inputs)
+    memory, recalled = program.spec.initial.memory, []
+    if memory:
+        recall = Memory(memory.file).recall
+        recalled = await asyncio.to_thread(recall, program.name, inputs, memory.examples, setup.last_memory)
+    problem = await pose(program, inputs, recalled)
     started = records.start_of(program, problem, setup.model, setup.seed)
     with contextlib.ExitStack() as stack:
         log = None
@@ -83,7 +90,7 @@ async def resume(setup: Setup, folder: Path) -> Result:
         program = compiled(source, started.overrides | source.overrides)
         records.require_same_tree(program, started, folder)
         setup.require_consent(program)
-        problem = await pose(program, started.inputs)
+        problem = await pose(program, started.inputs, started.recalled or ())
         limits = records.limits_on_resuming(program, earlier)
         is_replay = earlier.finished is not None and earlier.finished.stopped_by in ENDED_FOR_GOOD
         journal = Journal(None if is_replay else log, setup.on_event, events)
@@ -107,4 +114,11 @@ async def _search(
     calls = Calls(setup.model.engine, journal, budget)
     rules = Rules(program.world, setup.runner) if program.world else None
     run = Run(program, journal.tree.started.seed, journal, budget, calls, setup.runner, rules)
-    return Result.of(journal.tree, folder, await drive(run, problem, explain=setup.explain))
+    answers = await drive(run, problem, explain=setup.explain)
+    if run.has_proof and (memory := program.spec.initial.memory):
+        try:
+            await asyncio.to_thread(Memory(memory.file).keep, journal.tree)
+        except InputError as error:
+            journal.notice(f"the answer was not remembered: {error}")
+            await journal.flush()
+    return Result.of(journal.tree, folder, answers)

@@ -19,6 +19,7 @@ from tot_lang.events import Event
 from tot_lang.lang.inputs import bind
 from tot_lang.lang.program import Program
 from tot_lang.lang.source import Source, from_dicts, read_tree, suggest
+from tot_lang.memory import Memory
 from tot_lang.narration import Narrator
 from tot_lang.search.journal import OnEvent
 from tot_lang.search.result import Result
@@ -39,6 +40,12 @@ class Options(TypedDict, total=False):
     """Called with every Event; it may be async, and may raise Stop."""
     overrides: Mapping[str, Any] | None
     """As with --set: {"reasoning.search.width": 8}."""
+    inject: Mapping[str, str] | None
+    """Named thoughts that guide generation, beside the tree's own."""
+    conditions: Mapping[str, str] | None
+    """Named conditions that guide generation and are checked on each answer, beside the tree's own."""
+    memory: str | os.PathLike[str] | None
+    """An SQLite file of earlier runs, to learn from and add to."""
     max_concurrent: int
     """How many searches run at once; further calls wait their turn."""
     explain: bool
@@ -70,6 +77,7 @@ class TreeOfThoughts:
     def _open(self, source: Source, options: Options) -> None:
         _check(options)
         program = compiled(source, options.get("overrides"))
+        program = _steered(program, options.get("inject"), options.get("conditions"), options.get("memory"))
         settings = EngineSettings(options.get("threads"), options.get("context"), options.get("gpu_layers"))
         runs = options.get("runs", DEFAULT_RUNS)
         self._turns = Turns(options.get("max_concurrent", 16))
@@ -95,10 +103,13 @@ class TreeOfThoughts:
         seed: int | None = None,
         on_event: OnEvent | None = None,
         overrides: Mapping[str, Any] | None = None,
+        inject: Mapping[str, str] | None = None,
+        conditions: Mapping[str, str] | None = None,
     ) -> Self:
         """The same tree on the same engine, with other settings."""
         setup, variant = self._setup, copy.copy(self)
         program = compiled(setup.program.source, overrides) if overrides else setup.program
+        program = _steered(program, inject, conditions)
         variant._setup = replace(
             setup,
             program=program,
@@ -200,6 +211,35 @@ def from_source(source: Source, **options: Unpack[Options]) -> TreeOfThoughts:
 
 def program_of(tree: TreeOfThoughts) -> Program:
     return tree._setup.program
+
+
+def with_memory_as_it_is(tree: TreeOfThoughts) -> TreeOfThoughts:
+    """The same tree, recalling nothing stored from now on, so that the order of calls cannot matter."""
+    variant = copy.copy(tree)
+    if memory := program_of(tree).spec.initial.memory:
+        last = max((entry.id for entry in Memory(memory.file).entries()), default=0)
+        variant._setup = replace(tree._setup, last_memory=last)
+    return variant
+
+
+def _steered(
+    program: Program, inject: object, conditions: object, memory: str | os.PathLike[str] | None = None
+) -> Program:
+    """These become overrides, so that the run's log holds them and it resumes alike."""
+    initial, overrides = program.spec.initial, dict[str, object]()
+    for name, notes in (("inject", inject), ("conditions", conditions)):
+        if notes is None:
+            continue
+        if not isinstance(notes, Mapping):
+            raise InputError(f'{name} should map names to texts, as in {{"units": "Use metres."}}')
+        for key, text in notes.items():
+            if not (isinstance(key, str) and isinstance(text, str) and text.strip()):
+                raise InputError(f"{name}: {key!r} should name a text, not {text!r:.60}")
+        overrides[f"initial.{name}"] = {**getattr(initial, name), **notes}
+    if memory is not None:
+        own = initial.memory.model_dump() if initial.memory else {}
+        overrides["initial.memory"] = own | {"file": str(Path(memory).expanduser().absolute())}
+    return compiled(program.source, overrides) if overrides else program
 
 
 def _check(options: Mapping[str, Any]) -> None:

@@ -38,7 +38,7 @@ def build_parser() -> argparse.ArgumentParser:
         return sub
 
     running = (_model, _set, _runs, _json, _quiet)
-    command("run", "run:run", "search for an answer", _tree, _inputs, _seed, *running, _explain)
+    command("run", "run:run", "search for an answer", _tree, _inputs, _seed, *running, _steering, _explain)
     command("resume", "run:resume", "go on with a stopped run", _run, *running, _explain)
 
     show = command(
@@ -74,9 +74,47 @@ def build_parser() -> argparse.ArgumentParser:
         metavar="N",
         help="problems at once (default: 8, or 1 with a seconds budget)",
     )
-    for add in (_named_inputs, _seed, *running):
+    for add in (_named_inputs, _seed, *running, _steering):
         add(evaluate)
+
+    export = command("export", "export:export", "write runs as fine-tuning rows, or one as a diagram", _runs)
+    export.add_argument("run", nargs="+", metavar="RUN", help="a run's folder or name, or 'last'")
+    export.add_argument(
+        "--format",
+        choices=["chat", "steps", "pairs", "dot", "mermaid"],
+        default="chat",
+        help="the first three are JSON Lines (default: chat)",
+    )
+    export.add_argument("--verified", action="store_true", help="count only answers that code has proved")
+    export.add_argument("-o", "--output", metavar="FILE", help="write to this file, not to stdout")
+
+    _memory_commands(commands.add_parser("memory", help="list, clear or add to the memory of earlier runs"))
     return parser
+
+
+def _memory_commands(parser: argparse.ArgumentParser) -> None:
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, handler, summary, groups in (
+        ("list", "list_", "show what is kept", (_only_tree, _json)),
+        ("clear", "clear", "remove what is kept", (_only_tree,)),
+        ("accept", "accept", "keep a run's answer, though no code has proved it", (_run, _runs)),
+    ):
+        sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        sub.set_defaults(handler=f"memory:{handler}")
+        sub.add_argument("--memory", metavar="FILE", help="the SQLite file (default: memory.sqlite)")
+        for add in groups:
+            add(sub)
+
+
+def _only_tree(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--tree", metavar="NAME", help="only this tree's entries")
+
+
+def _steering(parser: argparse.ArgumentParser) -> None:
+    form = 'as {"name": "text"} or @FILE'
+    parser.add_argument("--inject", metavar="JSON", help=f"thoughts that guide the model, {form}")
+    parser.add_argument("--conditions", metavar="JSON", help=f"conditions, also put to each answer, {form}")
+    parser.add_argument("--memory", metavar="FILE", help="recall examples from this file, and add to it")
 
 
 def _tree(parser: argparse.ArgumentParser) -> None:

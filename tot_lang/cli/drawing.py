@@ -7,7 +7,14 @@ from rich.text import Text
 from tot_lang.narration import MARKS, fate, printable, says
 from tot_lang.tree import Node, Tree
 
-_STYLES = {"proposed": "dim", "merged": "dim", "pruned": "red", "final": "bold green", "expanded": "cyan"}
+_STYLES = {
+    "proposed": "dim",
+    "merged": "dim",
+    "soft_pruned": "dim",
+    "pruned": "red",
+    "final": "bold green",
+    "expanded": "cyan",
+}
 
 
 def draw(tree: Tree, shown: Callable[[Node], bool] = lambda _: True) -> Iterator[Text]:

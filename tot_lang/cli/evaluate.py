@@ -72,6 +72,7 @@ def _json(one: Scored) -> dict[str, object]:
         "expected": rendered(one.problem.expected),
         "answer": rendered(result.answer) if result else None,
         "status": result.status if result else None,
+        "confidence": result.confidence if result else None,
         "correct": one.grade.correct,
         "refusal": one.refusal,
         "run": str(result.run.absolute()) if result and result.run else None,

@@ -1,9 +1,11 @@
 """From parsed flags to a tree's inputs and options."""
 
 import codecs
+import json
 import sys
 from argparse import Namespace
 from pathlib import Path
+from typing import Any
 
 from tot_lang.api.tree_of_thoughts import Options
 from tot_lang.cli.arguments import pair
@@ -26,6 +28,9 @@ def tree_options(flags: Namespace) -> Options:
         seed=getattr(flags, "seed", 0),
         runs=flags.runs,
         overrides=overrides(flags),
+        inject=_notes(flags, "inject"),
+        conditions=_notes(flags, "conditions"),
+        memory=getattr(flags, "memory", None),
         explain=getattr(flags, "explain", False),
         allow_exec=flags.allow_exec,
         runtime=flags.runtime,
@@ -33,6 +38,19 @@ def tree_options(flags: Namespace) -> Options:
         context=flags.context,
         gpu_layers=flags.gpu_layers,
     )
+
+
+def _notes(flags: Namespace, name: str) -> Any:
+    if (given := getattr(flags, name, None)) is None:
+        return None
+    advice = """Write an object of names and texts, as in '{"units": "Use metres."}'."""
+    try:
+        notes = json.loads(_text(given[1:]) if given.startswith("@") else given)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"--{name} is not valid JSON: {error}. {advice}") from None
+    if not isinstance(notes, dict):
+        raise InputError(f"--{name} is not a JSON object. {advice}")
+    return notes
 
 
 def warn(program: Program) -> None:

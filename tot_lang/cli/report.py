@@ -37,10 +37,13 @@ def spent(tally: Tally) -> str:
     return f"{tally.calls:,} model call{'' if tally.calls == 1 else 's'}, {tokens}{cost}"
 
 
-def print_result(result: Result) -> None:
+def print_result(result: Result, words: str | None = None) -> None:
+    """`words` stand in for an answer of which only the JSON is left."""
     usage, has_answer = result.usage, result.status != "no_answer"
-    rows = [("answer", worded(result.answer))] if has_answer else []
+    rows = [("answer", words or worded(result.answer))] if has_answer else []
     rows += [("status", result.status), ("evidence", result.evidence)]
+    if result.confidence is not None:
+        rows.append(("confidence", f"{result.confidence:.2f} (how far the lines agree; it proves nothing)"))
     if result.path:
         rows.append(("path" if has_answer else "best line", " → ".join(result.path)))
     if result.explanation:

@@ -31,8 +31,8 @@ def show(flags: Namespace) -> int:
         print(printable("\n".join(_details(tree, tree.nodes[flags.node])), "\n"))
     else:
         _print_tree(tree)
-        if result:
-            print_result(result)
+        if result and tree.finished:
+            print_result(result, tree.finished.words)
         else:
             print(f"The run has not finished. If it was killed, go on with: tot resume {folder}")
     return 0
@@ -40,7 +40,8 @@ def show(flags: Namespace) -> int:
 
 def _print_tree(tree: Tree) -> None:
     inputs = ", ".join(f"{name} = {worded(value)}" for name, value in tree.started.inputs.items())
-    print(printable(f"{inputs}\non {tree.model}, seed {tree.started.seed}\n", "\n"))
+    model = f"on {tree.model}" if tree.usage.calls else "with no model call"
+    print(printable(f"{inputs}\n{model}, seed {tree.started.seed}\n", "\n"))
     console = Console(highlight=False, soft_wrap=True)
     for line in draw(tree):
         if console.is_terminal:
@@ -51,7 +52,19 @@ def _print_tree(tree: Tree) -> None:
 
 
 def _node_json(node: Node) -> dict[str, Any]:
-    names = ("id", "kind", "text", "depth", "state", "stage", "score", "likelihood", "reason", "same_as")
+    names: tuple[str, ...] = (
+        "id",
+        "kind",
+        "text",
+        "depth",
+        "state",
+        "stage",
+        "score",
+        "likelihood",
+        "reason",
+        "same_as",
+    )
+    names += ("action", "revises", "visits", "rewards")
     return {name: getattr(node, name) for name in names} | {
         "parent": node.parent.id if node.parent else None,
         "judgements": [asdict(judged) for judged in node.judgements.values()],

@@ -9,17 +9,18 @@ import textwrap
 from argparse import Namespace
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from tot_lang.api.inspecting import preview_of
 from tot_lang.api.running import compiled
 from tot_lang.cli import options
 from tot_lang.cli.report import print_json
 from tot_lang.errors import ConfigError, Diagnostic, InputError
-from tot_lang.lang import spec
 from tot_lang.lang.cost import Cost, estimate
 from tot_lang.lang.linker import installed
 from tot_lang.lang.program import Program
 from tot_lang.lang.source import SHIPPED, read_tree, shipped_trees
+from tot_lang.lang.spec import TreeSpec
 from tot_lang.lang.targets import lmql, outlines, text
 from tot_lang.lang.validate import validate
 from tot_lang.narration import printable
@@ -158,12 +159,8 @@ def new(flags: Namespace) -> int:
 
 
 def _schema(section: str | None) -> dict[str, object]:
-    models: dict[str, type[spec.Section]] = {
-        "initial": spec.InitialSpec,
-        "reasoning": spec.ReasoningSpec,
-        "answer": spec.AnswerSpec,
-    }
-    return models.get(section or "", spec.TreeSpec).model_json_schema()
+    model: Any = TreeSpec.model_fields[section].annotation if section else TreeSpec
+    return dict(model.model_json_schema())
 
 
 def schema(flags: Namespace) -> int:

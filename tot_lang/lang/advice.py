@@ -2,7 +2,7 @@
 
 from tot_lang.lang.context import Context
 from tot_lang.lang.program import Program
-from tot_lang.lang.spec import MAX_BRANCHES
+from tot_lang.lang.spec.base import MAX_BRANCHES
 from tot_lang.query import Choice
 
 
@@ -13,6 +13,8 @@ def advise(context: Context, program: Program) -> None:
     _branches(context, program)
     _replaced_by_world(context, program)
     _code_as_question(context, program)
+    _plan(context, program)
+    _strategy(context, program)
 
 
 def _branches(context: Context, program: Program) -> None:
@@ -43,3 +45,28 @@ def _code_as_question(context: Context, program: Program) -> None:
             path = (section, criterion.group, "items", criterion.index)
             advice = f"To run it, write {{call: {criterion.label}}}."
             context.report(path, "this text is put to the model as a question", advice, "warning")
+
+
+def _plan(context: Context, program: Program) -> None:
+    plan = program.spec.reasoning.plan
+    if (plan.routes or plan.actions) and (program.world or not program.repeats):
+        message = "planned routes and actions are free text, which has no place in a world or a list of steps"
+        context.report(("reasoning", "plan"), message, "Plan only criteria, or use thought or actions.")
+
+
+def _strategy(context: Context, program: Program) -> None:
+    search, path = program.spec.reasoning.search, ("reasoning", "search")
+    if program.has_opponent and not program.world_defines("judge"):
+        advice = "Name a world whose judge scores each state for the side that moves first."
+        context.report((*path, "strategy"), "adversarial needs a world that judges", advice)
+    elif program.has_opponent and (program.callback or program.criteria["validation"]):
+        message = (
+            "adversarial answers with a move and its line, so nothing would run callback_fn or validation"
+        )
+        context.report((*path, "strategy"), message, "Remove them, and any conditions.")
+    if program.strategy == "mcts" and program.stop == "first":
+        message = "mcts would end at the first rollout that passes"
+        context.report((*path, "stop"), message, "Leave stop out.", "warning")
+    if program.strategy == "mcts" and search.branches.max == 1:
+        message = "with one branch, mcts has nothing to choose between"
+        context.report((*path, "branches"), message, "Give at least 2.", "warning")

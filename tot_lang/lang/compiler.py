@@ -3,25 +3,22 @@
 import keyword
 from collections.abc import Collection
 from dataclasses import replace
-from typing import Any
 
 from tot_lang.code import Code, describe
 from tot_lang.errors import ConfigError, InputError
 from tot_lang.lang.advice import advise
-from tot_lang.lang.context import Context
+from tot_lang.lang.context import AT_NODE, Context
+from tot_lang.lang.criteria import compile_criteria, compile_deliberation, compile_wrap
 from tot_lang.lang.inputs import Input, bind, convert
 from tot_lang.lang.linker import BadCode, returned_keys, wanted_names
-from tot_lang.lang.program import Criterion, Example, Group, Program, Step, Wrap, defines
-from tot_lang.lang.shapes import NAMED_TYPES, BadShape, Parser, compile_shape
-from tot_lang.lang.source import Source, suggest
-from tot_lang.lang.spec import CriteriaSpec, CriterionSpec, ShapeSpec, ThoughtSpec, WrapSpec
+from tot_lang.lang.program import Example, Program, defines
+from tot_lang.lang.source import Source
+from tot_lang.lang.steps import compile_conclusion, compile_explanation, compile_steps
 from tot_lang.lang.template import Template
-from tot_lang.lang.yaml_reader import KeyPath, as_json
-from tot_lang.query import Grammar, Json, Shape, Text
+from tot_lang.lang.yaml_reader import as_json
 
-AT_NODE = ("state", "thought", "depth")
+_AT_REVISION = (*AT_NODE, "reason", "attempt")
 RESERVED = ("state", "thoughts", "thought", "depth", "result", "reason", "attempt")
-DEFAULT_STOPPING = "Does the reasoning above already give the final answer?"
 
 
 def compile_tree(source: Source, strategies: Collection[str]) -> Program:
@@ -31,12 +28,6 @@ def compile_tree(source: Source, strategies: Collection[str]) -> Program:
     inputs = _inputs(context)
     prepare = _prepare(context)
     world = _world(context)
-    if reasoning.steps is None:
-        steps = [_thought(context, reasoning.thought or ThoughtSpec(), ("reasoning", "thought"), world)]
-    else:
-        steps = [
-            _thought(context, one, ("reasoning", "steps", n), world) for n, one in enumerate(reasoning.steps)
-        ]
     program = Program(
         source=source,
         spec=context.spec,
@@ -45,24 +36,21 @@ def compile_tree(source: Source, strategies: Collection[str]) -> Program:
         preamble=context.template(initial.preamble, ("initial", "preamble")),
         examples=_examples(context, inputs),
         prompt=_prompt(context, inputs),
-        steps=tuple(steps),
+        steps=compile_steps(context, world),
         repeats=reasoning.steps is None,
         world=world,
         strategy=_strategy(context, strategies),
-        criteria={
-            "graded": _criteria(context, "graded", reasoning.graded),
-            "vital": _criteria(context, "vital", reasoning.vital),
-            "fatal": _criteria(context, "fatal", reasoning.fatal),
-            "stopping": _stopping(context, world),
-            "validation": _criteria(context, "validation", answer.validation),
-        },
-        conclusion=_conclusion(context),
-        conclusion_wrap=_wrap(context, answer.callback_prompt, ("answer", "callback_prompt"), AT_NODE),
+        criteria=compile_criteria(context, world),
+        conclusion=compile_conclusion(context),
+        conclusion_wrap=compile_wrap(context, answer.callback_prompt, ("answer", "callback_prompt"), AT_NODE),
         callback=context.function(answer.callback_fn, ("answer", "callback_fn")),
-        revision=context.template(
-            answer.revise.prompt, ("answer", "revise", "prompt"), (*AT_NODE, "reason", "attempt")
+        reward=context.function(answer.reward, ("answer", "reward")),
+        revision=context.template(answer.revise.prompt, ("answer", "revise", "prompt"), _AT_REVISION),
+        thought_revision=context.template(
+            reasoning.revise.prompt, ("reasoning", "revise", "prompt"), _AT_REVISION
         ),
-        explanation=_explanation(context),
+        deliberation=compile_deliberation(context),
+        explanation=compile_explanation(context),
         code=tuple(context.code),
         templates=tuple(context.templates),
         warnings=(),
@@ -169,104 +157,3 @@ def _strategy(context: Context, known: Collection[str]) -> Code | str:
     if isinstance(named, str) and named in known:
         return str(named)
     return context.plug_in(named, path, "strategies", known) or ""
-
-
-def _step(context: Context, spec: ShapeSpec, path: KeyPath) -> Step:
-    shape: Shape = Text()
-    parse: Parser = str
-    try:
-        shape, parse = compile_shape(spec, _python_type(context, spec.type, (*path, "type")))
-    except BadShape as error:
-        context.report((*path, error.key), error.message, error.suggestion)
-    max_tokens = spec.max_tokens or (256 if isinstance(shape, Json | Grammar) else 64)
-    options = (
-        context.template(spec.choice, (*path, "choice"), AT_NODE) if isinstance(spec.choice, str) else None
-    )
-    return Step(shape, parse, max_tokens, spec.temperature, Template(), Template(), options=options)
-
-
-def _python_type(context: Context, named: Any, path: KeyPath) -> Any:
-    if not isinstance(named, str):
-        return named
-    if ":" in named:
-        code = context.link(named, path)
-        return code.target if code else None
-    if named not in NAMED_TYPES:
-        advice = f"{suggest(named, NAMED_TYPES)} Name your own as file.py:Model."
-        context.report(path, f"there is no type '{named}'", advice)
-    return NAMED_TYPES.get(named)
-
-
-def _thought(context: Context, spec: ThoughtSpec, path: KeyPath, world: Code | None) -> Step:
-    if spec.moves and not defines(world, "moves") and (world or not context.has_world):
-        context.report((*path, "moves"), "there is no world that lists moves", "Name one under world.")
-    return replace(
-        _step(context, spec, path),
-        temperature=context.spec.reasoning.search.temperature
-        if spec.temperature is None
-        else spec.temperature,
-        prompt=context.template(spec.prompt, (*path, "prompt"), AT_NODE),
-        after=context.template(spec.after, (*path, "after"), AT_NODE),
-        history=spec.history,
-        rank=spec.rank,
-        moves=defines(world, "moves"),
-    )
-
-
-def _conclusion(context: Context) -> Step:
-    step = _step(context, context.spec.answer.conclusion, ("answer", "conclusion"))
-    reasoning = context.spec.reasoning
-    # With no steps the conclusions are the branches, so the search's temperature is theirs.
-    is_branching = reasoning.steps == [] and step.temperature is None
-    return replace(step, temperature=reasoning.search.temperature) if is_branching else step
-
-
-def _explanation(context: Context) -> Step:
-    spec = context.spec.answer.explain
-    prompt = context.template(spec.prompt, ("answer", "explain", "prompt"), (*AT_NODE, "result"))
-    return Step(Text(), str, spec.max_tokens, 0.0, prompt, Template())
-
-
-def _wrap(context: Context, spec: WrapSpec, path: KeyPath, extra: Collection[str]) -> Wrap:
-    prefix = context.template(spec.prefix, (*path, "prefix"), extra) if spec.prefix else None
-    suffix = None if spec.suffix is None else context.template(spec.suffix, (*path, "suffix"), extra)
-    return Wrap(prefix, suffix)
-
-
-def _criteria(context: Context, group: Group, spec: Any) -> tuple[Criterion, ...]:
-    path = ("answer" if group == "validation" else "reasoning", group)
-    extra = (*AT_NODE, "result") if group == "validation" else AT_NODE
-    wrap = _wrap(context, spec, path, extra)
-    criteria = []
-    for index, item in enumerate(spec.items):
-        at = (*path, "items", index)
-        call = context.function(item.call, (*at, "call"))
-        criteria.append(
-            Criterion(
-                group=group,
-                index=index,
-                label=(item.ask or "").strip() or (call.name if call else "likelihood"),
-                wrap=wrap,
-                ask=None if item.ask is None else context.template(item.ask, (*at, "ask"), extra),
-                call=call,
-                timeout=item.timeout,
-                weight=getattr(item, "weight", 1.0),
-                expect=getattr(item, "expect", group != "fatal"),
-                proves=getattr(item, "proves", False),
-                advisory=getattr(item, "advisory", False),
-            )
-        )
-    return tuple(criteria)
-
-
-def _stopping(context: Context, world: Code | None) -> tuple[Criterion, ...]:
-    reasoning = context.spec.reasoning
-    spec = reasoning.stopping
-    if defines(world, "judge") or (spec is None and reasoning.steps is not None):
-        return ()
-    spec = spec or CriteriaSpec()
-    if spec.items:
-        return _criteria(context, "stopping", spec)
-    question = CriterionSpec(ask=DEFAULT_STOPPING if spec.suffix is None else "")
-    (criterion,) = _criteria(context, "stopping", spec.model_copy(update={"items": [question]}))
-    return (replace(criterion, label=(spec.suffix or DEFAULT_STOPPING).strip()),)

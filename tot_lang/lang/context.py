@@ -14,6 +14,8 @@ from tot_lang.lang.template import Template
 from tot_lang.lang.validate import validate
 from tot_lang.lang.yaml_reader import KeyPath
 
+AT_NODE = ("state", "thought", "depth")
+
 
 class Context:
     def __init__(self, source: Source) -> None:

@@ -3,9 +3,10 @@
 import math
 from dataclasses import dataclass
 
+from tot_lang.lang.deliberation import PLANNING_TRIES
 from tot_lang.lang.preview import Preview
 from tot_lang.lang.program import Group, Program, Step
-from tot_lang.lang.spec import MAX_BRANCHES
+from tot_lang.lang.spec.base import MAX_BRANCHES
 from tot_lang.query import Choice, Query
 
 BYTES_PER_TOKEN = 3.5
@@ -24,30 +25,36 @@ class Cost:
 
 
 def most_calls(program: Program) -> int | None:
-    """A true bound, whatever the model, the checks and the strategy do."""
-    search, budget = program.spec.reasoning.search, program.spec.reasoning.budget
-    per_thought = len(program.questions("vital", "fatal", "graded"))
-    per_result = len(program.questions("validation"))
+    """A true bound, whatever the model, the checks and the strategy do; --explain adds one."""
+    reasoning, answer = program.spec.reasoning, program.spec.answer
+    search, plan = reasoning.search, reasoning.plan
+    # A group of n siblings is asked about at most n times, so a vote costs at most one call a thought.
+    per_thought = len(program.questions("vital", "fatal", "graded")) + len(program.votes) + plan.criteria
+    per_result = len(program.questions("validation")) + 2 * bool(answer.refute) + bool(answer.discriminator)
     review = len(program.questions("stopping"))
-    branches = search.branches.max
+    branches = max(search.branches.max, plan.routes)
     by_world = program.world_defines("answer")
     # A world that lists moves may still leave some states to free writing, so its steps count as sampled.
     ranked = [
         branches == MAX_BRANCHES or (isinstance(s.shape, Choice) and not s.moves) for s in program.steps
     ]
-    writing = max(
-        (int(s.rank) if r else branches for s, r in zip(program.steps, ranked, strict=True)), default=0
-    )
+    by_step = [int(s.rank) if r else branches for s, r in zip(program.steps, ranked, strict=True)]
+    kinds = by_step + [branches] * plan.actions
+    writing = min(branches, sum(kinds)) if program.repeats else max(kinds, default=0)
     growing = writing + branches * (per_thought + by_world * per_result) if program.steps else 0
-    attempts = 1 + program.spec.answer.revise.max
+    growing *= 1 + reasoning.revise.max
+    attempts = 1 + answer.revise.max
     closing = per_result if by_world else (1 if program.steps else branches) * attempts * (1 + per_result)
-    bounds = [budget.tokens]
-    if search.max_iterations is not None:
-        bounds.append(search.max_iterations * search.width * (review + max(growing, closing)))
-    if budget.nodes is not None:
-        bounds.append((budget.nodes + 1) * (2 + review + per_thought + per_result))
+    once = PLANNING_TRIES * (plan.routes + plan.actions + plan.criteria)
+    once += 2 * (answer.tournament.max - 1) if answer.tournament else 0
     if not growing + closing + review:
-        return 0
+        return once
+    bounds = [reasoning.budget.tokens]
+    if search.max_iterations is not None:
+        bounds.append(once + search.max_iterations * search.width * (review + max(growing, closing)))
+    if reasoning.budget.nodes is not None:
+        per_node = 1 + max(1, len(kinds) * program.repeats) + review + per_thought + per_result
+        bounds.append(once + (reasoning.budget.nodes + 1) * per_node)
     return min((bound for bound in bounds if bound is not None), default=None)
 
 
@@ -92,6 +99,10 @@ def estimate(program: Program, preview: Preview) -> Cost:
     for criterion in program.questions(*times):
         requested += times[criterion.group] * whole(preview.queries[criterion.name])
         evaluated += times[criterion.group] * fresh(preview.queries[criterion.name])
+    for vote in program.votes:
+        rounds, query = min(vote.rounds, children), preview.queries[vote.name]
+        requested += rounds * (whole(query) + replies)
+        evaluated += rounds * (fresh(query) + replies)
     wrapped = [one.name for one in program.questions(*times) if one.wrap.prefix]
     wrapped += ["conclusion"] if program.conclusion_wrap.prefix and "conclusion" in preview.queries else []
     unshared = {name: whole(preview.queries[name]) for name in wrapped}

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
-from tot_lang.lang import prompts
+from tot_lang.lang import deliberation, prompts
 from tot_lang.lang.program import Program, Step
 from tot_lang.lang.prompts import Attempt, View
 from tot_lang.lang.template import Placeholder
@@ -12,6 +12,7 @@ from tot_lang.query import Choice, Prompt, Query, Shape
 
 MOVES = Choice((Placeholder.named("moves"),))
 _UNKNOWN_STATE = cast("Mapping[str, object]", Placeholder.named("state"))
+_ATTEMPT = Attempt(Placeholder.named("attempt"), Placeholder.named("reason"))
 
 
 @dataclass(frozen=True)
@@ -33,16 +34,7 @@ def preview(program: Program, root: View, moves: Shape | None = None) -> Preview
     later = View(
         root.opening, {**unknown, **root.values}, _UNKNOWN_STATE, (), Placeholder.named("reasoning") + "\n"
     )
-    queries = {}
-    for depth, step in enumerate(program.steps):
-        if not step.rank and (step.moves or isinstance(step.shape, Choice)):
-            continue
-        if depth == 0:
-            first = _writing(step, prompts.thought_prompt(step, root), moves, True)
-            queries["first_thought" if program.repeats else "step_1"] = first
-        if depth > 0 or program.repeats:
-            name = "thought" if program.repeats else f"step_{depth + 1}"
-            queries[name] = _writing(step, prompts.thought_prompt(step, later), None, True)
+    queries = _thoughts(program, root, later, moves)
     if not program.steps:
         later = root
     for criterion in program.questions("vital", "fatal", "graded", "stopping"):
@@ -53,17 +45,61 @@ def preview(program: Program, root: View, moves: Shape | None = None) -> Preview
             program.conclusion, prompts.conclusion_prompt(program, later), None, varied
         )
         if program.spec.answer.revise.max:
-            attempt = Attempt(Placeholder.named("attempt"), Placeholder.named("reason"))
             queries["revision"] = replace(
-                queries["conclusion"], prompt=prompts.conclusion_prompt(program, later, [attempt])
+                queries["conclusion"], prompt=prompts.conclusion_prompt(program, later, [_ATTEMPT])
             )
     for criterion in program.questions("validation"):
         queries[criterion.name] = prompts.validation_query(
             program, criterion, later, Placeholder.named("result")
         )
+    queries |= _deliberations(program, root, later)
     if "explain" in program.spec.answer.model_fields_set:
         queries["explanation"] = prompts.explanation_query(program, later, Placeholder.named("result"))
     return Preview(root.opening, queries)
+
+
+def _thoughts(program: Program, root: View, later: View, moves: Shape | None) -> dict[str, Query]:
+    def query(step: Step, view: View, *attempts: Attempt) -> Query:
+        prompt = prompts.thought_prompt(program, step, view, attempts)
+        return _writing(step, prompt, moves if view is root else None, True)
+
+    queries = {}
+    for depth, step in enumerate(program.steps):
+        is_ranked = step.moves or isinstance(step.shape, Choice)
+        if is_ranked and not step.rank:
+            continue
+        if step.action:
+            queries[f"action_{step.action}"] = query(step, root if step.when == "first" else later)
+        elif program.repeats:
+            queries |= {"first_thought": query(step, root), "thought": query(step, later)}
+        else:
+            queries[f"step_{depth + 1}"] = query(step, later if depth else root)
+        if program.spec.reasoning.revise.max and not is_ranked:
+            queries.setdefault("thought_revision", query(step, later, _ATTEMPT))
+    return queries
+
+
+def _deliberations(program: Program, root: View, later: View) -> dict[str, Query]:
+    asked, result = program.deliberation, Placeholder.named("result")
+    pair = [Placeholder.named("first"), Placeholder.named("second")]
+    queries = {
+        f"plan_{kind}": deliberation.plan_query(program, root, kind, (), 0)
+        for kind in deliberation.PLANNING
+        if getattr(program.spec.reasoning.plan, kind)
+    }
+    for criterion in program.criteria["graded"]:
+        if criterion.vote:
+            queries[criterion.name] = deliberation.comparison_query(later, criterion.vote, pair, "evaluate")
+    if asked.objection:
+        queries["objection"] = deliberation.objection_query(program, later, result)
+        queries["refuted"] = deliberation.refuted_query(
+            program, later, result, Placeholder.named("objection")
+        )
+    if asked.consistent:
+        queries["discriminator"] = deliberation.consistency_query(program, later, result)
+    if asked.match:
+        queries["tournament"] = deliberation.comparison_query(root, asked.match, pair, "review")
+    return queries
 
 
 def _writing(step: Step, prompt: Prompt, shape: Shape | None, varied: bool) -> Query:

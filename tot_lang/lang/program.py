@@ -12,6 +12,7 @@ from tot_lang.lang.shapes import Parser
 from tot_lang.lang.source import Source
 from tot_lang.lang.spec import TreeSpec
 from tot_lang.lang.template import Template
+from tot_lang.lang.yaml_reader import KeyPath
 from tot_lang.query import Choice, Shape
 
 SAMPLING_TEMPERATURE = 0.8
@@ -32,6 +33,10 @@ class Step:
     rank: bool = True
     moves: bool = False
     options: Template | None = None  # Names the list that a `choice` is taken from.
+    path: KeyPath = ()  # Where it is declared.
+    action: str | None = None
+    when: Literal["always", "first", "later"] = "always"
+    concludes: bool = False
 
     def shape_at(self, scope: Mapping[str, object]) -> Shape:
         return self.shape if self.options is None else Choice(self.options.listed(scope))
@@ -51,7 +56,7 @@ class Wrap:
 
 @dataclass(frozen=True)
 class Criterion:
-    """A question if it has `ask`, a check if it has `call`, and otherwise the thought's likelihood."""
+    """A question (`ask`), a check (`call`), a vote among siblings, or else the thought's likelihood."""
 
     group: Group
     index: int
@@ -64,10 +69,14 @@ class Criterion:
     expect: bool = True  # The answer that lets a node pass, or for `stopping`, conclude.
     proves: bool = False
     advisory: bool = False
+    vote: Template | None = None
+    rounds: int = 1
+    is_condition: bool = False
+    key: str = ""  # Its name, if it is none of its group's items.
 
     @property
     def name(self) -> str:
-        return f"{self.group}_{self.index}"
+        return self.key or f"{self.group}_{self.index}"
 
 
 @dataclass(frozen=True)
@@ -77,6 +86,17 @@ class Example:
     inputs: Mapping[str, object]
     thoughts: tuple[str, ...]
     answer: str | None
+    actions: tuple[str | None, ...] = ()
+
+
+@dataclass(frozen=True)
+class Deliberation:
+    """The model's second looks at an answer. Each is None unless the tree asks for it."""
+
+    objection: Template | None
+    refuted: Template | None
+    consistent: Template | None
+    match: Template | None
 
 
 @dataclass(frozen=True)
@@ -89,14 +109,17 @@ class Program:
     examples: tuple[Example, ...]
     prompt: Template
     steps: tuple[Step, ...]
-    repeats: bool  # The one step serves at every depth.
+    repeats: bool  # The steps are not one for each depth, but kinds of step for any depth.
     world: Code | None
     strategy: Code | str
     criteria: Mapping[Group, tuple[Criterion, ...]]
     conclusion: Step
     conclusion_wrap: Wrap
     callback: Code | None
+    reward: Code | None
     revision: Template
+    thought_revision: Template
+    deliberation: Deliberation
     explanation: Step
     code: tuple[Code, ...]
     templates: tuple[Template, ...]
@@ -108,14 +131,36 @@ class Program:
 
     @property
     def limits(self) -> Limits:
-        budget = self.spec.reasoning.budget
-        return Limits(self.spec.reasoning.search.max_iterations, budget.nodes, budget.tokens, budget.seconds)
+        search, budget = self.spec.reasoning.search, self.spec.reasoning.budget
+        return Limits(search.max_iterations, budget.nodes, budget.tokens, budget.seconds, search.rollouts)
 
-    def step(self, depth: int) -> Step | None:
-        """How the thought after `depth` others is written; None once the steps are done."""
+    @property
+    def stop(self) -> Literal["first", "verified", "exhaust"]:
+        """Both mcts and agreement need more than one answer."""
+        collects = (
+            self.strategy == "mcts" or self.spec.answer.choose == "agreement" or self.deliberation.match
+        )
+        return self.spec.reasoning.search.stop or ("verified" if collects else "first")
+
+    @property
+    def has_opponent(self) -> bool:
+        """A finished state is then no answer by itself, since the other side may avoid it."""
+        return self.strategy == "adversarial"
+
+    def steps_after(self, depth: int) -> tuple[Step, ...]:
+        """The ways to write the thought after `depth` others; none once the steps are done."""
         if self.repeats:
-            return self.steps[0]
-        return self.steps[depth] if depth < len(self.steps) else None
+            return tuple(step for step in self.steps if step.when != ("first" if depth else "later"))
+        return self.steps[depth : depth + 1]
+
+    def step(self, depth: int, action: str | None = None) -> Step | None:
+        """That action if there is one by its name, and otherwise the first way."""
+        steps = self.steps_after(depth)
+        return next((step for step in steps if step.action == action), steps[0] if steps else None)
+
+    @property
+    def votes(self) -> list[Criterion]:
+        return [criterion for criterion in self.criteria["graded"] if criterion.vote]
 
     def world_defines(self, method: str) -> bool:
         return defines(self.world, method)

@@ -34,15 +34,16 @@ class View:
 
 @dataclass(frozen=True)
 class Attempt:
-    """A conclusion that was rejected, and why."""
+    """A thought or a conclusion that was rejected, and why."""
 
     text: str
     reason: str
+    node: str = ""
 
 
 def opening(program: Program, values: Mapping[str, object], examples: Sequence[str | Prompt]) -> Prompt:
     """The root's prompt. An example is text, or the prompt that `worked_example` gave."""
-    preamble, problem = program.preamble.render(values), program.prompt.render(values)
+    preamble, problem = program.preamble.render(values), _notes(program) + program.prompt.render(values)
     if not program.spec.initial.chat:
         shown = [example if isinstance(example, str) else example.text for example in examples]
         return Prompt("".join(part.rstrip("\n") + "\n\n" for part in [preamble, *shown] if part) + problem)
@@ -53,6 +54,16 @@ def opening(program: Program, values: Mapping[str, object], examples: Sequence[s
         if isinstance(example, Prompt):
             messages += [example.messages[-1], Message("assistant", example.text.rstrip("\n"))]
     return Prompt("", (*messages, Message("user", problem.rstrip("\n"))))
+
+
+def _notes(program: Program) -> str:
+    """They go before the problem, whose last words may be the cue for the first thought."""
+    initial = program.spec.initial
+    return "".join(
+        title + "".join(f"\n- {name}: {text}" for name, text in notes.items()) + "\n\n"
+        for title, notes in (("Keep in mind:", initial.inject), ("The answer must meet:", initial.conditions))
+        if notes
+    )
 
 
 def bare_opening(program: Program, values: Mapping[str, object]) -> Prompt:
@@ -79,19 +90,55 @@ def extended(step: Step, view: View, thought: str, state: Mapping[str, object]) 
     return View(view.opening, view.values, state, (*view.thoughts, thought), view.reasoning + written + after)
 
 
-def thought_prompt(step: Step, view: View) -> Prompt:
+def thought_prompt(program: Program, step: Step, view: View, attempts: Sequence[Attempt] = ()) -> Prompt:
     before = _so_far(view) if step.history else _on_new_line(view.opening.text)
-    return Prompt(before + step.prompt.render(view.scope()), view.opening.messages)
+    cue = step.prompt.render(view.scope())
+    text = _with_attempts(before + cue, cue, program.thought_revision, view, attempts)
+    return Prompt(text, view.opening.messages)
 
 
 def conclusion_prompt(program: Program, view: View, attempts: Sequence[Attempt] = ()) -> Prompt:
     wrap = program.conclusion_wrap
     cue = _render(wrap.suffix, view, _CONCLUSION_CUE)
-    text = _followed(view, cue)
-    for attempt in attempts:
-        feedback = program.revision.render(view.scope(reason=attempt.reason, attempt=attempt.text))
-        text = _on_new_line(f"{continued(text, attempt.text)}\n{feedback}") + cue.lstrip("\n")
+    text = _with_attempts(_followed(view, cue), cue, program.revision, view, attempts)
     return _prefixed(Prompt(text, view.opening.messages), _render(wrap.prefix, view))
+
+
+def _with_attempts(text: str, cue: str, revision: Template, view: View, attempts: Sequence[Attempt]) -> str:
+    for attempt in attempts:
+        feedback = revision.render(view.scope(reason=attempt.reason, attempt=attempt.text))
+        text = _on_new_line(f"{continued(text, attempt.text)}\n{feedback}") + cue.lstrip("\n")
+    return text
+
+
+def reasoned(view: View) -> Prompt:
+    """The problem and the thoughts so far."""
+    return Prompt(_so_far(view), view.opening.messages)
+
+
+def concluded(program: Program, view: View, result: str) -> Prompt:
+    prompt = conclusion_prompt(program, view)
+    return Prompt(continued(prompt.text, result), prompt.messages)
+
+
+def follow_up(about: Prompt, request: str) -> Prompt:
+    """A request about what has been written: the user's next turn in a chat, and otherwise the next line."""
+    if not about.messages:
+        return Prompt(
+            about.text + request if request.startswith("\n") else _on_new_line(about.text) + request
+        )
+    request = request.lstrip("\n")
+    if about.text:
+        return Prompt(
+            "", (*about.messages, Message("assistant", about.text.rstrip("\n")), Message("user", request))
+        )
+    *earlier, problem = about.messages
+    return Prompt("", (*earlier, Message("user", f"{problem.content}\n\n{request}")))
+
+
+def yes_or_no(about: Prompt, question: str) -> Query:
+    cue = "\nAnswer yes or no." if about.messages else "\nYes or no:"
+    return Query(follow_up(about, f"Question: {question}{cue}"), YES_NO, role="review")
 
 
 def criterion_query(program: Program, criterion: Criterion, view: View) -> Query:
@@ -100,7 +147,7 @@ def criterion_query(program: Program, criterion: Criterion, view: View) -> Query
     if program.spec.initial.chat:
         about = Prompt(view.reasoning, view.opening.messages)
         about = _prefixed(about, _render(criterion.wrap.prefix, view))
-        prompt = _asked_in_chat(about, question + _cue(criterion, chat=True))
+        prompt = follow_up(about, question + _cue(criterion, chat=True))
     else:
         text = _followed(view, question) + _cue(criterion, chat=False)
         prompt = Prompt(_render(criterion.wrap.prefix, view) + text)
@@ -118,12 +165,7 @@ def validation_query(program: Program, criterion: Criterion, view: View, result:
         )
         prompt = Prompt("", (Message("user", text),)) if chat else Prompt(text)
     else:
-        concluded = conclusion_prompt(program, view)
-        text = continued(concluded.text, result)
-        if chat:
-            prompt = _asked_in_chat(Prompt(text, concluded.messages), question)
-        else:
-            prompt = Prompt(text + ("" if question.startswith("\n") else "\n") + question)
+        prompt = follow_up(concluded(program, view, result), question)
     return Query(prompt, YES_NO, role="review")
 
 
@@ -131,7 +173,7 @@ def explanation_query(program: Program, view: View, result: object) -> Query:
     step = program.explanation
     request = step.prompt.render(view.scope(result=result))
     if program.spec.initial.chat:
-        prompt = _asked_in_chat(Prompt(view.reasoning, view.opening.messages), request)
+        prompt = follow_up(Prompt(view.reasoning, view.opening.messages), request)
     else:
         prompt = Prompt(_followed(view, request))
     return Query(prompt, step.shape, step.max_tokens, role="review")
@@ -151,11 +193,6 @@ def _cue(criterion: Criterion, *, chat: bool) -> str:
     if criterion.group == "graded":
         return "\nAnswer with one digit." if chat else "\nRating:"
     return "\nAnswer yes or no." if chat else "\nYes or no:"
-
-
-def _asked_in_chat(about: Prompt, question: str) -> Prompt:
-    turns = (Message("assistant", about.text.rstrip("\n")), Message("user", question.lstrip("\n")))
-    return Prompt("", about.messages + turns)
 
 
 def _prefixed(prompt: Prompt, prefix: str) -> Prompt:

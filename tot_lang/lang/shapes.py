@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import PydanticUserError, TypeAdapter
 
-from tot_lang.lang.spec import ShapeSpec
+from tot_lang.lang.spec.shared import ShapeSpec
 from tot_lang.lang.template import Placeholder
 from tot_lang.lang.yaml_reader import as_json
 from tot_lang.query import Choice, Grammar, Json, Regex, Shape, Text

@@ -105,7 +105,7 @@ def _drop(data: Any, path: KeyPath) -> None:
     container = _at(data, path[:-1])
     if isinstance(container, list):
         # A stand-in keeps the later items at their positions.
-        container[int(path[-1])] = {} if path[-2] == "steps" else "?"
+        container[int(path[-1])] = {"steps": {}, "actions": "next_step"}.get(str(path[-2]), "?")
     elif path:
         del container[path[-1]]
     else:

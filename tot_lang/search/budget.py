@@ -37,6 +37,9 @@ class Budget:
         """Cancel whatever the search is waiting for when its time is up."""
         try:
             async with asyncio.timeout(None) as self._timeout:
+                if self._since is not None:
+                    self._used = self.seconds
+                    self._start()
                 self.reach(0)
                 yield
         except TimeoutError:

@@ -1,30 +1,24 @@
 """From conclusions to answers: the callback, validation, and the status that they earn."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from pydantic import ValidationError
 
-from tot_lang.events import Answered, Status, rendered, worded
+from tot_lang.events import Status, worded
 from tot_lang.lang import prompts
+from tot_lang.lang.program import Criterion, Wrap
 from tot_lang.lang.prompts import Attempt
 from tot_lang.search.judging import Case, Judges, explain
+from tot_lang.search.orders import conclusion_order
 from tot_lang.search.proposing import Order
-from tot_lang.search.run import Found, Run
+from tot_lang.search.reflecting import reflect
+from tot_lang.search.run import UNGRADED, Run
 from tot_lang.search.waves import together
 from tot_lang.tree import Node
 from tot_lang.worlds.runner import Unknown
 
 CALLBACK_TIMEOUT = 30.0
-UNGRADED = 0.5
-
-
-@dataclass(frozen=True)
-class Rejected:
-    """A leaf whose conclusion failed, with every attempt that it has made in this line."""
-
-    leaf: Node
-    attempts: tuple[Attempt, ...]
+REWARD = "reward"
 
 
 class Conclusions:
@@ -34,21 +28,21 @@ class Conclusions:
         self._run = run
         self._judges = judges
         self.cases: list[Case] = []
-        self._rejected: list[Rejected] = []
+        self.again: list[Order] = []  # Revisions of those that were rejected.
 
     def add_written(self, orders: Sequence[Order]) -> None:
         run = self._run
         for order in orders:
             for proposal in order.proposals:
-                node = self._add(order.leaf, proposal.text, proposal.likelihood)
+                node = self._add(order.leaf, proposal.text, proposal.likelihood, order.attempts)
                 if node is None:
                     return
-                run.positions[node.id].attempts = order.attempts
-                twin = run.twins.setdefault((order.leaf.id, "conclusion", proposal.text), node)
+                twin = run.twins.setdefault(("conclusion", order.leaf.id, proposal.text), node)
                 if twin is not node:
                     run.settle(node, "merged", twin.score, twin)
-                    if order.attempts and twin.reason:
-                        self._reject(node, twin.reason)
+                    run.positions[twin.id].copies += order.is_sampled and not order.attempts
+                    if order.attempts and twin.stage == "pruned":
+                        self._try_again(node, twin.reason or "")
                 else:
                     self.cases.append(case := Case(node, proposal.text, proposal.defect))
                     self._parse(case)
@@ -62,15 +56,18 @@ class Conclusions:
             if isinstance(answer, Unknown):
                 run.prune(leaf, answer.reason)
             elif node := self._add(leaf, worded(answer), None):
-                run.settle(leaf, "expanded", leaf.score)
+                if leaf.stage == "evaluated":
+                    run.settle(leaf, "expanded", leaf.score)
                 self.cases.append(Case(node, answer))
 
-    def _add(self, leaf: Node, text: str, likelihood: float | None) -> Node | None:
+    def _add(
+        self, leaf: Node, text: str, likelihood: float | None, attempts: tuple[Attempt, ...] = ()
+    ) -> Node | None:
         run, position = self._run, self._run.positions[leaf.id]
         if run.room() == 0:
             run.cut_short = True
             return None
-        node = run.add(leaf, "conclusion", text, position.view, likelihood)
+        node = run.add(leaf, "conclusion", text, position.view, likelihood, attempts=attempts)
         run.positions[node.id].state = position.state
         return node
 
@@ -83,7 +80,7 @@ class Conclusions:
         except Exception as error:
             case.failure = f"it is not of its type: {error}"
 
-    async def validate(self) -> list[Rejected]:
+    async def validate(self) -> None:
         run, program = self._run, self._run.program
         if callback := program.callback:
             living = [case for case in self.cases if case.failure is None]
@@ -98,50 +95,71 @@ class Conclusions:
                 program, criterion, run.positions[case.node.id].view, worded(case.subject)
             ),
         )
+        await self._reward([case for case in self.cases if case.failure is None])
+        passed = {case.node: self._status(case.node) for case in self.cases if case.failure is None}
+        for node in passed:
+            run.settle(node, "evaluated", _score(node))
+        # What code has proved is not put to the model again.
+        await reflect(run, [case for case in self.cases if passed.get(case.node, ("",))[0] == "unverified"])
         for case in self.cases:
+            node = case.node
             if case.failure is None:
-                self._accept(case)
-            else:
-                run.prune(case.node, case.failure)
-                self._reject(case.node, case.failure)
-        return self._rejected
+                run.accept(node, case.subject, *passed[node], node.score)
+                continue
+            if self._try_again(node, case.failure) and node.stage != "reflected":
+                run.settle(node, "reflected", reason=case.failure)
+            run.prune(node, case.failure)
 
-    def _reject(self, node: Node, reason: str) -> None:
+    async def _reward(self, cases: Sequence[Case]) -> None:
+        if code := self._run.program.reward:
+            criterion = Criterion("graded", 0, code.name, Wrap(), call=code, key=REWARD)
+            await self._judges.check(cases, criterion)
+
+    def _try_again(self, node: Node, reason: str) -> bool:
+        run = self._run
         assert node.parent is not None
-        attempts = (*self._run.positions[node.id].attempts, Attempt(node.text, reason))
-        self._rejected.append(Rejected(node.parent, attempts))
+        attempts = (*run.positions[node.id].attempts, Attempt(node.text, reason, node.id))
+        if run.program.world_defines("answer") or len(attempts) > run.program.spec.answer.revise.max:
+            return False
+        self.again.append(conclusion_order(run, node.parent, attempts=attempts))
+        return True
 
-    def _accept(self, case: Case) -> None:
-        run, node = self._run, case.node
-        assert node.parent is not None
-        doubts = [explain(judged) for judged in node.judgements.values() if not judged.passed]
-        score = node.parent.score
-        if doubts:
-            score = (UNGRADED if score is None else score) / 2 ** len(doubts)
-        status, evidence = self._status(node, node.parent)
-        evidence = "; ".join([evidence, *(f"doubt: {doubt}" for doubt in doubts)])
-        answered = Answered(node.id, status, evidence, rendered(case.subject), score)
-        run.journal.emit(answered)
-        run.found.append(Found(node, case.subject, answered))
-
-    def _status(self, node: Node, leaf: Node) -> tuple[Status, str]:
+    def _status(self, node: Node) -> tuple[Status, str]:
         program = self._run.program
+        assert node.parent is not None
         # A world proves its own answer. It says nothing about a conclusion that the model wrote.
-        outcome = self._run.positions[leaf.id].outcome if program.world_defines("answer") else None
-        if outcome and outcome.kind == "underdetermined":
-            return "underdetermined", outcome.reason
+        outcome = self._run.positions[node.parent.id].outcome if program.world_defines("answer") else None
+        judged = [
+            (criterion, node.judgements[criterion.name]) for criterion in program.criteria["validation"]
+        ]
+        doubts = [f"doubt: {explain(one)}" for _, one in judged if not one.passed]
         proofs = [outcome.reason or "the world proved it"] if outcome and outcome.proved else []
-        passed = []
-        for criterion in program.criteria["validation"]:
-            judged = node.judgements[criterion.name]
-            if judged.passed and criterion.proves:
-                proofs.append(
-                    f"{judged.label}: {judged.reason}" if judged.reason else f"{judged.label} passed"
-                )
-            elif judged.passed:
-                passed.append(judged.label if criterion.call else f'the model on "{judged.label}"')
+        proofs += [
+            f"{one.label}: {one.reason}" if one.reason else f"{one.label} passed"
+            for criterion, one in judged
+            if one.passed and criterion.proves
+        ]
+        conditions = [f'"{one.label}"' for criterion, one in judged if criterion.is_condition]
+        if proofs and conditions:
+            caveat = f"but only the model has checked {', '.join(conditions)}"
+            return "unverified", "; ".join([*proofs, caveat, *doubts])
         if proofs:
-            return "verified", "; ".join(proofs)
+            is_range = outcome is not None and outcome.kind == "underdetermined"
+            return "underdetermined" if is_range else "verified", "; ".join([*proofs, *doubts])
         notes = [outcome.reason] if outcome and outcome.reason else []
+        passed = [
+            one.label if criterion.call else f'the model on "{one.label}"'
+            for criterion, one in judged
+            if one.passed
+        ]
         notes += [f"passed {', '.join(passed)}"] if passed else []
-        return "unverified", "; ".join([*notes, "no code has proved this answer"])
+        return "unverified", "; ".join([*notes, "no code has proved this answer", *doubts])
+
+
+def _score(node: Node) -> float | None:
+    """The reward, or else the last thought's score; halved for each advisory check that failed."""
+    assert node.parent is not None
+    score = node.judgements[REWARD].value if REWARD in node.judgements else node.parent.score
+    if doubts := sum(not judged.passed for judged in node.judgements.values()):
+        return (UNGRADED if score is None else score) / 2.0**doubts
+    return score

@@ -9,10 +9,12 @@ from tot_lang.code import describe
 from tot_lang.errors import ConfigError, Diagnostic, ModelError, TotError
 from tot_lang.lang.prompts import explanation_query
 from tot_lang.search.calls import Request
+from tot_lang.search.choosing import choose, deliberate
 from tot_lang.search.journal import Stop
 from tot_lang.search.last_resort import fall_back
+from tot_lang.search.planning import plan
 from tot_lang.search.problem import Problem
-from tot_lang.search.result import best_answers, ending
+from tot_lang.search.result import ending
 from tot_lang.search.run import Run
 from tot_lang.search.search import Search
 from tot_lang.search.strategies import STRATEGIES
@@ -23,6 +25,7 @@ async def drive(run: Run, problem: Problem, *, explain: bool) -> list[Any]:
     try:
         stopped_by = await _search(run, problem)
         await fall_back(run, stopped_by)
+        await deliberate(run)
         finished = ending(run, stopped_by)
         if explain and run.found:
             finished = replace(finished, explanation=await _explanation(run))
@@ -36,7 +39,7 @@ async def drive(run: Run, problem: Problem, *, explain: bool) -> list[Any]:
         raise
     run.journal.emit(finished)
     await run.journal.flush()
-    return [found.value for found in best_answers(run)]
+    return [found.value for found in choose(run)[0]]
 
 
 async def _search(run: Run, problem: Problem) -> str:
@@ -44,10 +47,12 @@ async def _search(run: Run, problem: Problem) -> str:
     world = run.program.world
     if world and world.target.timeout:
         await run.runner.warm_up(world)
+    search = Search(run, problem)
     try:
         async with run.budget.timed():
-            search = Search(run)
-            await search._plant(problem)
+            await search._judge_root()
+            if search.root.stage == "evaluated":
+                await plan(run)
             await _follow_strategy(run, search)
     except Stop as stop:
         return stop.by
@@ -56,7 +61,7 @@ async def _search(run: Run, problem: Problem) -> str:
 
 async def _explanation(run: Run) -> str | None:
     """It was asked for apart from the search, so a search that used all its time still gets one."""
-    best = best_answers(run)[0]
+    best = choose(run)[0][0]
     query = explanation_query(run.program, run.positions[best.node.id].view, best.answered.answer)
     run.budget.limits = replace(run.budget.limits, seconds=None)
     try:

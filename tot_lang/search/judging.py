@@ -44,11 +44,7 @@ class Judges:
         self, cases: Sequence[Case], criteria: Sequence[Criterion], query: Callable[[Criterion, Case], Query]
     ) -> None:
         for criterion in criteria:
-            if criterion.call:
-                living = [case for case in cases if case.failure is None]
-                judgements = await together(self._check(criterion, criterion.call, case) for case in living)
-                for case, judged in zip(living, judgements, strict=True):
-                    self._record(criterion, case, judged)
+            await self.check(cases, criterion)
         # Questions that can kill go one at a time; the rest cannot spare each other, so they go together.
         questions = [criterion for criterion in criteria if criterion.ask]
         harmless = [criterion for criterion in questions if criterion.group == "graded" or criterion.advisory]
@@ -59,6 +55,13 @@ class Judges:
             )
             for (criterion, case), call in zip(pairs, calls, strict=True):
                 self._record(criterion, case, _read(criterion, case.node, call))
+
+    async def check(self, cases: Sequence[Case], criterion: Criterion) -> None:
+        if criterion.call:
+            living = [case for case in cases if case.failure is None]
+            judgements = await together(self._check(criterion, criterion.call, case) for case in living)
+            for case, judged in zip(living, judgements, strict=True):
+                self._record(criterion, case, judged)
 
     async def call(self, code: Code, case: Case, timeout: float) -> Any:
         position = self._run.positions[case.node.id]
@@ -103,6 +106,14 @@ def _is_truth(value: object) -> bool:
     return isinstance(value, bool) or (type(value).__module__, type(value).__name__) == ("numpy", "bool")
 
 
+def chance_of_yes(call: Called) -> float | None:
+    if not call.probabilities or not call.options:
+        return None
+    return sum(
+        p for option, p in zip(call.options, call.probabilities, strict=True) if option.lower() == "yes"
+    )
+
+
 def _read(criterion: Criterion, node: Node, call: Called) -> Judged:
     head = (node.id, criterion.name, criterion.label)
     if not call.probabilities or not call.options:
@@ -111,7 +122,7 @@ def _read(criterion: Criterion, node: Node, call: Called) -> Judged:
     if criterion.group == "graded":
         grade = sum((int(option) - 1) / 8 * probability for option, probability in weighed)
         return Judged(*head, "model", True, value=grade, weight=criterion.weight)
-    yes = sum(probability for option, probability in weighed if option.lower() == "yes")
+    yes = chance_of_yes(call) or 0.0
     # An even chance is no answer against the node.
     return Judged(*head, "model", yes >= 0.5 if criterion.expect else yes <= 0.5, value=yes)
 

@@ -1,13 +1,16 @@
 """From a call's inputs to the root: derived values, the first state, and the worked examples."""
 
+import contextlib
 import inspect
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from tot_lang.code import Code, describe
-from tot_lang.errors import ConfigError, Diagnostic, InputError
+from tot_lang.errors import ConfigError, Diagnostic, InputError, Place
+from tot_lang.events import Trajectory
 from tot_lang.lang import prompts
+from tot_lang.lang.inputs import bind
 from tot_lang.lang.program import Example, Program
 from tot_lang.lang.prompts import View
 from tot_lang.query import Prompt
@@ -19,6 +22,7 @@ class Problem:
     inputs: Mapping[str, object]
     view: View
     state: Any = None
+    recalled: tuple[Trajectory, ...] = ()
 
 
 def arguments(code: Code, offered: Mapping[str, object]) -> dict[str, object]:
@@ -28,10 +32,23 @@ def arguments(code: Code, offered: Mapping[str, object]) -> dict[str, object]:
     return {name: offered[name] for name in code.wants if name in offered}
 
 
-async def pose(program: Program, inputs: Mapping[str, object]) -> Problem:
+async def pose(
+    program: Program, inputs: Mapping[str, object], memories: Sequence[Trajectory] = ()
+) -> Problem:
     values, state, seen = await _begin(program, inputs)
-    opening = prompts.opening(program, values, await worked_examples(program))
-    return Problem(inputs, View(opening, values, seen), state)
+    examples, recalled = await worked_examples(program), []
+    for memory in memories:
+        # The tree may have changed since, so that an old line is no longer one of its own.
+        with contextlib.suppress(InputError):
+            given = bind(program.inputs, (), memory.inputs)
+            example = Example(
+                Place("memory"), None, given, tuple(memory.thoughts), memory.answer, tuple(memory.actions)
+            )
+            examples.append(await _worked(program, example))
+            recalled.append(memory)
+    return Problem(
+        inputs, View(prompts.opening(program, values, examples), values, seen), state, tuple(recalled)
+    )
 
 
 async def worked_examples(program: Program) -> list[str | Prompt]:
@@ -81,7 +98,8 @@ async def _worked(program: Program, example: Example) -> Prompt:
             if isinstance(state, Verdict):
                 raise InputError(f"'{thought}' is illegal: {state.reason}")
             seen = await _refusing(f"{code.name}.view", code.target.view, state)
-        step = program.step(depth)
-        assert step is not None
+        step = program.step(depth, example.actions[depth] if depth < len(example.actions) else None)
+        if step is None:
+            raise InputError(f"the tree has no step for '{thought}'")
         view = prompts.extended(step, view, thought, seen)
     return prompts.worked_example(program, view, example.answer)

@@ -40,13 +40,17 @@ class Order:
     proposals: list[Proposal] = field(default_factory=list)
     failure: str | None = None  # Why the leaf can have no children.
 
+    @property
+    def is_sampled(self) -> bool:
+        return self.temperature > 0 and not isinstance(self.shape, Choice)
+
 
 async def propose(run: Run, orders: Sequence[Order]) -> None:
     """Fill every order, in at most two waves."""
     room = run.room()
     wanted = [1 if order.temperature == 0 else min(order.most, max(order.least, 2)) for order in orders]
     room = await _wave(run, orders, wanted, room)
-    sampled = [order for order in orders if order.temperature and not isinstance(order.shape, Choice)]
+    sampled = [order for order in orders if order.is_sampled]
     more = [_wanted_more(order) for order in sampled]
     if any(more):
         await _wave(run, sampled, more, room)
@@ -108,12 +112,12 @@ def _written(order: Order, call: Called) -> Proposal:
 
 
 def _ranking(run: Run, order: Order, choice: Choice) -> Request | None:
-    position = run.positions[order.leaf.id]
-    if position.untried is not None:
+    untried = run.positions[order.leaf.id].untried
+    if order.step.action in untried:
         return None
     pool = order.pool or choice
     if len(pool.options) <= 1 or not order.step.rank:
-        position.untried = [(option, 1 / len(choice.options)) for option in choice.options]
+        untried[order.step.action] = [(option, 1 / len(choice.options)) for option in choice.options]
         return None
     return Request(order.leaf.id, Query(order.prompt, pool))
 
@@ -131,11 +135,11 @@ def _keep_ranking(run: Run, order: Order, options: Sequence[str], probabilities:
     ranking = sorted(
         ((option, chances[option]) for option in order.shape.options), key=priority, reverse=True
     )
-    run.positions[order.leaf.id].untried = list(ranking)
+    run.positions[order.leaf.id].untried[order.step.action] = list(ranking)
 
 
 def _draw(run: Run, order: Order) -> None:
-    untried = run.positions[order.leaf.id].untried or []
+    untried = run.positions[order.leaf.id].untried.get(order.step.action, [])
     uncovered = sum(likelihood or 0 for _, likelihood in untried) * COVERED_MASS
     count = 0
     while count < min(order.most, len(untried)) and (count < order.least or uncovered > 0):

@@ -1,15 +1,14 @@
 """What a search comes to."""
 
-import json
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from tot_lang.events import Finished, Status
-from tot_lang.search.conclusions import UNGRADED
-from tot_lang.search.run import Found, Run
-from tot_lang.tree import Node, Tree, Usage
+from tot_lang.events import Finished, Status, worded
+from tot_lang.search.choosing import choose
+from tot_lang.search.run import Run, score_of
+from tot_lang.tree import Tree, Usage
 
 _STOPS = {
     "exhausted": "nothing was left to try",
@@ -31,6 +30,7 @@ class Result:
     answers: list[Any] = field(default_factory=list)
     """Every distinct answer that passed, best first."""
     confidence: float | None = None
+    """For an unverified answer from several lines: the share of their scores that agrees with it."""
     explanation: str | None = None
     """The model's own words, if they were asked for. Nothing has checked them."""
     notices: list[str] = field(default_factory=list)
@@ -53,34 +53,39 @@ class Result:
             path=[node.text for node in line if node.kind == "thought"],
             usage=tree.usage,
             answers=answers,
+            confidence=finished.confidence,
             explanation=finished.explanation,
             notices=tree.notices,
             run=folder,
         )
 
 
-def best_answers(run: Run) -> list[Found]:
-    """Distinct answers: proved before unproved, then by score, then in the order in which they came."""
-    distinct: dict[str, Found] = {}
-    for found in sorted(run.found, key=lambda one: (one.answered.status == "unverified", -score_of(one.node))):
-        distinct.setdefault(json.dumps(found.answered.answer, sort_keys=True), found)
-    return list(distinct.values())
-
-
-def score_of(node: Node) -> float:
-    return UNGRADED if node.score is None else node.score
-
-
 def ending(run: Run, stopped_by: str, error: str = "") -> Finished:
     seconds = round(run.budget.seconds, 3)
-    if answers := best_answers(run):
-        best = answers[0].answered
-        return Finished(best.status, best.evidence, stopped_by, seconds, best.node, best.answer)
+    answers, confidence = choose(run)
+    if answers:
+        best, words = answers[0].answered, worded(answers[0].value)
+        return Finished(
+            best.status,
+            best.evidence,
+            stopped_by,
+            seconds,
+            best.node,
+            best.answer,
+            confidence=confidence,
+            words=None if words == worded(best.answer) else words,
+        )
     nodes = run.journal.tree.nodes.values()
     living = [node for node in nodes if node.kind == "thought" and node.stage in ("evaluated", "expanded")]
     line = max(living, key=lambda node: (node.stage == "evaluated", score_of(node), node.depth), default=None)
     evidence = error or _why_none(run, stopped_by)
-    return Finished("no_answer", evidence, stopped_by, seconds, line.id if line else None)
+    return Finished(
+        "no_answer",
+        evidence,
+        stopped_by,
+        seconds,
+        line.id if line and not has_no_solution(run, stopped_by) else None,
+    )
 
 
 def has_no_solution(run: Run, stopped_by: str) -> bool:
@@ -88,7 +93,10 @@ def has_no_solution(run: Run, stopped_by: str) -> bool:
     if not (stopped_by == "exhausted" and run.rules and run.rules.exhaustive and run.exhaustive):
         return False
     nodes = run.journal.tree.nodes.values()
-    return not any(node.stage in ("proposed", "evaluated") or run.positions[node.id].untried for node in nodes)
+    return not any(
+        node.stage in ("proposed", "calculated", "evaluated") or run.positions[node.id].has_untried
+        for node in nodes
+    )
 
 
 def _why_none(run: Run, stopped_by: str) -> str:

@@ -5,9 +5,10 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from tot_lang.events import Answered, Entered, Phase, Proposed, Settled, Stage, rendered
+from tot_lang.events import NEXT_STAGES, Answered, Entered, Phase, Proposed, Settled, Stage, Status, rendered
 from tot_lang.lang.program import Program
 from tot_lang.lang.prompts import Attempt, View
+from tot_lang.meaning.agreement import Alike, by_words
 from tot_lang.search.budget import Budget
 from tot_lang.search.calls import Calls
 from tot_lang.search.journal import Journal
@@ -15,6 +16,8 @@ from tot_lang.search.rules import Rules
 from tot_lang.tree import ROOT, Node
 from tot_lang.worlds.runner import CodeRunner
 from tot_lang.worlds.world import Outcome
+
+UNGRADED = 0.5
 
 
 @dataclass(slots=True)
@@ -30,11 +33,18 @@ class Position:
     path_grades: tuple[float, ...] = ()
     rejected: str | None = None  # Why it failed its own evaluation, which an equal state would fail too.
     concludes: bool | None = None  # The result of its review.
-    untried: list[tuple[str, float | None]] | None = None  # Ranked options that are not children yet.
+    # For each action, its ranked options that are not children yet.
+    untried: dict[str | None, list[tuple[str, float | None]]] = field(default_factory=dict)
     samples: int = 0
+    dealt: int = 0  # Branches that have been dealt among its actions.
+    copies: int = 1  # How often sampling gave this very node.
     expansions: int = 0
     resamples: bool = False  # Sampling it again could give something new.
-    attempts: tuple[Attempt, ...] = ()  # For a conclusion: the rejected ones that were in view.
+    attempts: tuple[Attempt, ...] = ()  # The rejected siblings that were in view.
+
+    @property
+    def has_untried(self) -> bool:
+        return any(self.untried.values())
 
 
 @dataclass(frozen=True)
@@ -69,7 +79,11 @@ class Run:
     positions: dict[str, Position] = field(default_factory=dict)
     twins: dict[Hashable, Node] = field(default_factory=dict)
     found: list[Found] = field(default_factory=list)
+    has_proof: bool = False
     offer: Offer | None = None
+    routes: list[str] = field(default_factory=list)  # Planned, and not yet the root's children.
+    alike: Alike = by_words
+    champion: Found | None = None
     # Stays true while only the world's own rules have closed lines, so that finding nothing is a proof.
     exhaustive: bool = True
     cut_short: bool = False  # The node budget has turned a proposal away.
@@ -98,10 +112,15 @@ class Run:
         view: View,
         likelihood: float | None = None,
         state: Any = None,
+        action: str | None = None,
+        attempts: tuple[Attempt, ...] = (),
     ) -> Node:
         id = f"{parent.id}.{len(parent.children) + 1}" if parent else ROOT
         seen = rendered(dict(view.state)) if state is not None and view.state else None
-        self.positions[id] = Position(view, len(self.positions), state, likelihood=likelihood)
+        line = view.reasoning[len(self.positions[parent.id].view.reasoning) :] if parent else ""
+        self.positions[id] = Position(
+            view, len(self.positions), state, likelihood=likelihood, attempts=attempts
+        )
         self.journal.emit(
             Proposed(
                 id,
@@ -110,15 +129,35 @@ class Run:
                 parent.id if parent else None,
                 seen if isinstance(seen, dict) else None,
                 likelihood,
+                action,
+                None if line in ("", f"{text}\n") else line,
+                attempts[-1].node if attempts else None,
             )
         )
         return self.journal.tree.nodes[id]
 
     def settle(
-        self, node: Node, stage: Stage, score: float | None = None, same_as: Node | None = None
+        self,
+        node: Node,
+        stage: Stage,
+        score: float | None = None,
+        same_as: Node | None = None,
+        reason: str | None = None,
     ) -> None:
-        self.journal.emit(Settled(node.id, stage, score, same_as=same_as.id if same_as else None))
+        assert stage in NEXT_STAGES.get(node.stage, ()), f"{node.id} cannot go from {node.stage} to {stage}"
+        self.journal.emit(Settled(node.id, stage, score, reason, same_as.id if same_as else None))
 
     def prune(self, node: Node, reason: str, *, by_rules: bool = False) -> None:
         self.exhaustive &= by_rules
-        self.journal.emit(Settled(node.id, "pruned", node.score, reason))
+        self.settle(node, "pruned", node.score, reason=reason)
+
+    def accept(self, node: Node, value: Any, status: Status, evidence: str, score: float | None) -> None:
+        assert "final" in NEXT_STAGES[node.stage], f"{node.id} cannot go from {node.stage} to final"
+        answered = Answered(node.id, status, evidence, rendered(value), score)
+        self.journal.emit(answered)
+        self.found.append(Found(node, value, answered))
+        self.has_proof |= status != "unverified"
+
+
+def score_of(node: Node) -> float:
+    return UNGRADED if node.score is None else node.score

@@ -6,13 +6,12 @@ from collections.abc import Iterable
 from typing import Any
 
 from tot_lang.errors import InputError
-from tot_lang.search.conclusions import UNGRADED
-from tot_lang.search.iteration import iterate
+from tot_lang.search.iteration import is_answered, iterate
 from tot_lang.search.journal import Halt
 from tot_lang.search.judging import Case, Judges
 from tot_lang.search.problem import Problem
-from tot_lang.search.run import Run
-from tot_lang.search.thoughts import judge_by_world, state_key
+from tot_lang.search.run import Run, score_of
+from tot_lang.search.world_judging import judge_by_world, state_key
 from tot_lang.tree import Node
 from tot_lang.worlds.runner import Unknown
 
@@ -22,10 +21,9 @@ _Rank = tuple[float, int, int]
 class Search:
     """A strategy chooses leaves and hands them to `expand`. The search minds the budgets."""
 
-    root: Node
-
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, problem: Problem) -> None:
         self._run = run
+        self.root = run.add(None, "root", "", problem.view, state=problem.state)
         self._judges = Judges(run)
         self._settings = run.program.spec.reasoning.search
         self.width = self._settings.width
@@ -34,12 +32,11 @@ class Search:
         self._unfinished: list[tuple[_Rank, str]] = []
         self._origins: dict[str, Node] = {}
 
-    async def _plant(self, problem: Problem) -> None:
+    async def _judge_root(self) -> None:
         run = self._run
-        self.root = run.add(None, "root", "", problem.view, state=problem.state)
         case = Case(self.root, "")
         if run.rules:
-            arrival = run.rules.arrival(problem.state)
+            arrival = run.rules.arrival(self.state(self.root))
             if isinstance(arrival, Unknown):
                 raise InputError(arrival.reason)
             run.twins[state_key(run, arrival, 0)] = self.root
@@ -62,7 +59,7 @@ class Search:
         """Whether expanding it again would give more of its legal moves or choices."""
         position = self._run.positions[node.id]
         is_reasoned_conclusion = position.concludes and node.depth > 0
-        return node.stage == "expanded" and bool(position.untried) and not is_reasoned_conclusion
+        return node.stage == "expanded" and position.has_untried and not is_reasoned_conclusion
 
     def best_leaves(self, count: int | None = None) -> list[Node]:
         """The best open leaves of the whole tree, `width` of them by default.
@@ -78,9 +75,13 @@ class Search:
         origins = [node for node in self._origins.values() if node.stage == "expanded"]
         return sorted(self.ranked(origins), key=lambda node: self._run.positions[node.id].expansions)[:count]
 
-    async def expand(self, nodes: Iterable[Node]) -> list[Node]:
-        """Review, generate and evaluate, in one iteration for each `width` nodes. Returns the new leaves."""
+    async def expand(self, nodes: Iterable[Node], branches: int | None = None) -> list[Node]:
+        """Review, generate and evaluate, in one iteration for each `width` nodes. Returns the new leaves.
+
+        `branches` asks for fewer children than the tree does.
+        """
         run, born = self._run, []
+        branches = branches and min(branches, self._settings.branches.max)
         waiting = [node for node in dict.fromkeys(nodes) if node.stage == "evaluated" or self._regrows(node)]
         await asyncio.sleep(0)  # With an engine that never waits, this is where others get their turn.
         for start in range(0, len(waiting), self.width):
@@ -91,8 +92,8 @@ class Search:
             run.iteration += 1
             selected = waiting[start : start + self.width]
             await run.enter("select", selected)
-            born += (leaves := await iterate(run, self._judges, selected))
-            if run.found and self._settings.stop == "first":
+            born += (leaves := await iterate(run, self._judges, selected, branches))
+            if is_answered(run):
                 raise Halt("answer")
             if run.cut_short:
                 raise Halt("nodes")
@@ -113,8 +114,7 @@ class Search:
                 self._origins[node.id] = node
 
     def _rank(self, node: Node) -> _Rank:
-        score = UNGRADED if node.score is None else node.score
-        return -score, -node.depth, self._run.positions[node.id].order
+        return -score_of(node), -node.depth, self._run.positions[node.id].order
 
     def _push(self, heap: list[tuple[_Rank, str]], node: Node) -> None:
         heapq.heappush(heap, (self._rank(node), node.id))

@@ -2,6 +2,8 @@
 
 from collections.abc import Awaitable, Callable
 
+from tot_lang.search.adversarial import adversarial
+from tot_lang.search.mcts import mcts
 from tot_lang.search.search import Search
 
 Strategy = Callable[[Search], Awaitable[None]]
@@ -31,4 +33,10 @@ async def dfs(search: Search) -> None:
         stack += reversed(search.ranked(children))
 
 
-STRATEGIES: dict[str, Strategy] = {"best_first": best_first, "beam": beam, "dfs": dfs}
+STRATEGIES: dict[str, Strategy] = {
+    "best_first": best_first,
+    "beam": beam,
+    "dfs": dfs,
+    "adversarial": adversarial,
+    "mcts": mcts,
+}

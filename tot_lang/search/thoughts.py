@@ -1,18 +1,26 @@
 """New thoughts: through the world, merged with their twins, then judged and scored."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-from tot_lang.events import Judged
+from tot_lang.events import NEXT_STAGES, Judged
 from tot_lang.lang import prompts
+from tot_lang.lang.prompts import Attempt
+from tot_lang.meaning.words import restates
+from tot_lang.query import Choice
+from tot_lang.search.comparing import vote
 from tot_lang.search.judging import Case, Judges
+from tot_lang.search.orders import thought_again
 from tot_lang.search.proposing import Order, Proposal
 from tot_lang.search.rules import Arrival
 from tot_lang.search.run import Run
+from tot_lang.search.world_judging import judge_by_world, state_key
 from tot_lang.tree import Node
 from tot_lang.worlds.runner import Unknown
 from tot_lang.worlds.world import Verdict
+
+SIBLINGS_COMPARED = 32  # For novelty: the latest ones, so that its cost stays linear.
 
 
 class Thoughts:
@@ -22,6 +30,8 @@ class Thoughts:
         self._run = run
         self._judges = judges
         self.new: list[Node] = []
+        self.again: list[Order] = []  # Revisions of those that were rejected.
+        self._orders: dict[Node, Order] = {}
         self._merged: list[tuple[Node, Node]] = []
         self._heirs: list[tuple[Node, Node]] = []  # New nodes, each with the deeper twin that it replaces.
 
@@ -41,19 +51,38 @@ class Thoughts:
 
     def _add(self, order: Order, proposal: Proposal, arrival: Arrival | Verdict | Unknown | None) -> None:
         run, view = self._run, self._run.positions[order.leaf.id].view
-        if proposal.defect or isinstance(arrival, Verdict | Unknown):
-            node = run.add(order.leaf, "thought", proposal.text, view, proposal.likelihood)
-            reason = proposal.defect or getattr(arrival, "reason", "") or "the move is illegal"
-            run.prune(node, reason, by_rules=isinstance(arrival, Verdict))
-            return
-        view = prompts.extended(order.step, view, proposal.text, arrival.seen if arrival else {})
+        is_illegal = isinstance(arrival, Verdict | Unknown)
+        reached = arrival if isinstance(arrival, Arrival) else None
+        if not (proposal.defect or is_illegal):
+            view = prompts.extended(order.step, view, proposal.text, reached.seen if reached else {})
         node = run.add(
-            order.leaf, "thought", proposal.text, view, proposal.likelihood, arrival and arrival.state
+            order.leaf,
+            "thought",
+            proposal.text,
+            view,
+            proposal.likelihood,
+            reached and reached.state,
+            order.step.action,
+            order.attempts,
         )
+        self._orders[node] = order
+        if proposal.defect:
+            run.prune(node, proposal.defect)
+        elif is_illegal:
+            self._reject(
+                node,
+                getattr(arrival, "reason", "") or "the move is illegal",
+                by_rules=isinstance(arrival, Verdict),
+            )
+        else:
+            self._place(order, proposal, node, reached)
+
+    def _place(self, order: Order, proposal: Proposal, node: Node, arrival: Arrival | None) -> None:
+        run = self._run
         key = (
             state_key(run, arrival, node.depth)
             if arrival
-            else (order.leaf.id, " ".join(proposal.text.split()))
+            else (order.leaf.id, order.step.action, " ".join(proposal.text.split()))
         )
         twin = run.twins.get(key)
         if twin is not None and twin.depth <= node.depth:
@@ -61,18 +90,48 @@ class Thoughts:
             position = run.positions[twin.id]
             if proposal.ranked and twin.parent is node.parent and twin.stage == "proposed":
                 position.likelihood = min(1.0, (position.likelihood or 0) + (proposal.likelihood or 0))
+            position.copies += order.is_sampled and not order.attempts and twin.parent is node.parent
             return
         run.twins[key] = node
-        if twin is None:
-            self.new.append(node)
-        else:
+        if twin is not None:
             self._heirs.append((node, twin))
+        elif original := not proposal.ranked and self._restated(node):
+            run.exhaustive = False
+            reason = f'it only restates "{original.text}"'
+            self._reflect(node, reason)
+            run.settle(node, "soft_pruned", same_as=original, reason=reason)
+        else:
+            self.new.append(node)
+
+    def _restated(self, node: Node) -> Node | None:
+        if node.parent is None or not self._run.program.spec.reasoning.novelty:
+            return None
+        siblings = node.parent.children[-SIBLINGS_COMPARED - 1 : -1]
+        others = [*reversed(node.parent.path()), *(one for one in siblings if one.stage in NEXT_STAGES)]
+        return next((other for other in others if restates(node.text, other.text)), None)
+
+    def _reject(self, node: Node, reason: str, *, by_rules: bool) -> None:
+        self._reflect(node, reason)
+        self._run.prune(node, reason, by_rules=by_rules)
+
+    def _reflect(self, node: Node, reason: str) -> None:
+        """A ranked option is not revised: the next one in its ranking takes its place."""
+        run, order = self._run, self._orders[node]
+        if len(order.attempts) < run.program.spec.reasoning.revise.max and not isinstance(
+            order.shape, Choice
+        ):
+            run.settle(node, "reflected", reason=reason)
+            self.again.append(
+                thought_again(run, order, (*order.attempts, Attempt(node.text, reason, node.id)))
+            )
 
     async def evaluate(self) -> list[Node]:
         """Returns the nodes from which the search may go on."""
         run, program = self._run, self._run.program
         cases = [Case(node, node.text) for node in self.new]
         refuted = await judge_by_world(run, cases)
+        for node in self.new if run.rules else ():
+            run.settle(node, "calculated")
         await self._judges.judge(
             cases,
             [*program.criteria["vital"], *program.criteria["fatal"], *program.criteria["graded"]],
@@ -80,6 +139,7 @@ class Thoughts:
                 program, criterion, run.positions[case.node.id].view
             ),
         )
+        await vote(run, [case.node for case in cases if case.failure is None])
         for case in cases:
             position = run.positions[case.node.id]
             position.rejected = case.failure
@@ -108,7 +168,7 @@ class Thoughts:
     def _grade(self, node: Node) -> float | None:
         run = self._run
         for criterion in run.program.criteria["graded"]:
-            if criterion.ask or criterion.call:
+            if criterion.ask or criterion.call or criterion.vote:
                 continue
             if (likelihood := run.positions[node.id].likelihood) is None:
                 run.journal.notice(
@@ -127,7 +187,7 @@ class Thoughts:
     def _conclude(self, node: Node, *, by_rules: bool) -> None:
         run, position = self._run, self._run.positions[node.id]
         if position.rejected is not None:
-            run.prune(node, position.rejected, by_rules=by_rules)
+            self._reject(node, position.rejected, by_rules=by_rules)
             return
         assert node.parent is not None
         along = run.program.spec.reasoning.graded.along_path
@@ -135,41 +195,3 @@ class Thoughts:
         position.path_grades = grades = grades if position.grade is None else (*grades, position.grade)
         score = None if not grades else math.prod(grades) if along == "product" else sum(grades) / len(grades)
         run.settle(node, "evaluated", score)
-
-
-def state_key(run: Run, arrival: Arrival, depth: int) -> Hashable:
-    """With a list of steps, what can follow a state also depends on how many steps are left."""
-    return (None if run.program.repeats else depth, arrival.key)
-
-
-async def judge_by_world(run: Run, cases: Sequence[Case]) -> set[Node]:
-    """Returns the nodes that the world has shown to be dead."""
-    if run.rules is None or not run.program.world_defines("judge"):
-        return set()
-    refuted = set()
-    outcomes = await run.rules.judge([run.positions[case.node.id].state for case in cases])
-    for case, outcome in zip(cases, outcomes, strict=True):
-        head = (case.node.id, "world", "world")
-        if isinstance(outcome, Unknown):
-            case.failure = outcome.reason
-            run.journal.emit(Judged(*head, "code", False, "unknown", reason=outcome.reason))
-            continue
-        run.positions[case.node.id].outcome = outcome
-        if outcome.state is not None:
-            _refine(run, case, run.rules.arrival(outcome.state))
-        if outcome.kind == "dead":
-            case.failure = outcome.reason or "the world found it dead"
-            refuted.add(case.node)
-        elif outcome.reason or outcome.score is not None:
-            score = None if outcome.score is None else float(outcome.score)
-            weight = None if score is None else 1.0
-            run.journal.emit(Judged(*head, "code", True, "yes", score, weight, outcome.reason or None))
-    return refuted
-
-
-def _refine(run: Run, case: Case, arrival: Arrival | Unknown) -> None:
-    position = run.positions[case.node.id]
-    if isinstance(arrival, Unknown):
-        case.failure = arrival.reason
-    else:
-        position.state, position.view = arrival.state, replace(position.view, state=arrival.seen)

@@ -2,7 +2,7 @@
 
 from tot_lang.analysis.datasets.problems import Format, Problem, TreeInputs
 from tot_lang.analysis.datasets.rows import BadRow, Row
-from tot_lang.analysis.grading import read_number
+from tot_lang.meaning.numbers import read_number
 
 
 def _result(worked: str) -> str | None:

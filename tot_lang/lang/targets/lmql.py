@@ -16,10 +16,7 @@ FILE = "lmql_queries.py"
 
 def check(program: Program) -> None:
     """Raise a diagnostic for each shape of the tree that LMQL cannot express."""
-    written: dict[KeyPath, Shape] = {
-        ("reasoning", "thought") if program.repeats else ("reasoning", "steps", at): step.shape
-        for at, step in enumerate(program.steps)
-    }
+    written: dict[KeyPath, Shape] = {step.path: step.shape for step in program.steps}
     if not program.world_defines("answer"):
         written["answer", "conclusion"] = program.conclusion.shape
     advice = "Use a simpler shape, or the default runtime."

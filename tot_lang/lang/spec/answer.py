@@ -1,0 +1,80 @@
+"""answer.yaml: how an attempt becomes a result."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from tot_lang.lang.spec.base import CodeName, Section, Switch, Tokens, mistake
+from tot_lang.lang.spec.shared import CriterionSpec, ReviseSpec, ShapeSpec, WrapSpec
+
+
+class ValidationSpec(CriterionSpec):
+    """A question about the result, or a function that checks it."""
+
+    expect: bool = True
+    """The answer that lets the result pass."""
+    proves: bool = False
+    """Passing this `call` establishes the answer, which is then `verified`."""
+    advisory: bool = False
+    """Failing halves the answer's score and says why, but does not reject it."""
+
+    @model_validator(mode="after")
+    def _only_code_proves(self) -> Self:
+        if self.proves and self.call is None:
+            raise mistake("a question to the model cannot prove an answer", "Use proves only with call.")
+        return self
+
+
+class ValidationsSpec(WrapSpec):
+    items: list[ValidationSpec] = []
+
+
+class ExplainSpec(Section):
+    prompt: str = "The answer is ${result}. In one sentence, the reason is:"
+    """What follows the reasoning."""
+    max_tokens: Tokens = 80
+
+
+class RefuteSpec(Section):
+    """An attempt to refute each answer that code has not proved."""
+
+    prompt: str = "State the strongest objection to this answer."
+    ask: str = "Does that objection show that the answer is wrong?"
+    """A yes rejects the answer, with the objection as the reason."""
+    max_tokens: Tokens = 48
+
+
+class DiscriminatorSpec(Section):
+    """A check of each whole line that code has not proved."""
+
+    ask: str = "Does each step follow from the ones before it, and the answer from the steps?"
+    """The probability of yes multiplies the answer's score."""
+
+
+class TournamentSpec(Section):
+    """A knock-out among the leading answers, when none is proved."""
+
+    max: Annotated[int, Field(ge=2, le=64)] = 4
+    """Entrants. Each match is asked in both orders."""
+    ask: str = "Which answer is better?"
+
+
+class AnswerSpec(Section):
+    """How an attempt becomes a result."""
+
+    callback_prompt: WrapSpec = Field(default_factory=WrapSpec)
+    """The text around the reasoning that asks for the conclusion."""
+    conclusion: ShapeSpec = Field(default_factory=ShapeSpec)
+    callback_fn: CodeName = None
+    """A function from the conclusion to the result."""
+    validation: ValidationsSpec = Field(default_factory=ValidationsSpec)
+    revise: ReviseSpec = Field(default_factory=ReviseSpec)
+    refute: Annotated[RefuteSpec | None, Switch] = None
+    discriminator: Annotated[DiscriminatorSpec | None, Switch] = None
+    reward: CodeName = None
+    """A function from the result to its score, from 0 to 1. Left out, the last thought's score."""
+    choose: Literal["score", "agreement"] = "score"
+    """Among unproved answers: the highest score, or the highest sum of scores over lines that agree."""
+    tournament: Annotated[TournamentSpec | None, Switch] = None
+    explain: ExplainSpec = Field(default_factory=ExplainSpec)
+    """Asked once about the returned answer, and only with --explain."""

@@ -1,0 +1,108 @@
+"""initial.yaml: the problem."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from tot_lang.lang.spec.base import CodeName, Option, Section, Switch, mistake
+
+DEFAULT_MEMORY = "memory.sqlite"
+Notes = Annotated[dict[str, Annotated[Option, Field(max_length=10_000)]], Field(max_length=100)]
+
+
+class InputSpec(Section):
+    """One input. A type's name alone is short for `{type: NAME}`."""
+
+    short_form = {"type": "string"}
+
+    type: Literal["str", "int", "float", "bool", "list[str]", "list[int]", "list[float]", "json"] = "str"
+    default: Any | None = None
+    """Makes the input optional. It may be null."""
+    description: str = ""
+    local: bool = False
+    """It names a file or a program, so only the caller may give it, never a data file."""
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        return {"type": value}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_python_types(cls, value: Any) -> Any:
+        kind = value.get("type") if isinstance(value, dict) else value
+        if kind is None or isinstance(kind, str | dict | list):
+            return value
+        name = kind.__name__ if isinstance(kind, type) else str(kind)
+        return {**value, "type": name} if isinstance(value, dict) else name
+
+
+class ExampleSpec(Section):
+    """A worked example, laid out like the problem itself. Text alone is shown as it is."""
+
+    short_form = {"type": "string"}
+
+    text: str | None = None
+    inputs: dict[str, Any] | None = None
+    thoughts: list[Option] = []
+    answer: Option | None = None
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        return {"text": value}
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Self:
+        if not self.at_most_one("text", "inputs"):
+            raise mistake("an example needs its inputs", "Give inputs and thoughts, or write it as one text.")
+        return self
+
+
+class MemorySpec(Section):
+    """Verified or accepted runs, kept as examples for similar problems. Text alone is the file."""
+
+    short_form = {"type": "string"}
+
+    file: Annotated[str, Field(min_length=1)] = DEFAULT_MEMORY
+    """An SQLite file, from the working folder."""
+    examples: Annotated[int, Field(ge=0, le=20)] = 2
+    """How many are shown. 0 only stores."""
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        return {"file": value} if isinstance(value, str) else value
+
+
+class InitialSpec(Section):
+    """The problem."""
+
+    description: str = ""
+    """One line for people. The model does not see it."""
+    inputs: dict[str, InputSpec] | None = None
+    """Names and types. Left out, there is one text input, `arg`."""
+    prepare: CodeName = None
+    """A function from the inputs that it names to a dict of more template values."""
+    preamble: str = ""
+    """Text before the examples; the system message in a chat."""
+    examples: list[ExampleSpec] = []
+    prompt: str | None = None
+    """The problem's template."""
+    prefix: str | None = None
+    """In place of `prompt`: text before the single input."""
+    suffix: str | None = None
+    """In place of `prompt`: text after the single input."""
+    chat: bool = False
+    """Use the model's chat template."""
+    inject: Notes = {}
+    """Named thoughts that the model sees before the problem. They are text, not templates."""
+    conditions: Notes = {}
+    """Shown like `inject`, and also put to the model about each answer."""
+    memory: Annotated[MemorySpec | None, Switch] = None
+    """Off unless given."""
+    executes: bool = False
+    """The tree runs commands or code that its inputs or the model supply, so it needs --allow-exec."""
+
+    @model_validator(mode="after")
+    def _one_prompt(self) -> Self:
+        self.at_most_one("prompt", "prefix")
+        self.at_most_one("prompt", "suffix")
+        return self

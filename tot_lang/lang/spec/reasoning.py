@@ -1,0 +1,169 @@
+"""reasoning.yaml: how thoughts are made, judged and selected."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from tot_lang.lang.spec.base import (
+    MAX_BRANCHES,
+    CodeName,
+    Count,
+    Positive,
+    Section,
+    Temperature,
+    Tokens,
+    mistake,
+)
+from tot_lang.lang.spec.shared import CriterionSpec, ReviseSpec, ShapeSpec, WrapSpec
+
+
+class ThoughtSpec(ShapeSpec):
+    """One step of reasoning."""
+
+    moves: bool = False
+    """The world's legal moves are the shape. A world that lists moves implies it."""
+    prompt: str = ""
+    """Text before the thought."""
+    after: str = "\n"
+    """Text after the thought; `${state...}` is here the state that it led to."""
+    history: bool = True
+    """False hides the earlier thoughts while this one is written."""
+    rank: bool = True
+    """False takes moves or choices in the order given, without asking the model."""
+
+
+class ActionSpec(ThoughtSpec):
+    """A kind of step. A built-in name brings its own prompt and shape, and may be written alone."""
+
+    short_form = {"type": "string"}
+
+    name: Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,39}$")]
+    when: Literal["always", "first", "later"] = "always"
+    """`first` is only at the root, and `later` only below it."""
+    concludes: bool = False
+    """The reasoning ends with this step, so `stopping` is not asked."""
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        return {"name": value} if isinstance(value, str) else value
+
+
+class PlanSpec(Section):
+    """What the planning model proposes for the problem at hand, before the search."""
+
+    routes: Annotated[int, Field(ge=0, le=20)] = 0
+    """Distinct approaches, which become the root's children."""
+    actions: Annotated[int, Field(ge=0, le=20)] = 0
+    """Further kinds of step."""
+    criteria: Annotated[int, Field(ge=0, le=20)] = 0
+    """Further graded statements."""
+    max_tokens: Tokens = 32
+    """For each of them."""
+
+
+class GradedSpec(CriterionSpec):
+    """A statement that the model grades from 1 to 9, or a function that gives 0 to 1."""
+
+    likelihood: bool = False
+    """The thought's own likelihood under the model, which costs no call."""
+    vote: str | None = None
+    """A question that has the model pick one of the siblings."""
+    rounds: Annotated[int, Field(ge=1, le=8)] = 3
+    """How many orders of the siblings a `vote` is asked in."""
+    weight: Positive = 1.0
+
+
+class CriteriaSpec(WrapSpec):
+    items: list[CriterionSpec] = []
+
+
+class GradesSpec(WrapSpec):
+    items: list[GradedSpec] = []
+    along_path: Literal["last", "mean", "product"] = "last"
+    """How a node's score comes from the grades of the thoughts that lead to it."""
+
+
+class BranchesSpec(Section):
+    """Children of a node: a number, `all` legal moves, or a range that follows the model's doubt."""
+
+    short_form = {"anyOf": [{"type": "integer", "minimum": 1}, {"const": "all"}]}
+
+    min: Annotated[Count, Field(le=MAX_BRANCHES)]
+    max: Annotated[Count, Field(le=MAX_BRANCHES)]
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        if value == "all":
+            value = MAX_BRANCHES
+        if not (str(value).isdecimal() and len(str(value)) < 9 and 1 <= int(value) <= MAX_BRANCHES):
+            advice = f"Write a number from 1 to {MAX_BRANCHES}, all, or {{min: 2, max: 6}}."
+            raise mistake(f"'{value}' is no number of branches", advice)
+        return {"min": value, "max": value}
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.min > self.max:
+            raise mistake(f"min ({self.min}) is above max ({self.max})", "Swap them.")
+        return self
+
+
+class SearchSpec(Section):
+    strategy: CodeName = "best_first"
+    """best_first, beam, dfs, adversarial, mcts, an installed one, or file.py:function."""
+    width: Count = 2
+    """Leaves selected in each iteration."""
+    branches: BranchesSpec = Field(default_factory=lambda: BranchesSpec(min=3, max=3))
+    temperature: Temperature | None = None
+    """For thoughts that set none. Left out: 0.8, but 0 for choices and moves, which are ranked."""
+    max_iterations: Count | None = 15
+    """null: no limit."""
+    max_depth: Count | None = None
+    """A line of this many thoughts is concluded, or dropped if its world says that it is unfinished."""
+    stop: Literal["first", "verified", "exhaust"] | None = None
+    """At the first answer, the first proved one, or never. Left out: `first`, but `verified` for mcts."""
+    rollouts: Count | None = None
+    """For mcts: lines followed to their end. Left out, the other limits end the search."""
+    exploration: Annotated[float, Field(ge=0, le=100)] = 1.0
+    """For mcts: the constant c in UCB1's mean + c * sqrt(ln(parent's visits) / visits)."""
+
+
+class BudgetSpec(Section):
+    seconds: Positive | None = None
+    """Time for the search, not counting the loading of the model."""
+    tokens: Count | None = None
+    """Tokens requested: each call's whole prompt and reply, cached or not."""
+    nodes: Count | None = None
+    """Thoughts and conclusions."""
+
+
+class ReasoningSpec(Section):
+    """How thoughts are made, judged and selected."""
+
+    thought: ThoughtSpec | None = None
+    """The one repeated step."""
+    steps: list[ThoughtSpec] | None = None
+    """In place of `thought`: one step for each depth. `[]` goes straight to conclusions."""
+    actions: Annotated[list[ActionSpec], Field(min_length=1, max_length=50)] | None = None
+    """In place of `thought`: kinds of step, among which a node's branches are dealt."""
+    plan: PlanSpec = Field(default_factory=PlanSpec)
+    novelty: bool = False
+    """Set aside a thought that only restates a sibling or a thought before it."""
+    revise: ReviseSpec = Field(default_factory=ReviseSpec)
+    """Write a rejected thought again, with the reason in view."""
+    world: CodeName = None
+    """A subclass of tot_lang.World: executable state and rules."""
+    graded: GradesSpec = Field(default_factory=GradesSpec)
+    """Their weighted mean is the thought's score."""
+    vital: CriteriaSpec = Field(default_factory=CriteriaSpec)
+    """A no kills the thought."""
+    fatal: CriteriaSpec = Field(default_factory=CriteriaSpec)
+    """A yes kills the thought."""
+    stopping: CriteriaSpec | None = None
+    """A yes means that the reasoning holds an answer. A suffix alone is the question."""
+    search: SearchSpec = Field(default_factory=SearchSpec)
+    budget: BudgetSpec = Field(default_factory=BudgetSpec)
+
+    @model_validator(mode="after")
+    def _one_kind_of_step(self) -> Self:
+        self.at_most_one("thought", "steps", "actions")
+        return self

@@ -1,0 +1,74 @@
+"""What thoughts and conclusions are both declared with."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import Field, WithJsonSchema, model_validator
+
+from tot_lang.lang.spec.base import CodeName, Option, Options, Positive, Section, Temperature, Tokens, mistake
+
+
+class ShapeSpec(Section):
+    """What the model may write. With no shape given, it is one free line."""
+
+    regex: str | None = None
+    choice: Options | None = None
+    """A list of options, or `${name}` of a list among the inputs, the derived values or the state."""
+    json_schema: Annotated[Any, WithJsonSchema({"type": ["object", "string"]})] = Field(
+        default=None, alias="json"
+    )
+    """A JSON Schema."""
+    type: CodeName = None
+    """int, float, bool, str, list[int] and the like, or a Python type such as a Pydantic model."""
+    grammar: str | None = None
+    """A Lark grammar whose first rule is `start`."""
+    stop: list[Option] | None = None
+    """Free text up to one of these strings. `[]` lets the model end it."""
+    max_tokens: Tokens | None = None
+    """Left out: 256 for JSON and grammars, else 64."""
+    temperature: Temperature | None = None
+
+    @model_validator(mode="after")
+    def _one_shape(self) -> Self:
+        shapes = ("regex", "choice", "json_schema", "type", "grammar", "stop", "moves")
+        self.at_most_one(*(name for name in shapes if hasattr(self, name)))
+        return self
+
+
+class CriterionSpec(Section):
+    """A question to the model, or a Python function. Text alone is a question."""
+
+    short_form = {"type": "string"}
+
+    ask: str | None = None
+    call: CodeName = None
+    timeout: Annotated[Positive, Field(le=86_400)] = 10.0
+    """Seconds that a `call` may take."""
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        if isinstance(value, list) and len(value) == 2 and "expect" in cls.model_fields:
+            return {"ask": value[0], "expect": value[1]}
+        if callable(value):
+            return {"call": value}
+        return {"ask": value} if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _one_judge(self) -> Self:
+        judges = ("ask", "call", "likelihood", "vote")
+        if not self.at_most_one(*(name for name in judges if hasattr(self, name))):
+            raise mistake("a criterion needs ask or call", "Write a question, or {call: checks.py:function}.")
+        return self
+
+
+class WrapSpec(Section):
+    prefix: str | None = None
+    """Text before the reasoning or result. It stops the query from sharing their cache."""
+    suffix: str | None = None
+    """Text after the reasoning or result."""
+
+
+class ReviseSpec(Section):
+    max: Annotated[int, Field(ge=0, le=100)] = 0
+    """Further attempts after a rejected one."""
+    prompt: str = "That is wrong: ${reason}\n"
+    """What follows the rejected attempt."""

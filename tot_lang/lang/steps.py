@@ -1,0 +1,98 @@
+"""Compiling how thoughts and conclusions are written."""
+
+from dataclasses import replace
+from typing import Any
+
+from tot_lang.code import Code
+from tot_lang.lang.actions import BUILT_IN, with_defaults
+from tot_lang.lang.context import AT_NODE, Context
+from tot_lang.lang.program import Step, defines
+from tot_lang.lang.shapes import NAMED_TYPES, BadShape, Parser, compile_shape
+from tot_lang.lang.source import suggest
+from tot_lang.lang.spec.reasoning import ActionSpec, ThoughtSpec
+from tot_lang.lang.spec.shared import ShapeSpec
+from tot_lang.lang.template import Template
+from tot_lang.lang.yaml_reader import KeyPath
+from tot_lang.query import Grammar, Json, Shape, Text
+
+
+def compile_steps(context: Context, world: Code | None) -> tuple[Step, ...]:
+    reasoning = context.spec.reasoning
+    if reasoning.steps is not None:
+        return tuple(
+            _thought(context, one, ("reasoning", "steps", n), world) for n, one in enumerate(reasoning.steps)
+        )
+    if reasoning.actions is None:
+        return (_thought(context, reasoning.thought or ThoughtSpec(), ("reasoning", "thought"), world),)
+    if defines(world, "moves"):
+        context.report(("reasoning", "actions"), "the world's moves already decide each step", "Use thought.")
+    return tuple(_action(context, reasoning.actions, index, world) for index in range(len(reasoning.actions)))
+
+
+def _action(context: Context, actions: list[ActionSpec], index: int, world: Code | None) -> Step:
+    path, spec = ("reasoning", "actions", index), with_defaults(actions[index])
+    if spec.name not in BUILT_IN and spec.model_fields_set == {"name"}:
+        advice = f"{suggest(spec.name, BUILT_IN)} For one of your own, give a name and a prompt."
+        context.report(path, f"there is no built-in action '{spec.name}'", advice)
+    if spec.name in (other.name for other in actions[:index]) and not context.validated.lost(*path[:2]):
+        context.report(path, f"'{spec.name}' names two actions", "Rename one.")
+    step = _thought(context, spec, path, world)
+    return replace(step, action=spec.name, when=spec.when, concludes=spec.concludes)
+
+
+def _step(context: Context, spec: ShapeSpec, path: KeyPath) -> Step:
+    shape: Shape = Text()
+    parse: Parser = str
+    try:
+        shape, parse = compile_shape(spec, _python_type(context, spec.type, (*path, "type")))
+    except BadShape as error:
+        context.report((*path, error.key), error.message, error.suggestion)
+    max_tokens = spec.max_tokens or (256 if isinstance(shape, Json | Grammar) else 64)
+    options = (
+        context.template(spec.choice, (*path, "choice"), AT_NODE) if isinstance(spec.choice, str) else None
+    )
+    return Step(
+        shape, parse, max_tokens, spec.temperature, Template(), Template(), options=options, path=path
+    )
+
+
+def _python_type(context: Context, named: Any, path: KeyPath) -> Any:
+    if not isinstance(named, str):
+        return named
+    if ":" in named:
+        code = context.link(named, path)
+        return code.target if code else None
+    if named not in NAMED_TYPES:
+        advice = f"{suggest(named, NAMED_TYPES)} Name your own as file.py:Model."
+        context.report(path, f"there is no type '{named}'", advice)
+    return NAMED_TYPES.get(named)
+
+
+def _thought(context: Context, spec: ThoughtSpec, path: KeyPath, world: Code | None) -> Step:
+    if spec.moves and not defines(world, "moves") and (world or not context.has_world):
+        context.report((*path, "moves"), "there is no world that lists moves", "Name one under world.")
+    return replace(
+        _step(context, spec, path),
+        temperature=context.spec.reasoning.search.temperature
+        if spec.temperature is None
+        else spec.temperature,
+        prompt=context.template(spec.prompt, (*path, "prompt"), AT_NODE),
+        after=context.template(spec.after, (*path, "after"), AT_NODE),
+        history=spec.history,
+        rank=spec.rank,
+        moves=defines(world, "moves"),
+    )
+
+
+def compile_conclusion(context: Context) -> Step:
+    step = _step(context, context.spec.answer.conclusion, ("answer", "conclusion"))
+    reasoning = context.spec.reasoning
+    # With no steps the conclusions are the branches, so the search's temperature is theirs.
+    is_branching = reasoning.steps == [] and step.temperature is None
+    return replace(step, temperature=reasoning.search.temperature) if is_branching else step
+
+
+def compile_explanation(context: Context) -> Step:
+    spec = context.spec.answer.explain
+    prompt = context.template(spec.prompt, ("answer", "explain", "prompt"), (*AT_NODE, "result"))
+    return Step(Text(), str, spec.max_tokens, 0.0, prompt, Template())

@@ -1,0 +1,137 @@
+"""Monte Carlo tree search. Rollouts are ordinary nodes, so no model call is thrown away."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+from tot_lang.events import Visited
+from tot_lang.search.journal import Halt
+from tot_lang.search.run import score_of
+from tot_lang.search.search import Search
+from tot_lang.tree import Node
+
+
+async def mcts(search: Search) -> None:
+    """Waves of `width` rollouts: select by UCB1, expand, roll out, and pass the rewards back up."""
+    tree = _Statistics(search)
+    while picks := tree.select():
+        # A new leaf is rolled out as it is. One that has been visited first gets its other branches.
+        starts = [node for node in picks if node.parent and node.stage == "evaluated"]
+        widening = [node for node in picks if node not in starts]
+        branches = None if search.root in widening else max(1, search._settings.branches.max - 1)
+        tree.widened.update(widening)
+        for leaves in (await tree.grow(widening, branches)).values():
+            starts += search.ranked(leaves)[:1]
+        await _roll_out(search, tree, starts[: tree.rollouts_left()])
+
+
+async def _roll_out(search: Search, tree: "_Statistics", nodes: Sequence[Node]) -> None:
+    """All the lines take each step together, so that the engine batches them."""
+    while nodes:
+        grown, going_on = await tree.grow(nodes, 1), []
+        for node, leaves in grown.items():
+            if leaves or search.has_untried(node):
+                going_on.append(search.ranked(leaves)[0] if leaves else node)
+            else:
+                tree.visit(node, _reward_of_twin(search, node))
+        nodes = going_on
+
+
+def _reward_of_twin(search: Search, node: Node) -> float:
+    """A line that joins another is worth what that one has been; a line that dies is worth nothing."""
+    joined = node.children[-1].same_as if node.children and node.children[-1].stage == "merged" else None
+    twin = search._run.journal.tree.nodes[joined] if joined else None
+    return twin.rewards / twin.visits if twin and twin.visits else 0.0
+
+
+class _Statistics:
+    def __init__(self, search: Search) -> None:
+        self._search = search
+        self.widened: set[Node] = set()
+        self._closed: set[Node] = set()  # Nothing below these is left to learn.
+
+    def rollouts_left(self) -> int:
+        limit = self._search._run.budget.limits.rollouts
+        return self._search.width if limit is None else max(0, limit - self._search.root.visits)
+
+    def visit(self, node: Node, reward: float) -> None:
+        if self.rollouts_left():
+            self._search._run.journal.emit(Visited(node.id, reward))
+
+    async def grow(self, nodes: Sequence[Node], branches: int | None) -> dict[Node, list[Node]]:
+        """Expand them, and count each answer as a visit. Returns the new leaves of those that gave none."""
+        search, found = self._search, self._search._run.found
+        known = len(found)
+        grown: dict[Node, list[Node]] = {node: [] for node in nodes}
+        try:
+            leaves = await search.expand(nodes, branches)
+        finally:
+            for one in found[known:]:
+                is_bare_proof = one.node.score is None and one.answered.status != "unverified"
+                self.visit(one.node, 1.0 if is_bare_proof else score_of(one.node))
+        for leaf in leaves:
+            self._closed.discard(leaf)
+            if leaf.parent in grown:
+                grown[leaf.parent].append(leaf)
+        for one in found[known:]:
+            # A world's answer hangs under the new thought, and a model's under the expanded one.
+            parent = one.node.parent
+            if parent is not None:
+                grown.pop(parent if parent in grown else parent.parent or parent, None)
+        return grown
+
+    def select(self) -> list[Node]:
+        search = self._search
+        if not self.rollouts_left():
+            raise Halt("rollouts")
+        picks: list[Node] = []
+        taken: set[Node] = set()
+        pending: Counter[Node] = Counter()
+        while len(picks) < min(search.width, self.rollouts_left()) and (
+            node := self._descend(taken, pending)
+        ):
+            picks.append(node)
+            taken.add(node)
+            # Virtual loss: until its reward is known, a rollout counts as a visit that earned nothing.
+            pending.update([search.root, *node.path()])
+        if not picks:
+            picks = search.best_leaves(1)
+            self._closed.difference_update(one for node in picks for one in (search.root, *node.path()))
+        return picks
+
+    def _descend(self, taken: set[Node], pending: Counter[Node]) -> Node | None:
+        search = self._search
+        node: Node | None = search.root
+        while node is not None and search.root not in taken and search.root not in self._closed:
+            if self._wants_children(node):
+                return node
+            alive = [child for child in node.children if self._is_open(child)]
+            if free := [child for child in alive if child not in taken]:
+                node = self._most_promising(node, free, pending)
+            elif not alive and search.has_untried(node):
+                return node
+            else:
+                (taken if alive else self._closed).add(node)
+                node = node.parent
+        return None
+
+    def _wants_children(self, node: Node) -> bool:
+        search = self._search
+        if node.stage == "evaluated" or (node not in self.widened and search._regrows(node)):
+            return True
+        # Further moves join as its visits grow, so that a low place in the ranking is no life sentence.
+        return search.has_untried(node) and len(node.children) ** 2 <= node.visits
+
+    def _is_open(self, node: Node) -> bool:
+        return node.kind == "thought" and node.stage in ("evaluated", "expanded") and node not in self._closed
+
+    def _most_promising(self, parent: Node, children: Sequence[Node], pending: Counter[Node]) -> Node:
+        exploration = self._search._settings.exploration
+        spread = math.log(max(1, parent.visits + pending[parent]))
+
+        def ucb1(child: Node) -> tuple[float, float]:
+            visits = child.visits + pending[child]
+            bound = child.rewards / visits + exploration * math.sqrt(spread / visits) if visits else math.inf
+            return bound, score_of(child)
+
+        return max(children, key=ucb1)
