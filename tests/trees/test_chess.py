@@ -107,6 +107,13 @@ def test_any_budget_has_an_answer(solve, seconds):
     assert chess.Move.from_uci(result.answer.move) in chess.Board(BUSY).legal_moves
 
 
+def test_an_analysis_that_was_cut_off_still_gives_a_move():
+    world, limits = Chess(), Limits(seconds=3)
+    glance = world.partial(world.start(BUSY, None, None, limits))
+    assert chess.Move.from_uci(glance.move) in chess.Board(BUSY).legal_moves
+    assert world.partial(world.start("R5k1/5ppp/8/8/8/8/8/4K3 b", None, None, limits)) is None
+
+
 def test_a_search_with_no_end_is_refused(solve):
     with pytest.raises(InputError, match="would never end"):
         solve.using(overrides={"reasoning.budget.seconds": None})(FORK)

@@ -47,8 +47,9 @@ def test_the_opponents_move_is_played_first(tmp_path):
         (TWO_ROOKS, "b1b8", True),
         (TWO_ROOKS, "b1b7", False),
         (TWO_WAYS, "Kc7", True),
-        (TWO_WAYS, "Rh7", False),
-        (TWO_WAYS, {"move": "h1h7", "mate": 3}, True),
+        (TWO_WAYS, "Rh2", False),
+        (TWO_WAYS, {"move": "h1h2", "mate": 3}, True),
+        (TWO_WAYS, {"move": "h1h7", "mate": 3}, False),  # It takes four moves.
         (TWO_WAYS, {"move": "h1b1", "mate": 1}, False),
     ],
 )
