@@ -133,6 +133,21 @@ def test_thinking_is_never_the_thought(scripted, protocol, opening):
     assert generate(engine, max_tokens=8).spent.requested <= engine.most_tokens(Query(QUESTION, Text(), 8))
 
 
+@pytest.mark.parametrize(
+    ("protocol", "text"),
+    [
+        (protocols.OpenAI, "Drop the <think> tag"),
+        (protocols.OpenAI, "Drop <think>this</think> too"),
+        (protocols.LlamaServer, "Drop the </think> tag"),
+    ],
+)
+def test_a_thought_about_thinking_tags_is_kept_whole(serve, connect, protocol, text):
+    server = serve(protocol)
+    server.protocol.model.usual = text
+    reply = generate(connect(server.model))
+    assert (reply.text, reply.notices) == (text, ())
+
+
 def test_thinking_is_never_the_verdict(scripted):
     engine, server = scripted(protocols.Compatible, usual="<think>\nYes\n</think>\nNo")
     server.protocol.model.first_tokens = lambda prompt: {"<think>": 0.98, "Yes": 0.02}

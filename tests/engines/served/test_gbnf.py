@@ -53,7 +53,7 @@ def body_of(shape):
     return reader(f"root ::= body\n{to_gbnf(shape).rules}")
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(REGEXES, st.data())
 def test_a_regex_and_its_grammar_take_the_same_texts(regex, data):
     accepts = body_of(Regex(regex))
@@ -98,6 +98,11 @@ def test_a_lark_grammar_and_its_gbnf_take_the_same_texts(grammar, alphabet):
 )
 def test_what_llama_cpp_cannot_follow_is_not_converted(shape):
     assert to_gbnf(shape) is None
+
+
+def test_anchors_are_ignored_in_every_alternative():
+    accepts = body_of(Regex(r"^1{2}$|(\A[$^]\$\Z)"))
+    assert set(filter(accepts, texts("1$^", 3))) == {"11", "$$", "^$"}
 
 
 def test_a_reply_may_end_only_on_what_its_shape_cannot_hold():

@@ -73,14 +73,14 @@ def test_a_number_ends_before_its_cap(engine):
 @pytest.mark.parametrize(
     ("shape", "pattern"),
     [
-        (Regex(r'(§?¤*)*"\\\]é'), None),  # A repeat of what can be empty would have the grammar ignored.
+        (Regex(r'"\\\]é(§?¤*)*'), None),  # A repeat of what can be empty would have the grammar ignored.
         (Regex(r"(?i:q[y]?){2}\n-\d{1,900}"), None),
         (Grammar('start: "~" sum "~"\nsum: sum "+" /[7-9]/ | "z"'), r"~z(\+[7-9])*~"),
         (Json(json.dumps({"type": "integer", "minimum": 555, "maximum": 556})), "55[56]"),
     ],
 )
 def test_the_server_follows_the_converted_grammar(engine, shape, pattern):
-    reply = generate(engine, shape, max_tokens=20)
+    reply = generate(engine, shape, max_tokens=14)
     assert re.fullmatch(pattern or shape.pattern, reply.text)
     assert reply.notices == ()
 

@@ -41,7 +41,8 @@ class Asker:
             request = replace(request, max_tokens=request.max_tokens + THINKING_TOKENS, stop=stop, top=0)
         async with self.backend.gate.turn():
             reply = await self.backend.complete(request)
-        text, thought = fitting.without_thinking(reply.text.encode(errors="replace").decode())
+        text = reply.text.encode(errors="replace").decode()
+        text, thought = fitting.without_thinking(text, enforced=request.shape is not None)
         if not (thought or reply.thought):
             return replace(reply, text=text)
         self.thinks = True

@@ -23,11 +23,14 @@ _WORD_END = re.compile(r"(?<=\S)(?=[.,;:!?]?(\s|$))")
 _VERDICT = re.compile(r"[*\"'`]*(\w+)[*\"'`]*(?:[.,:;!](?:\s|\*|$)|\s*\n| [-–—(]|/9\b)")
 
 
-def without_thinking(text: str) -> tuple[str, bool]:
-    """The reply proper, and whether the model thought. Some templates open the block themselves."""
-    after = _CLOSED.split(text)[-1]
-    answer = _OPENED.split(after)[0]
-    return (answer.lstrip() if after != text else answer), answer != text
+def without_thinking(text: str, *, enforced: bool) -> tuple[str, bool]:
+    """The reply proper, and whether the model thought first. Further on, such tags are only text."""
+    closed = _CLOSED.search(text)
+    # Some templates open the block themselves, but then a shape could not have been enforced from the start.
+    in_template = closed and not enforced and not _OPENED.search(text, 0, closed.start())
+    if not (in_template or _OPENED.match(text.lstrip())):
+        return text, False
+    return (_OPENED.split(_CLOSED.split(text)[-1])[0].lstrip() if closed else ""), True
 
 
 def check(shape: Shape) -> None:

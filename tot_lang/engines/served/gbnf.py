@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from tot_lang.engines.automata import LOOSE_KEYWORDS
 from tot_lang.engines.served.lark_rules import parse_lark
 from tot_lang.engines.served.patterns import (
     Characters,
@@ -18,6 +19,7 @@ from tot_lang.engines.served.patterns import (
     Series,
     literal,
     parse_regex,
+    unanchored,
 )
 from tot_lang.query import Choice, Grammar, Json, Regex, Shape, Text
 
@@ -51,7 +53,7 @@ def to_gbnf(shape: Shape) -> Gbnf | None:
 def _rules(shape: Shape) -> dict[str, Pattern]:
     match shape:
         case Regex(pattern):
-            return {"start": parse_regex(pattern)}
+            return {"start": parse_regex(unanchored(pattern))}
         case Choice(options):
             return {"start": Either(tuple(map(literal, options)))}
         case Grammar(lark):
@@ -68,8 +70,6 @@ def _rules(shape: Shape) -> dict[str, Pattern]:
 def _schema_regex(schema: str) -> str:
     """Outlines' form of a schema is on one line. llama.cpp's own lets a model spend its tokens on indents."""
     from outlines_core.json_schema import build_regex_from_schema
-
-    from tot_lang.engines.automata import LOOSE_KEYWORDS
 
     if LOOSE_KEYWORDS.search(schema) or re.search(r"\\[^u]", schema):
         raise Inexpressible("Outlines would loosen the schema, or write a key unescaped")

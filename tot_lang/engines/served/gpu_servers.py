@@ -1,7 +1,6 @@
 """vLLM and SGLang: OpenAI's routes, with constraints and exact log-probabilities added."""
 
 import json
-import re
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -13,6 +12,7 @@ from tot_lang.engines.served.backend import Reply, Request, Scores, mean
 from tot_lang.engines.served.engine import provider_of
 from tot_lang.engines.served.gbnf import to_gbnf
 from tot_lang.engines.served.openai import Compatible
+from tot_lang.engines.served.patterns import unanchored
 from tot_lang.engines.served.token_paths import TokenPaths, Tokens
 from tot_lang.engines.served.wording import chat_messages
 from tot_lang.query import Choice, Grammar, Json, Prompt, Regex, Shape, Spent
@@ -72,7 +72,7 @@ class GpuServer(Compatible):
             return {}
         stop = ["\n"] if "\n" in gbnf.endings else []
         if isinstance(shape, Regex):
-            pattern = re.sub(r"^\^|(?<!\\)\$$", "", shape.pattern)
+            pattern = unanchored(shape.pattern)
             return self.constraint("regex", rf"{request.lead}(?:{pattern})\n?") | {"stop": stop}
         return self.constraint("grammar", gbnf.whole(request.lead, ())) | {"stop": stop}
 

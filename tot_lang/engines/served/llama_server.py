@@ -39,6 +39,7 @@ class _Opening:
 
 class LlamaServer(HttpBackend):
     capabilities = Capabilities(seeds=False)  # Its logits drift with what its other slots are doing.
+    remarks = ("checks and retries the rare shape that GBNF cannot say, such as a repeat of 2,000.",)
     home = "http://127.0.0.1:8080"
     key_env = "LLAMA_API_KEY"
     needs_name = False

@@ -7,6 +7,8 @@ from functools import cache, lru_cache
 from importlib import import_module
 from typing import Any
 
+from tot_lang.engines.automata import ANCHOR_OR_LITERAL
+
 LAST_CHARACTER = 0x10FFFF
 LARGEST_REPEAT = 1999  # llama.cpp refuses more.
 
@@ -57,18 +59,17 @@ def literal(text: str) -> Series:
     return Series(tuple(Characters(((ord(sign), ord(sign)),)) for sign in text))
 
 
+def unanchored(regex: str) -> str:
+    """A shape matches whole, so its anchors say nothing."""
+    return ANCHOR_OR_LITERAL.sub(r"\1", regex)
+
+
 def parse_regex(regex: str) -> Pattern:
     try:
         parsed = _parser.parse(regex)
     except (re.error, OverflowError) as error:
         raise Inexpressible(str(error)) from None
-    items = list(parsed)
-    # A shape matches whole, so anchors at its ends say nothing.
-    while items and str(items[0][1]).startswith("AT_BEGINNING"):
-        del items[0]
-    while items and str(items[-1][1]).startswith("AT_END"):
-        del items[-1]
-    return _series(items, parsed.state.flags)
+    return _series(parsed, parsed.state.flags)
 
 
 def can_be_empty(pattern: Pattern, rule: Callable[[str], bool] = lambda name: False) -> bool:
@@ -133,7 +134,7 @@ def _item(operator: str, value: Any, flags: int) -> Pattern:
         case "MAX_REPEAT" | "MIN_REPEAT":
             least, most, body = value
             return repeat(_series(body, flags), least, None if most == _parser.MAXREPEAT else most)
-    raise Inexpressible("it has a look-around, a back-reference or an inner anchor")
+    raise Inexpressible("it has a look-around, a back-reference or an anchor")
 
 
 def _member(kind: str, value: Any) -> str:
