@@ -100,7 +100,7 @@ def test_a_reply_has_its_shape_or_is_marked_as_a_misfit(engine, name):
         with pytest.raises(ModelError, match="no constraint for a context-free grammar"):
             samples(engine, shape)
         return
-    for reply in samples(engine, shape, max_tokens=48):
+    for reply in samples(engine, shape, count=4 if engine.capabilities.seeds else 2, max_tokens=48):
         if type(shape).__name__.lower() in engine.capabilities.shapes:
             assert reply.finish == "stop"
         assert reply.finish == "misfit" or fits(reply.text)

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 _PROGRAM = """#!{python} -IS
-import json, os, re, subprocess, sys, time
+import json, os, re, sys, time
 home, name = os.path.split(__file__)
 with open(home + "/plan.json") as file:
     plan = json.load(file)
@@ -14,6 +14,7 @@ prompt = sys.stdin.buffer.read().decode()
 seen = dict(arguments=sys.argv[1:], prompt=prompt, folder=os.getcwd(), files=os.listdir(), pids=[os.getpid()])
 seen["variables"] = list(os.environ)
 if plan.get("hang"):
+    import subprocess
     seen["pids"].append(subprocess.Popen([sys.executable, "-IS", "-c", "import time; time.sleep(30)"]).pid)
 with open(home + "/calls.jsonl", "a") as file:
     print(json.dumps(seen), file=file)

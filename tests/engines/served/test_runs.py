@@ -137,7 +137,7 @@ def test_shipped_trees_run_on_llama_server_and_outlive_it(small_model, tmp_path)
     model = ("--model", f"llama-server:http://127.0.0.1:{port}")
     with llama_server(small_model, tmp_path, port=port) as (address, process):
         with subprocess.Popen(
-            [sys.executable, "-m", "tot_lang", "run", "game24", "1 2 3 4", *model, "-q"],
+            [sys.executable, "-m", "tot_lang", "run", "game24", "2 3 4", *model, "-q"],
             stderr=subprocess.PIPE,
         ) as run:
             wait_until(calls_logged, 90)
