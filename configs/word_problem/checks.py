@@ -51,7 +51,7 @@ class Problem:
     implied: tuple[Fraction, ...]
     topics: tuple[frozenset[str], ...]  # For each stated number, the question's words that are said of it.
     signed: bool  # Results may be negative.
-    counts: bool  # It asks how many, and states only whole numbers.
+    counts: bool  # It is about whole things, so results must be whole.
     compares: bool  # It asks how many more, or the like.
 
 
@@ -98,13 +98,12 @@ class State:
                 if (step.sign == "/" and not step.right) or step.unordered() in taken:
                     continue
                 top, bottom = step.result.as_integer_ratio()
-                if (problem.signed or top >= 0) and max(abs(top), bottom) < LARGEST:
+                is_possible = (problem.signed or top >= 0) and (bottom == 1 or not problem.counts)
+                if is_possible and max(abs(top), bottom) < LARGEST:
                     yield step
 
     def doubts(self) -> Iterator[str]:
         problem, used = self.problem, self.used
-        if problem.counts and self.result.denominator != 1:
-            yield "a count is usually whole"
         if problem.compares and self.steps[-1].sign != "-":
             yield "a comparison usually ends in a subtraction"
         topics = list(zip(problem.stated, problem.topics, strict=True))

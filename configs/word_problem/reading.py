@@ -49,6 +49,12 @@ IMPLIED = [
 ]
 SUGGESTS_NEGATIVES = re.compile(r"\b(temperature|degrees|negative|balance|below (zero|sea))\b|°")
 COMPARISON = re.compile(r"\bhow (many|much) (more|less|fewer|(long|short|tall|old|young|f[au]rth|heavi)er)\b")
+# "How many" of these may be a fraction.
+DIVISIBLE = re.compile(
+    r"\b(each|every|per|average|times|percent|degrees|seconds|minutes|hours|days|weeks|months|years"
+    r"|\w*(met(er|re)|lit(er|re)|gram|spoon|byte|watt)s|inches|feet|yards|miles|acres|[ck]m|kg|kilos"
+    r"|ounces|pounds|tons|tonnes|cups|pints|quarts|gallons|dollars|euros|cents|dozens?|units)\b"
+)
 CLAUSE_END = re.compile(r"[.,;?!] |\b(?:and|but|while)\b")
 FILLER = (
     "a an the this that these those some he she it they you i we his her their them there "
@@ -75,12 +81,13 @@ def read(problem: str) -> dict[str, object]:
         raise ValueError(f"the problem needs two numbers to work with, and it holds {len(stated)}")
     sentences = re.split(r"(?<=[.?!]) ", text)
     question = next((one for one in reversed(sentences) if one.endswith("?")), sentences[-1])
+    asks_count = "how many" in question and not DIVISIBLE.search(question)
     return {
         "stated": stated,
         "implied": implied,
         "topics": tuple(_stems(phrase) & _stems(question) for phrase in _phrases(text, found)),
         "signed": min(stated) < 0 or bool(SUGGESTS_NEGATIVES.search(text)),
-        "counts": "how many" in question and all(one.denominator == 1 for one in stated),
+        "counts": asks_count and all(one.denominator == 1 for one in stated),
         "compares": bool(COMPARISON.search(question)),
     }
 

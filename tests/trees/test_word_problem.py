@@ -115,6 +115,20 @@ def test_results_are_negative_only_where_the_problem_suggests_it():
     assert "3 - 8" in WORLD.moves(after("The temperature is 3 and falls by 8."))
 
 
+@pytest.mark.parametrize(
+    ("question", "may_be_fraction"),
+    [
+        ("How many are left?", False),
+        ("What is the ratio?", True),
+        ("How many hours does it take?", True),
+        ("How many pizzas does each get?", True),
+        ("Half leave. How many stay?", True),
+    ],
+)
+def test_a_count_of_things_is_whole(question, may_be_fraction):
+    assert ("12 / 5" in WORLD.moves(after(f"There are 12, and then 5. {question}"))) == may_be_fraction
+
+
 def test_a_number_can_be_used_again_but_a_step_cannot():
     moves = WORLD.moves(after("48 and 2", "48 * 2", "Next:"))
     assert "96 + 48" in moves
@@ -149,7 +163,6 @@ def test_the_limit_on_moves_keeps_those_on_the_newest_result():
 @pytest.mark.parametrize(
     ("problem", "doubted", "doubt", "sound"),
     [
-        ("There are 12, and then 5. How many are left?", "12 / 5", "a count is usually whole", "12 - 5"),
         ("Al is 12 and Bo is 5. How much older is one?", "12 + 5", "ends in a subtraction", "12 - 5"),
         (
             "Al has 12 pens and 9 cups. He loses 4 cups and 5 pens. How many pens remain?",
@@ -170,8 +183,6 @@ def test_a_doubt_costs_an_answer_nine_tenths_of_its_score(problem, doubted, doub
 @pytest.mark.parametrize(
     ("problem", "move"),
     [
-        ("There are 12, and then 5. What is the ratio?", "12 / 5"),
-        ("A jug holds 2.5 cups. How many cups do 3 hold?", "2.5 * 3"),
         ("Al has 12 and Bo has 4. How many times more has one?", "12 / 4"),
         ("On Monday he ran 3 miles, on Tuesday 4 and on Friday 8. How far by Monday and Friday?", "3 + 8"),
     ],
@@ -199,7 +210,7 @@ def test_it_goes_back_when_the_first_line_ends_badly():
 
 @pytest.mark.parametrize("strategy", STRATEGIES)
 def test_it_works_under_each_built_in_strategy(strategy):
-    weights = {"Step:": {"12 - 5": 1}, "= 7": {"Next:": 1}, "Next:": {"7 + 3": 1}}
+    weights = {"Step:": {"12 - 5": 1}, "= 7": {"Next:": 1}, "12 - 5 = 7\nNext:": {"7 + 3": 1}}
     assert solve(PENS, weights, overrides={"reasoning.search.strategy": strategy})[0].answer == 10
 
 
