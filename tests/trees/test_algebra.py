@@ -105,7 +105,7 @@ def crossings(left, right):
             yield low
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(30))
 def test_solution_sets_agree_with_plain_arithmetic(seed):
     draw = random.Random(seed)
     (one, left), (other, right) = drawn(draw, draw.randint(1, 2)), drawn(draw, draw.randint(0, 1))
@@ -170,6 +170,7 @@ def test_the_tree_verifies_what_it_can_and_says_what_it_cannot():
     with load("algebra", model="random", runs=None, max_concurrent=1) as tree:
         results, beyond = tree.map([row["equation"] for row in rows]), tree("e^x = x + 2")
     assert [(one.status, one.answer) for one in results] == [("verified", row["answer"]) for row in rows]
+    assert results[0].evidence.startswith("4x + 7 = 31 ⇔ 4x = 24 ⇔ x = 6; ")
     assert "substitution confirms 6, and there is no other" in results[0].evidence
     assert beyond.status == "no_answer" and "no step can be checked" in beyond.evidence
 

@@ -90,7 +90,7 @@ def test_an_advisory_rule_lowers_a_line_and_does_not_end_it():
 
 def test_nothing_is_verified_even_when_a_judge_approves_everything():
     judged = {"reasoning.vital.items": ["Is it right?"], "answer.validation.items": ["Is it right?"]}
-    engine = preferring("Doppler effect, receding", "kinetic energy")
+    engine = preferring("Doppler effect when receding", "kinetic energy")
     with load("physics", model=engine, runs=None, overrides=judged) as tree:
         right, wrong = tree(CAR), tree("A 900 Hz horn comes at you at 34.3 m/s. What do you hear, in Hz?")
         impossible = tree("A wire has 3 Ω. What is its mass, in kg?")
@@ -105,6 +105,7 @@ def test_nothing_is_verified_even_when_a_judge_approves_everything():
     [
         ({"problem": "Why is the sky blue?"}, "gives no quantity"),
         ({"problem": "A mass of 2,5 kg"}, "'2,5' is unclear"),
+        ({"problem": "A mass of 10 000 kg"}, "'10 000' is unclear"),
         ({"problem": "A mass of 1e999 kg"}, "out of range"),
         ({"problem": "A rod of 2 m ± 3 s"}, "needs a unit like"),
         ({"problem": "Find `9**9**9**9`."}, "exponent may be at most"),

@@ -123,6 +123,7 @@ def test_a_measurement_that_is_used_twice_keeps_one_uncertainty():
         ("1,200.5 g", 1.2005, "kg"),
         ("6.0 × 10^24 kg", 6e24, "kg"),
         ("−3×10⁻² ms", -3e-5, "s"),
+        ("150 million km", 1.5e11, "m"),
         ("3/4 L", 7.5e-4, "m^3"),
         ("4 kJ/(kg K)", 4000, "m^2 s^-2 K^-1"),
         ("2 kWh", 7.2e6, "kg m^2 s^-2"),

@@ -18,6 +18,7 @@ class Working:
     line: str
     equation: str = field(compare=False)
     unknown: str = field(compare=False)
+    earlier: tuple[str, ...] = field(default=(), compare=False)
 
 
 class Algebra(World[Working]):
@@ -51,7 +52,7 @@ class Algebra(World[Working]):
             before = solutions(state.equation, name)
             witness = before.difference(solutions(line, name))
             if witness is None:
-                return replace(state, line=line)
+                return replace(state, line=line, earlier=(*state.earlier, state.line))
             change = "loses the solution" if before.contains(witness) else "brings in the false solution"
             return Verdict(False, f"it {change} {name} = {shown(witness)}")
         except ExpressionError as error:
@@ -67,7 +68,7 @@ class Algebra(World[Working]):
             return Outcome.dead(f"no step can be checked: {error}")
         if not all(is_solved(case, x) for case in read(state.line)):
             return Outcome.open()
-        proof = f"each step kept the exact real solution set of {state.equation}"
+        proof = " ⇔ ".join([*state.earlier, state.line]) + "; each step kept the exact real solution set"
         if found.is_finite and found.points:
             for root in found.points:
                 if not any(satisfies(case, x, root) for case in read(state.equation)):

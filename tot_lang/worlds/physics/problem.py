@@ -114,6 +114,10 @@ def asked_unit(problem: str) -> Unit | None:
 def _quantities(prose: str) -> list[Value]:
     if unclear := re.search(r"[0-9]+,(?![0-9]{3}(?![0-9]))[0-9]+", prose):
         raise ValueError(f"'{unclear[0]}' is unclear: write decimals with a point, and a space after a comma")
+    if unclear := re.search(r"(?<![\w.^])[0-9]+ [0-9]{3}(?![0-9])", prose):
+        raise ValueError(f"'{unclear[0]}' is unclear: write one number without spaces, or two with a comma")
+    for word, tens in (("thousand", 3), ("million", 6), ("billion", 9)):
+        prose = re.sub(rf"(?<=[0-9]) {word}\b", f" × 10^{tens}", prose)
     values, at = list[Value](), 0
     while match := _QUANTITY.search(prose, at):
         unit, at = unit_at(prose, match.end() + prose.startswith("-", match.end()))
