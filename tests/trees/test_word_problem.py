@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from tests.scripted import Scripted
 from tot_lang import InputError, Verdict, load
 from tot_lang.api.tree_of_thoughts import program_of
-from tot_lang.search.strategies import STRATEGIES
 
 PROGRAM = program_of(load("word_problem", model="random"))
 WORLD, read = PROGRAM.world.target, PROGRAM.prepare.target
@@ -208,7 +207,7 @@ def test_it_goes_back_when_the_first_line_ends_badly():
     assert (result.answer, result.stopped_by) == (7, "exhausted")
 
 
-@pytest.mark.parametrize("strategy", STRATEGIES)
+@pytest.mark.parametrize("strategy", ["best_first", "beam", "dfs", "mcts"])
 def test_it_works_under_each_built_in_strategy(strategy):
     weights = {"Step:": {"12 - 5": 1}, "= 7": {"Next:": 1}, "12 - 5 = 7\nNext:": {"7 + 3": 1}}
     assert solve(PENS, weights, overrides={"reasoning.search.strategy": strategy})[0].answer == 10
