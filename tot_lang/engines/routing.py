@@ -24,6 +24,7 @@ class RoutedEngine(Engine):
         self._routes = routes
         self._engines: dict[ModelSpec, Engine] = {}
         self._resting_until: dict[ModelSpec, float] = {}
+        self._first_failure: dict[ModelSpec, str] = {}  # Later ones would each be a new notice.
         try:
             for spec in dict.fromkeys(stop.spec for route in routes.values() for stop in route):
                 self._engines[spec] = opener(spec)
@@ -61,12 +62,13 @@ class RoutedEngine(Engine):
             try:
                 reply = await call(engine)
             except Unreachable as error:
+                self._first_failure.setdefault(stop.spec, str(error))
                 self._resting_until[stop.spec] = time.monotonic() + REST_SECONDS
                 failures.append(str(error))
                 continue
             spent = replace(reply.spent, cost=stop.price.of(reply.spent)) if stop.price else reply.spent
             notices = reply.notices
             if stop != route[0]:
-                notices += (f"{route[0].spec} could not be reached, so its fallback {stop.spec} took over",)
+                notices += (f"the fallback {stop.spec} took over: {self._first_failure[route[0].spec]}",)
             return replace(reply, model=reply.model or engine.name, spent=spent, notices=notices)
         raise Unreachable("\nIts fallback failed too: ".join(failures))

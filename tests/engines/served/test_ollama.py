@@ -47,6 +47,6 @@ def test_a_missing_model_is_named(address, connect):
 
 
 def test_game24_is_solved_and_the_result_says_how_options_were_ranked(engine):
-    result = load("game24", model=engine, runs=None)("4 6")
+    result = load("game24", model=engine, runs=None)("2 3 4")
     assert result.status == "verified"
     assert "picks from a list" in result.notices[0]

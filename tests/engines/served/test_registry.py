@@ -165,7 +165,7 @@ def test_a_fallback_takes_over_only_after_a_transport_failure(serve, open_profil
     first.always = Answer(503)
     for reply in (generate(engine), weigh(engine)):
         assert reply.model == second.model
-        assert f"{first.model} could not be reached" in reply.notices[-1]
+        assert f"{second.model} took over: {first.model} answered HTTP 503" in reply.notices[-1]
     assert len(first.seen) == 1 + 2
 
     later = routing.time.monotonic() + routing.REST_SECONDS

@@ -2,8 +2,6 @@
 
 import io
 import json
-import subprocess
-import sys
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
@@ -11,8 +9,11 @@ import pytest
 
 from tests.engines.served import protocols
 from tests.engines.served.mock_server import DROP, HANG, Answer
-from tests.engines.served.servers import free_port, llama_server, wait_until
+from tests.engines.served.servers import free_port, llama_server
+from tot_lang import load
 from tot_lang.cli.main import main
+from tot_lang.errors import ModelError
+from tot_lang.events import Called
 
 KEY = "made-up-0123456789-secret"
 TREE = """
@@ -78,7 +79,7 @@ models:
 
 def test_a_password_in_the_models_name_is_refused_before_anything_is_stored(serve):
     model = serve().model.replace("//", "//me:hunter2@")
-    assert "hunter2" not in tot("run", "game24", "4 6", "--model", model, status=2)
+    assert "hunter2" not in tot("run", "game24", "2 3 4", "--model", model, status=2)
     assert not Path("runs").exists()
 
 
@@ -134,23 +135,27 @@ def test_a_run_stopped_by_its_server_resumes_and_loses_nothing(serve, monkeypatc
 @pytest.mark.model
 def test_shipped_trees_run_on_llama_server_and_outlive_it(small_model, tmp_path):
     port = free_port()
-    model = ("--model", f"llama-server:http://127.0.0.1:{port}")
+    model = f"llama-server:http://127.0.0.1:{port}"
     with llama_server(small_model, tmp_path, port=port) as (address, process):
-        with subprocess.Popen(
-            [sys.executable, "-m", "tot_lang", "run", "game24", "2 3 4", *model, "-q"],
-            stderr=subprocess.PIPE,
-        ) as run:
-            wait_until(calls_logged, 90)
-            process.kill()
-            assert address in run.communicate(timeout=60)[1].decode()
-        assert run.returncode == 3
+
+        def kill_after_a_call(event):
+            if isinstance(event, Called):
+                process.kill()
+                process.wait()
+
+        solve = load("game24", model=model, on_event=kill_after_a_call)
+        with solve, pytest.raises(ModelError, match=f"{address} cannot be reached"):
+            solve("1 2 3 4")
     before = calls_logged()
 
     with llama_server(small_model, tmp_path, port=port):
-        assert tot("resume", str(next(Path("runs").iterdir())))["status"] == "verified"
+        assert tot("resume", "last")["status"] == "verified"
         after = calls_logged()
         assert after[: len(before)] == before
-        assert len(set(after)) == len(after) > len(before)
+        assert len(set(after)) == len(after) > len(before) > 0
 
-        result = tot("run", "word_problem", "Ann has 3 apples and buys 4 more. How many has she now?", *model)
-        assert (result["answer"], result["status"], result["notices"]) == (7, "unverified", [])
+        result = tot(
+            "run", "word_problem", "Ann has 3 apples and buys 4. How many has she now?", "--model", model
+        )
+    assert (result["answer"], result["status"], result["notices"]) == (7, "unverified", [])
+    assert 0 < result["usage"]["tokens_evaluated"] < result["usage"]["tokens_requested"]
