@@ -15,6 +15,17 @@ def small_model():
     return locate_model(SMALL_MODEL)
 
 
+@pytest.fixture
+def sentence_model():
+    """Lets a test use the sentence model, which the others do without."""
+
+
+@pytest.fixture(autouse=True)
+def _no_sentence_model(request, monkeypatch):
+    if "sentence_model" not in request.fixturenames:
+        monkeypatch.setattr("tot_lang.meaning.sentences.is_installed", lambda: False)
+
+
 @pytest.fixture(autouse=True)
 def _scratch_folder(tmp_path, monkeypatch):
     """Runs are written under the working folder, which must not be the checkout."""
