@@ -2,7 +2,7 @@
 
     python benchmarks/bookkeeping.py [--nodes N] [--json]
 
-Each strategy runs open_question at a tenth of the size and at full size, each in a process of its own, with
+Each workload runs at a tenth of the size and at full size, each in a process of its own, with
 its log written to disk.
 """
 
@@ -16,18 +16,18 @@ import time
 
 from tot_lang import load
 
-STRATEGIES = ("mcts", "best_first")
+OUT_OF_REACH = {"numbers": "2 3 5 7 11 13", "target": 1_000_003}
+WORKLOADS = {
+    "open_question, mcts": ("open_question", "mcts", {"question": "Why?"}),
+    "game24, mcts": ("game24", "mcts", OUT_OF_REACH),
+    "game24, best_first": ("game24", "best_first", OUT_OF_REACH),
+}
 
 
-def measure(strategy: str, nodes: int) -> dict[str, float]:
+def measure(workload: str, nodes: int) -> dict[str, float]:
+    tree, strategy, inputs = WORKLOADS[workload]
     overrides = {
-        "reasoning.search": {
-            "strategy": strategy,
-            "width": 16,
-            "branches": 4,
-            "max_depth": 12,
-            "max_iterations": None,
-        },
+        "reasoning.search": {"strategy": strategy, "width": 16, "branches": 4, "max_iterations": None},
         "reasoning.budget": {"nodes": nodes},
     }
     proposed = 0
@@ -39,9 +39,9 @@ def measure(strategy: str, nodes: int) -> dict[str, float]:
     began = time.perf_counter()
     with (
         tempfile.TemporaryDirectory() as runs,
-        load("open_question", model="random", runs=runs, overrides=overrides, on_event=count) as ask,
+        load(tree, model="random", runs=runs, overrides=overrides, on_event=count) as ask,
     ):
-        ask("Why?")
+        ask(**inputs)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
     return {"nodes": proposed, "seconds": round(time.perf_counter() - began, 2), "peak_mb": round(peak)}
 
@@ -58,20 +58,20 @@ def main() -> None:
         print(json.dumps(measure(flags.one, flags.nodes)))
         return
     report = {}
-    for strategy in STRATEGIES:
+    for workload in WORKLOADS:
         small, large = (
             json.loads(
-                subprocess.check_output([sys.executable, __file__, "--one", strategy, "--nodes", str(size)])
+                subprocess.check_output([sys.executable, __file__, "--one", workload, "--nodes", str(size)])
             )
             for size in (flags.nodes // 10, flags.nodes)
         )
-        report[strategy] = {
+        report[workload] = {
             "small": small,
             "large": large,
             "time_ratio": round(large["seconds"] / small["seconds"], 1),
         }
         if not flags.json:
-            print(f"{strategy}: {small} then {large}: {report[strategy]['time_ratio']} times as long")
+            print(f"{workload}: {small} then {large}: {report[workload]['time_ratio']} times as long")
     if flags.json:
         print(json.dumps(report, indent=2))
 

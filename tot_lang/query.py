@@ -1,5 +1,6 @@
 """What the compiler asks of an engine, and what comes back."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -112,6 +113,14 @@ class Weights:
     spent: Spent = Spent()
     model: str = ""
     notices: tuple[str, ...] = ()
+
+
+_ANCHOR_OR_LITERAL = re.compile(r"\\[AZz]|[$^]|(\\.|\[\^?\]?(?:\\.|[^\]\\])*\])", re.DOTALL)
+
+
+def unanchored(pattern: str) -> str:
+    """A shape always matches whole, and neither library takes anchors."""
+    return _ANCHOR_OR_LITERAL.sub(r"\1", pattern)
 
 
 def split_boundary(text: str) -> tuple[str, str]:

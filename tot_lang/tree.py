@@ -146,7 +146,7 @@ class Tree:
         if parent is not None:
             node.depth = parent.depth + 1
             # A run resumed under other limits may put another node at a path that it had used.
-            if (old := self.nodes.get(node.id)) in parent.children:
+            if (old := self.nodes.get(node.id)) and old in parent.children:
                 parent.children.remove(old)
             parent.children.append(node)
         self.nodes[node.id] = node

@@ -74,7 +74,7 @@ class Hearing(World[Case]):
 
     def view(self, state: Case) -> dict[str, str]:
         if not state.argument:
-            return {"cue": "Advocate: " if state.option else "Option: "}
+            return {"cue": f"Option: {state.option}\nAdvocate: " if state.option else "Option: "}
         if state.open_fact:
             return {"cue": f'Fact: {state.open_fact}\nSkeptic: For "{state.option}", this fact is '}
         return {"cue": f'Assumption: "{state.option}" is right only if '}

@@ -12,9 +12,9 @@ prompt: |
   Fact: I have two heavy suitcases.
   Skeptic: For "Cycle there", this fact is bad
   Fact: I want to spend little.
+  Skeptic: For "Take a taxi", this fact is bad
+  Fact: I want to spend little.
   Skeptic: For "Cycle there", this fact is good
-  Fact: My flight is on a Tuesday.
-  Skeptic: For "Cycle there", this fact is irrelevant
   Assumption: "Cycle there" is right only if the luggage can be sent ahead.
 
   Question: Which pet should we get?
@@ -23,9 +23,11 @@ prompt: |
   Fact: We live in a small flat.
   Skeptic: For "A cat", this fact is good
   Fact: Our car is blue.
-  Skeptic: For "A cat", this fact is irrelevant
-  Fact: Our son is allergic to fur.
-  Skeptic: For "A cat", this fact is bad
-  Assumption: "A cat" is right only if the allergy can be kept under control.
+  Skeptic: For "A large dog", this fact is irrelevant
+  Fact: We live in a small flat.
+  Skeptic: For "A large dog", this fact is bad
+  Fact: We love long walks.
+  Skeptic: For "A large dog", this fact is good
+  Assumption: "A cat" is right only if nobody in the house is allergic to fur.
 
   Question: ${question}

@@ -263,3 +263,9 @@ def test_the_schema_accepts_the_shipped_trees_and_rejects_a_typo():
     )
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({"reasoning": {"search": {"widht": 2}}}, schema)
+
+
+def test_a_regex_with_nested_repeats_compiles():
+    nested = r"(([^A\n]|A[^n\n])[^\n]{0,120}\n){0,8}Answer: [^\n]{1,60}"
+    solve = TreeOfThoughts(reasoning={"steps": []}, answer={"conclusion": {"regex": nested}}, model="random")
+    assert "Answer: " in solve("x").answer

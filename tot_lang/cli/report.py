@@ -10,6 +10,8 @@ from tot_lang.narration import printable
 from tot_lang.search.result import Result
 from tot_lang.tree import Tally
 
+BRIEF = 70
+
 
 def print_json(data: object) -> None:
     print(json.dumps(data, indent=2))
@@ -37,6 +39,12 @@ def spent(tally: Tally) -> str:
     return f"{tally.calls:,} model call{'' if tally.calls == 1 else 's'}, {tokens}{cost}"
 
 
+def _brief(text: str) -> str:
+    """`tot show` and --json have the whole text."""
+    line = text.partition("\n")[0][:BRIEF].rstrip()
+    return line if line == text.rstrip() else f"{line}…"
+
+
 def print_result(result: Result, words: str | None = None) -> None:
     """`words` stand in for an answer of which only the JSON is left."""
     usage, has_answer = result.usage, result.status != "no_answer"
@@ -45,11 +53,16 @@ def print_result(result: Result, words: str | None = None) -> None:
     if result.confidence is not None:
         rows.append(("confidence", f"{result.confidence:.2f} (how far the lines agree; it proves nothing)"))
     if result.path:
-        rows.append(("path" if has_answer else "best line", " → ".join(result.path)))
+        rows.append(("path" if has_answer else "best line", " → ".join(map(_brief, result.path))))
     if result.explanation:
         rows.append(("model says", f"{result.explanation} (unchecked)"))
     if others := result.answers[1:]:
-        rows.append(("others", "; ".join(map(worded, others[:5])) + (" …" if others[5:] else "")))
+        rows.append(
+            (
+                "others",
+                "; ".join(_brief(worded(other)) for other in others[:5]) + (" …" if others[5:] else ""),
+            )
+        )
     if result.stopped_by != "answer":
         rows.append(("stopped by", result.stopped_by))
     rows.append(("usage", f"{spent(usage)}, {usage.seconds:.1f} s"))

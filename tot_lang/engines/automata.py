@@ -11,7 +11,7 @@ from outlines_core import Index, Vocabulary
 from outlines_core.json_schema import build_regex_from_schema
 
 from tot_lang.errors import ModelError
-from tot_lang.query import Grammar, Json, Regex
+from tot_lang.query import Grammar, Json, Regex, unanchored
 
 if TYPE_CHECKING:
     from llguidance import LLMatcher, LLTokenizer
@@ -27,7 +27,6 @@ LOOSE_KEYWORDS = re.compile(
     r'"(\$ref|minimum|maximum|exclusiveM\w+|multipleOf|allOf|pattern|prefixItems|(min|max)Properties)"\s*:'
 )
 OPEN_KEYWORDS = {"anyOf", "oneOf", "$ref", "patternProperties", "minProperties"}
-ANCHOR_OR_LITERAL = re.compile(r"\\[AZz]|[$^]|(\\.|\[\^?\]?(?:\\.|[^\]\\])*\])")
 # Like Outlines, it passes over keywords that no mask can hold, such as uniqueItems.
 JSON_OPTIONS = {"lenient": True, "whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
 END_BYTE = 256
@@ -65,7 +64,7 @@ def lower(shape: Regex | Json | Grammar, lead: str = "") -> Automaton | Parser:
     if isinstance(shape, Grammar):
         return _parser({"lark_grammar": shape.lark}, lead, "the grammar")
     if isinstance(shape, Regex):
-        pattern = _unanchored(shape.pattern)
+        pattern = unanchored(shape.pattern)
         return _automaton(pattern, lead) or _regex_parser(pattern, lead)
     try:
         schema = json.loads(shape.schema, object_hook=None if '"allOf"' in shape.schema else _closed)
@@ -95,11 +94,6 @@ def parser_tokenizer(
             return encode(text)
 
     return LLTokenizer(TokenizerWrapper(Wrapped()))
-
-
-def _unanchored(pattern: str) -> str:
-    """A shape always matches whole, and neither library takes anchors."""
-    return ANCHOR_OR_LITERAL.sub(r"\1", pattern)
 
 
 def _automaton(pattern: str, lead: str) -> Automaton | None:

@@ -10,7 +10,7 @@ from pydantic import PydanticUserError, TypeAdapter
 from tot_lang.lang.spec.shared import ShapeSpec
 from tot_lang.lang.template import Placeholder
 from tot_lang.lang.yaml_reader import as_json
-from tot_lang.query import Choice, Grammar, Json, Regex, Shape, Text
+from tot_lang.query import Choice, Grammar, Json, Regex, Shape, Text, unanchored
 
 MAX_PATTERN_CHARACTERS = 10_000
 MAX_GRAMMAR_CHARACTERS = 100_000
@@ -63,7 +63,7 @@ def _typed(kind: Any) -> tuple[Shape, Parser]:
 
 
 def _regex(pattern: str) -> Regex:
-    import outlines_core
+    from llguidance import LLMatcher
 
     if len(pattern) > MAX_PATTERN_CHARACTERS:
         raise BadShape("regex", f"the regex has over {MAX_PATTERN_CHARACTERS:,} characters", "Use a grammar.")
@@ -77,11 +77,10 @@ def _regex(pattern: str) -> Regex:
         raise BadShape("regex", f"the regex is invalid: {error}", "Escape a literal sign with \\.") from None
     if any(int(count) > MAX_REPEAT for count in re.findall(r"[{,](\d+)(?=[,}])", pattern)):
         raise BadShape("regex", f"the regex repeats over {MAX_REPEAT} times", "Use + and max_tokens.")
-    try:
-        outlines_core.Index(pattern, outlines_core.Vocabulary(256, {bytes([n]): [n] for n in range(256)}))
-    except ValueError:
+    # This parser is lazy. Building an automaton for nested repeats could take minutes.
+    if LLMatcher.validate_grammar(LLMatcher.grammar_from_regex(unanchored(pattern))):
         advice = "Look-arounds, back-references and word boundaries are not supported; check those in code."
-        raise BadShape("regex", "the regex cannot be enforced while decoding", advice) from None
+        raise BadShape("regex", "the regex cannot be enforced while decoding", advice)
     return Regex(pattern)
 
 

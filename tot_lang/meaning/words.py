@@ -47,6 +47,9 @@ def restates(text: str, earlier: str) -> bool:
     new, old = wording(text), wording(earlier)
     if not new.words:
         return folded(text) == folded(earlier)
+    known = set(old.words)
+    if sum(word in known for word in new.words) < RESTATED_SHARE * len(new.words):
+        return False
     if new.negations != old.negations or " ".join(("", *new.figures, "")) not in " ".join(
         ("", *old.figures, "")
     ):

@@ -49,6 +49,7 @@ class _Statistics:
         self._search = search
         self.widened: set[Node] = set()
         self._closed: set[Node] = set()  # Nothing below these is left to learn.
+        self._open: dict[Node, tuple[list[Node], int]] = {}  # With how many children were looked at.
 
     def rollouts_left(self) -> int:
         limit = self._search._run.budget.limits.rollouts
@@ -70,7 +71,8 @@ class _Statistics:
                 is_bare_proof = one.node.score is None and one.answered.status != "unverified"
                 self.visit(one.node, 1.0 if is_bare_proof else score_of(one.node))
         for leaf in leaves:
-            self._closed.discard(leaf)
+            if leaf in self._closed:  # It was sampled once more.
+                self._reopen(leaf)
             if leaf.parent in grown:
                 grown[leaf.parent].append(leaf)
         for one in found[known:]:
@@ -96,7 +98,8 @@ class _Statistics:
             pending.update([search.root, *node.path()])
         if not picks:
             picks = search.best_leaves(1)
-            self._closed.difference_update(one for node in picks for one in (search.root, *node.path()))
+            for pick in picks:
+                self._reopen(pick)
         return picks
 
     def _descend(self, taken: set[Node], pending: Counter[Node]) -> Node | None:
@@ -105,7 +108,7 @@ class _Statistics:
         while node is not None and search.root not in taken and search.root not in self._closed:
             if self._wants_children(node):
                 return node
-            alive = [child for child in node.children if self._is_open(child)]
+            alive = self._open_children(node)
             if free := [child for child in alive if child not in taken]:
                 node = self._most_promising(node, free, pending)
             elif not alive and search.has_untried(node):
@@ -121,6 +124,20 @@ class _Statistics:
             return True
         # Further moves join as its visits grow, so that a low place in the ranking is no life sentence.
         return search.has_untried(node) and len(node.children) ** 2 <= node.visits
+
+    def _open_children(self, node: Node) -> list[Node]:
+        """Closed children are dropped, since a root that is sampled again and again has thousands."""
+        earlier, seen = self._open.get(node, ([], 0))
+        alive = [child for child in dict.fromkeys([*earlier, *node.children[seen:]]) if self._is_open(child)]
+        self._open[node] = alive, len(node.children)
+        return alive
+
+    def _reopen(self, leaf: Node) -> None:
+        for node in (self._search.root, *leaf.path()):
+            if node in self._closed:
+                self._closed.remove(node)
+                if node.parent in self._open:
+                    self._open[node.parent][0].append(node)
 
     def _is_open(self, node: Node) -> bool:
         return node.kind == "thought" and node.stage in ("evaluated", "expanded") and node not in self._closed

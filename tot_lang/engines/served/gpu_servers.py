@@ -12,10 +12,9 @@ from tot_lang.engines.served.backend import Reply, Request, Scores, mean
 from tot_lang.engines.served.engine import provider_of
 from tot_lang.engines.served.gbnf import to_gbnf
 from tot_lang.engines.served.openai import Compatible
-from tot_lang.engines.served.patterns import unanchored
 from tot_lang.engines.served.token_paths import TokenPaths, Tokens
 from tot_lang.engines.served.wording import chat_messages
-from tot_lang.query import Choice, Grammar, Json, Prompt, Regex, Shape, Spent
+from tot_lang.query import Choice, Grammar, Json, Prompt, Regex, Shape, Spent, unanchored
 
 TOP_TOKENS = 20
 _NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}}

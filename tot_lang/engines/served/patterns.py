@@ -7,8 +7,6 @@ from functools import cache, lru_cache
 from importlib import import_module
 from typing import Any
 
-from tot_lang.engines.automata import ANCHOR_OR_LITERAL
-
 LAST_CHARACTER = 0x10FFFF
 LARGEST_REPEAT = 1999  # llama.cpp refuses more.
 
@@ -57,11 +55,6 @@ EMPTY = Series(())
 
 def literal(text: str) -> Series:
     return Series(tuple(Characters(((ord(sign), ord(sign)),)) for sign in text))
-
-
-def unanchored(regex: str) -> str:
-    """A shape matches whole, so its anchors say nothing."""
-    return ANCHOR_OR_LITERAL.sub(r"\1", regex)
 
 
 def parse_regex(regex: str) -> Pattern:
