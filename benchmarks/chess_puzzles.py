@@ -33,7 +33,7 @@ def chance(problem):
 
 
 def peak_megabytes():
-    """An upper bound: this process, and the largest of those below it that have ended."""
+    """This process, and the largest of those below it that have ended: the worker, or the engine."""
     unit = 1 if sys.platform == "darwin" else 1024
     own, child = (
         round(resource.getrusage(who).ru_maxrss * unit / 10**6)
