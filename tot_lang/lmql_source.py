@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from tot_lang.query import Choice, Grammar, Json, Regex, Shape, Text
+from tot_lang.query import Choice, Grammar, Json, Regex, Shape, Text, unanchored
 
 MOST_INTEGERS = 1000  # A range of integers is written out, value by value.
 MOST_SCHEMAS = 500  # The parts of a schema, once each $ref is written out.
@@ -90,7 +90,7 @@ def _pattern(shape: Regex | Json) -> str:
             re.compile(shape.pattern)
         except (re.error, RecursionError, OverflowError) as error:
             raise Inexpressible(f"LMQL cannot read the regex: {error}") from None
-        return shape.pattern
+        return unanchored(shape.pattern)
 
     from outlines_core.json_schema import build_regex_from_schema
 

@@ -19,9 +19,8 @@ from tot_lang.engines.served.patterns import (
     Series,
     literal,
     parse_regex,
-    unanchored,
 )
-from tot_lang.query import Choice, Grammar, Json, Regex, Shape, Text
+from tot_lang.query import Choice, Grammar, Json, Regex, Shape, Text, unanchored
 
 LARGEST_GRAMMAR = 200_000
 _THINK = "<think>"
