@@ -34,6 +34,7 @@ class Sample:
     inputs: dict
     free_moves: list = field(default_factory=list)  # Tried wherever the world lists none.
     meaningful: list = field(default_factory=list)  # What is nonsense only elsewhere.
+    prose: bool = False  # Any text is a move.
 
 
 SAMPLES = {
@@ -56,11 +57,15 @@ SAMPLES = {
         ["amount = 0"],
         meaningful=["0000", "1/0"],  # These are lines of Python.
     ),
+    "decision": Sample(
+        {"question": "How do I go?", "options": "Walk,Drive", "facts": "It rains"}, ["It is dry."], prose=True
+    ),
     "evidence": Sample({"prevalence": 0.01, "sensitivities": "0.9,0.8", "false_positive_rates": "0.1,0.2"}),
     "game24": Sample({"numbers": "2 3 4"}),
     "letter_count": Sample({"word": "eye", "letter": "e"}, ["yes", "no"]),
     "physics": Sample({"problem": "A 2 kg ball moves at 3 m/s. Find its energy in J."}),
     "word_problem": Sample({"problem": "Mia has 12 pens and gives 5 away. How many pens are left?"}),
+    "writing": Sample({"task": "Write about rain."}, ["It rained. And then"], prose=True),
 }
 
 
@@ -122,6 +127,8 @@ def test_every_shipped_world_has_a_sample():
 
 def test_the_sample_leads_to_an_answer(walk):
     finished = [visit for visit in walk.visits if visit.outcome.kind in ("complete", "underdetermined")]
+    if not walk.program.world_defines("judge"):  # The tree's steps say where a line ends.
+        finished = walk.visits[len(walk.program.steps) :]
     assert finished
     if walk.program.world_defines("answer"):
         for visit in finished:
@@ -171,8 +178,10 @@ def test_nonsense_gets_a_verdict_with_a_reason(walk):
     for visit in walk.open:
         for move in (move for move in NONSENSE if move not in walk.sample.meaningful):
             verdict = walk.world.step(visit.state, move)
-            assert isinstance(verdict, Verdict), move[:20]
-            assert not verdict.ok and verdict.reason
+            if isinstance(verdict, Verdict):
+                assert not verdict.ok and verdict.reason
+            else:
+                assert walk.sample.prose, move[:20]
 
 
 def test_outcomes_give_their_reasons(walk):
