@@ -36,7 +36,8 @@ def main():
     parser.add_argument("--iterations", type=int, default=12)
     flags = parser.parse_args()
     mended = (flags.project / "cart.py").read_text().replace(*MEND)
-    overrides, verified = {"reasoning.search.max_iterations": flags.iterations}, 0
+    original = {line.strip() for line in mended.splitlines()}
+    overrides, verified, restored = {"reasoning.search.max_iterations": flags.iterations}, 0, 0
     with load("debug", model=flags.model, allow_exec=True, runs=None, overrides=overrides) as tree:
         for right, wrong in BUGS:
             with tempfile.TemporaryDirectory() as folder:
@@ -45,8 +46,9 @@ def main():
                 result = tree(str(project), test=TEST, seconds=5)
             verified += result.status == "verified"
             fix = result.path[-2] if result.answer else ""
-            print(f"{wrong:28}{result.status:12}{result.usage.seconds:5.1f} s  {fix}", flush=True)
-    print(f"verified: {verified} of {len(BUGS)}")
+            restored += bool(fix) and fix.strip() in original
+            print(f"{wrong:28}{result.status:12}{fix}", flush=True)
+    print(f"of {len(BUGS)}: {verified} verified, {restored} with the original line restored")
 
 
 if __name__ == "__main__":
