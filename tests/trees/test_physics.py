@@ -76,7 +76,7 @@ def test_a_value_that_was_left_out_is_a_doubt():
 
 def test_a_hard_rule_rejects_the_move():
     state = after("A rod of 2 m moves at 1.5c.", "length", "length contraction")
-    verdict = WORLD.step(state, "speed = 1.5c, proper length = 2 m")
+    verdict = WORLD.step(state, "speed = 1.5c, rest length = 2 m")
     assert not verdict.ok and "speed of light" in verdict.reason
 
 

@@ -84,9 +84,13 @@ def satisfies(case: Case, x: Expr, number: Expr) -> bool:
     return allowed and sign((case.left - case.right).subs(x, number)) == 0
 
 
+def _compare(a: Expr, b: Expr) -> int:
+    return sign(a - b)
+
+
 def _ordered(points: Sequence[Expr]) -> list[Expr]:
     simplest_first = sorted(set(points), key=lambda point: (len(str(point)), str(point)))
-    ordered = sorted(simplest_first, key=cmp_to_key(lambda a, b: sign(a - b)))
+    ordered = sorted(simplest_first, key=cmp_to_key(_compare))
     return ordered[:1] + [b for a, b in pairwise(ordered) if sign(b - a)]
 
 

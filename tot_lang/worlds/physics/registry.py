@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import entry_points
+from typing import Any
 
 from tot_lang.errors import InputError
 from tot_lang.worlds.physics.skill import GeneralSkill, Skill
@@ -26,7 +27,7 @@ def _installed() -> list[AnySkill]:
 
 
 def _checked(given: object, place: str) -> list[Skill]:
-    skills = list(given) if isinstance(given, list | tuple) else [given]
+    skills: list[Any] = list(given) if isinstance(given, list | tuple) else [given]
     if not all(isinstance(skill, Skill) for skill in skills):
         raise InputError(f"{place} must be a skill or a list of skills, made by law() or procedure()")
     return skills

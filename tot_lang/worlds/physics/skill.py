@@ -4,7 +4,7 @@ import inspect
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 
@@ -76,7 +76,7 @@ class Skill:
     summary: str
     slots: Mapping[str, Slot]
     results: tuple[str, ...]  # The slots that it can compute.
-    compute: Callable[[str, Mapping[str, Expr]], Sequence[Expr]] = field(repr=False)  # Every candidate.
+    compute: Callable[[str, Mapping[str, Expr]], Sequence[Expr]]  # Every candidate.
     rules: Sequence[Rule] = ()
     when: str = ""
 

@@ -111,7 +111,7 @@ def measure(quantity: Expr) -> Unit:
 
 @cache
 def _names() -> dict[str, tuple[Expr, int]]:
-    names = {}
+    names: dict[str, tuple[Expr, int]] = {}
     for table, prefixes, prefix_words in ((_PREFIXED, _PREFIXES, _PREFIX_WORDS), (_PLAIN, {}, {})):
         for spellings, quantity in table.items():
             sign, *words = spellings.split()

@@ -118,7 +118,8 @@ SKILLS = [
         {"force": "N", "distance": "m", "angle": Slot("°", default=0), "work": Slot("J", signed=True)}),
     law("power", FIELD, "energy = power time", {"energy": "J", "power": "W", "time": "s"}),
     law("torque", FIELD, "torque = force arm sin(angle)",
-        {"force": "N", "arm": "m", "angle": Slot("°", default=90), "torque": "N m"}),
+        {"force": "N", "arm": "m", "angle": Slot("°", default=90), "torque": "N m"},
+        when="torque|moment of|turning|N ?m\\b"),  # Or any energy would pass for one, having its units.
     law("Hooke's law", FIELD, "force = spring_constant extension",
         {"spring_constant": "N/m", "extension": "m", "force": "N"}),
     law("spring energy", FIELD, "energy = spring_constant extension^2/2",

@@ -5,7 +5,7 @@ from tot_lang.worlds.physics.skill import Rule, Slot
 
 FIELD = "thermodynamics"
 _ENERGY = Slot("J", signed=True)
-_HEATED = {"mass": "kg", "specific_heat": "J/(kg K)", "heat": _ENERGY}
+_HEATED: dict[str, Slot | str] = {"mass": "kg", "specific_heat": "J/(kg K)", "heat": _ENERGY}
 
 SKILLS = [
     law("ideal gas law", FIELD, "pressure volume = amount R temperature",
