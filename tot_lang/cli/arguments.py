@@ -88,8 +88,25 @@ def build_parser() -> argparse.ArgumentParser:
     export.add_argument("--verified", action="store_true", help="count only answers that code has proved")
     export.add_argument("-o", "--output", metavar="FILE", help="write to this file, not to stdout")
 
+    _serving(command("serve", "serve:serve", "serve the explorer, and an API for live searches", _runs))
     _memory_commands(commands.add_parser("memory", help="list, clear or add to the memory of earlier runs"))
     return parser
+
+
+def _serving(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("trees", nargs="*", metavar="TREE", help="trees to offer (default: the shipped ones)")
+    parser.add_argument("--host", default="127.0.0.1", help="any but a loopback address needs TOT_TOKEN")
+    parser.add_argument("--port", type=int, default=8024, metavar="N", help="0 is any free (default: 8024)")
+    _engine(parser)
+    parser.add_argument(
+        "--profile", action="append", default=[], metavar="NAME=MODEL", help="offer a model under this name"
+    )
+    for name, default, what in (
+        ("expansions", 64, "for each search"),
+        ("concurrent", 16, "searches at once"),
+    ):
+        summary = f"{what} (default: {default})"
+        parser.add_argument(f"--max-{name}", type=positive, default=default, metavar="N", help=summary)
 
 
 def _memory_commands(parser: argparse.ArgumentParser) -> None:
@@ -143,11 +160,15 @@ def _named_inputs(parser: argparse.ArgumentParser) -> None:
 
 
 def _model(parser: argparse.ArgumentParser) -> None:
+    _engine(parser)
+    parser.add_argument("--allow-exec", action="store_true", help="let a tree run commands; it is no sandbox")
+
+
+def _engine(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model", metavar="M", help="a GGUF path, hf:owner/repo[/file.gguf], provider:name or random"
     )
     _runtime(parser)
-    parser.add_argument("--allow-exec", action="store_true", help="let a tree run commands; it is no sandbox")
     parser.add_argument("--threads", type=positive, metavar="N", help="CPU threads for the model")
     parser.add_argument("--context", type=positive, metavar="N", help="tokens that the model's cache holds")
     parser.add_argument("--gpu-layers", type=int, metavar="N", help="layers to put on the GPU; -1 is all")

@@ -1,0 +1,55 @@
+"""`tot serve`."""
+
+import asyncio
+import contextlib
+import os
+import sys
+from argparse import Namespace
+from importlib.util import find_spec
+from pathlib import Path
+
+from tot_lang.api.shared import SharedModel
+from tot_lang.cli.arguments import pair
+from tot_lang.engines.base import EngineSettings
+from tot_lang.errors import InputError
+
+
+def serve(flags: Namespace) -> int:
+    if not (find_spec("fastapi") and find_spec("uvicorn")):
+        raise InputError('tot serve needs FastAPI and uvicorn. In the checkout, run: pip install ".[serve]"')
+    from tot_lang.server.guard import TOKEN_VARIABLE, require_token
+    from tot_lang.server.offer import Offer
+    from tot_lang.server.serving import Server
+    from tot_lang.server.sessions import Caps
+
+    token = os.environ.get(TOKEN_VARIABLE) or None
+    require_token(flags.host, token)
+    offer = Offer(flags.trees, _profiles(flags), Path(flags.runs).expanduser().absolute())
+    for cause in offer.left_out:
+        print(cause, file=sys.stderr)
+
+    def announce(address: str) -> None:
+        print(f"Serving on {address}", flush=True)
+        if token:
+            print(f"Open {address}/#token= followed by the value of {TOKEN_VARIABLE}", flush=True)
+
+    async def listen() -> None:
+        caps = Caps(flags.max_expansions, flags.max_concurrent)
+        await Server(offer, caps, token, announce).listen(flags.host, flags.port)
+
+    # A busy search then keeps the interpreter from a request for 1 ms at a time, not 5.
+    sys.setswitchinterval(0.001)
+    with contextlib.closing(offer), contextlib.suppress(KeyboardInterrupt):
+        asyncio.run(listen())
+    return 0
+
+
+def _profiles(flags: Namespace) -> dict[str, SharedModel]:
+    named: list[tuple[str, str | None]] = [pair(text, "--profile") for text in flags.profile]
+    if flags.model or not named:
+        named.insert(0, ("default", flags.model))
+    if len(dict(named)) < len(named):
+        raise InputError("each --profile needs a name of its own, and that of --model is 'default'")
+    settings = EngineSettings(flags.threads, flags.context, flags.gpu_layers)
+    models = {model: SharedModel(model, settings, flags.runtime) for _, model in named}
+    return {name: models[model] for name, model in named}

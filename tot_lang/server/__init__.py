@@ -1,0 +1,1 @@
+"""`tot serve`: live searches over HTTP."""

@@ -1,0 +1,30 @@
+"""A session in full."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+from tot_lang.analysis.overlays import categories
+from tot_lang.explorer.tree_json import tree_json
+from tot_lang.search.run import score_of
+from tot_lang.server.bodies import Candidate, Detail, Summary
+from tot_lang.store import fold, read_events
+
+
+def detail(folder: Path, summary: Summary) -> Detail:
+    """The tree as it stood at the summary's last event."""
+    tree = fold(read_events(folder)[: summary.events], folder)
+    overlay = categories(folder)
+    drawn = tree_json(tree, overlay)
+    chosen = summary.result and summary.result.node
+    ranked = sorted(tree.walk(), key=lambda node: (-score_of(node), -node.depth))
+    answers = [node.answered for node in ranked if node.answered and node.stage == "final"]
+    answers.sort(key=lambda answered: answered.node != chosen)
+    return Detail(
+        **dict(summary),
+        format=drawn["format"],
+        nodes=drawn["nodes"],
+        frontier=[node.id for node in ranked if node.stage == "evaluated" and node.kind != "conclusion"],
+        candidates=[Candidate.model_validate(answered, from_attributes=True) for answered in answers],
+        usage=asdict(tree.usage),
+        categories=overlay,
+    )

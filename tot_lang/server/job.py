@@ -1,0 +1,33 @@
+"""Work on a thread and event loop of its own, since a tree's code or a long replay can block a loop."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable, Coroutine
+from typing import Any, Generic, TypeVar
+
+from tot_lang.server.errors import Refusal
+from tot_lang.worlds.runner import in_thread
+
+T = TypeVar("T")
+
+
+class Job(Generic[T]):
+    def __init__(self, work: Coroutine[Any, Any, T]) -> None:
+        self._loop = asyncio.new_event_loop()
+        self._task = self._loop.create_task(work)
+        self.outcome = asyncio.wrap_future(in_thread(self._run))
+
+    def _run(self) -> T:
+        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+            try:
+                return runner.get_loop().run_until_complete(self._task)
+            except asyncio.CancelledError:
+                raise Refusal(409, "the session was deleted, or the server is stopping") from None
+
+    def call(self, function: Callable[[], object]) -> None:
+        """On the job's own loop, unless that has ended."""
+        with contextlib.suppress(RuntimeError):
+            self._loop.call_soon_threadsafe(function)
+
+    def cancel(self) -> None:
+        self.call(self._task.cancel)

@@ -1,0 +1,92 @@
+"""The trees and models that the operator offers. A request can name nothing else."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from tot_lang.api.shared import SharedModel
+from tot_lang.api.tree_of_thoughts import TreeOfThoughts, load, program_of
+from tot_lang.errors import ConfigError, InputError
+from tot_lang.lang.inputs import Input, bind
+from tot_lang.lang.program import Program
+from tot_lang.lang.source import SHIPPED, shipped_trees, suggest
+from tot_lang.server.bodies import NewSession, OfferedInput, OfferedTree
+
+FOR_A_BARE_PROBLEM = "open_question"
+
+
+class Offer:
+    def __init__(self, trees: Sequence[str], profiles: Mapping[str, SharedModel], runs: Path) -> None:
+        """Without `trees`, every shipped tree that can be offered; `left_out` says why the others cannot."""
+        self.runs = runs
+        self.profiles = profiles
+        self.left_out: list[str] = []
+        self._programs: dict[str, Program] = {}
+        self._loaded: dict[tuple[str, str], TreeOfThoughts] = {}
+        for tree in trees or [str(SHIPPED / name) for name in shipped_trees()]:
+            try:
+                self._add(tree)
+            except (ConfigError, InputError) as error:
+                if trees:
+                    raise
+                self.left_out.append(str(error))
+
+    def _add(self, tree: str) -> None:
+        for profile, model in self.profiles.items():
+            loaded = load(tree, model=model, runs=self.runs)
+            program = program_of(loaded)
+            _require_harmless(program)
+            if (program.name, profile) in self._loaded:
+                raise InputError(f"two trees are named {program.name}. Rename the folder or file of one.")
+            self._programs[program.name] = program
+            self._loaded[program.name, profile] = loaded
+
+    def trees(self) -> list[OfferedTree]:
+        return [
+            OfferedTree(
+                name=name,
+                description=program.spec.initial.description,
+                inputs=[OfferedInput.model_validate(one, from_attributes=True) for one in _remote(program)],
+            )
+            for name, program in self._programs.items()
+        ]
+
+    def tree(self, name: str, profile: str) -> TreeOfThoughts:
+        for kind, wanted, offered in (("tree", name, self._programs), ("profile", profile, self.profiles)):
+            if wanted not in offered:
+                raise InputError(
+                    f"no {kind} named {wanted!r:.80} is offered. {suggest(wanted[:80], offered)}"
+                )
+        return self._loaded[name, profile]
+
+    def resolve(self, asked: NewSession) -> tuple[str, str, dict[str, object]]:
+        """The tree, the profile and the typed inputs that a request asks for."""
+        name = FOR_A_BARE_PROBLEM if asked.tree is None else asked.tree
+        profile = next(iter(self.profiles)) if asked.profile is None else asked.profile
+        program = program_of(self.tree(name, profile))
+        for one in program.inputs:
+            if one.local and one.name in asked.inputs:
+                raise InputError(f"the input '{one.name}' is local, so a request cannot set it")
+        first = [asked.problem_context.problem_statement] if asked.problem_context else []
+        return name, profile, bind(_remote(program), first, asked.inputs)
+
+    def close(self) -> None:
+        for tree in self._loaded.values():
+            tree.close()
+        for model in self.profiles.values():
+            model.close()
+
+
+def _remote(program: Program) -> list[Input]:
+    return [one for one in program.inputs if not one.local]
+
+
+def _require_harmless(program: Program) -> None:
+    # Even with its inputs fixed, a user's own thought would become the code that such a tree runs.
+    if program.spec.initial.executes:
+        raise InputError(f"{program.name} cannot be offered: it runs commands or code")
+    for one in program.inputs:
+        if one.local and one.required:
+            raise InputError(
+                f"{program.name} cannot be offered: no request may set its local input '{one.name}', "
+                "which has no default"
+            )

@@ -1,0 +1,222 @@
+"""One live search: running it in the background, pausing it and editing it."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from pathlib import Path
+from typing import Literal, TypeVar
+
+from tot_lang.analysis.baselines import plain
+from tot_lang.api.live import LiveSearch
+from tot_lang.api.running import ENDED_FOR_GOOD
+from tot_lang.api.tree_of_thoughts import TreeOfThoughts
+from tot_lang.code import describe
+from tot_lang.errors import InputError, TotError
+from tot_lang.events import Event
+from tot_lang.server.bodies import Outcome, Review, State, Summary
+from tot_lang.server.errors import Refusal
+from tot_lang.server.job import Job
+from tot_lang.server.offer import Offer
+from tot_lang.server.progress import Progress
+from tot_lang.server.record import Record
+from tot_lang.store import read_tree_of
+
+T = TypeVar("T")
+Steering = Literal["note", "thought", "resample"]
+
+
+def tree_of(record: Record, offer: Offer) -> TreeOfThoughts:
+    tree = offer.tree(record.tree, record.profile).using(seed=record.seed)
+    return plain(tree) if record.plain_of else tree
+
+
+class Session:
+    """Used from the server's loop alone. Its commands take turns, and do their work in jobs."""
+
+    def __init__(self, folder: Path, record: Record, offer: Offer, require_room: Callable[[], None]) -> None:
+        self.id = folder.name
+        self.folder = folder
+        self.record = record
+        self.plain: str | None = None
+        self.closed = False
+        self.deleted = False
+        self.changed = asyncio.Event()  # Set once, and then replaced.
+        self._offer = offer
+        self._require_room = require_room
+        self._loop = asyncio.get_running_loop()
+        self._progress = Progress()
+        self._error: str | None = None
+        self._turn = asyncio.Lock()
+        self._commands = 0
+        self._job: Job[object] | None = None
+        self._live: LiveSearch | None = None
+        self._background: asyncio.Task[int | None] | None = None
+        self._is_waking = False
+
+    @property
+    def busy(self) -> bool:
+        return self._commands > 0 or self._background is not None
+
+    async def summary(self) -> Summary:
+        # Read first, so that a session never looks idle before its last events are counted.
+        busy, error = self.busy, self._error
+        progress = await self._catch_up()
+        finished = None if busy else progress.finished
+        result = finished and Outcome.model_validate(dict.fromkeys(Outcome.model_fields) | finished)
+        if result and result.stopped_by == "error":
+            error = error or result.evidence
+        state: State = "finished" if result and result.stopped_by in ENDED_FOR_GOOD else "paused"
+        return Summary(
+            session_id=self.id,
+            state="running" if busy else "failed" if error else state,
+            error=error,
+            expansions=progress.expansions,
+            events=progress.events,
+            plain=self.plain,
+            result=result or None,
+            inputs=progress.inputs,
+            **self.record.model_dump(mode="json", exclude={"seed"}),
+        )
+
+    async def start(self, expansions: int | None = None, *, step: bool = False) -> None:
+        """Go on in the background. A search that is running already is left as it is."""
+        async with self._command():
+            if self._background is not None:
+                if step or expansions:
+                    raise Refusal(409, "the search is running. Pause it first.")
+                return
+            done, cap = (await self._catch_up()).expansions, self.record.max_expansions
+            until = done + expansions if expansions else cap
+            if until <= done:
+                advice = 'To go on, run it with a body such as {"expansions": 16}.'
+                raise Refusal(409, f"the search has reached its cap of {cap} expansions. {advice}")
+            if until > cap:
+                raised = self.record.model_copy(update={"max_expansions": until})
+                raised.write(self.folder)
+                self.record = raised
+            self.launch(until, step=step)
+
+    def launch(self, until: int, *, step: bool = False) -> None:
+        """For a caller that has made sure of its room and its turn."""
+        self._error = None
+        self._background = asyncio.create_task(self._run(until, step))
+
+    async def pause(self) -> None:
+        async with self._turn:
+            await self._stop()
+
+    async def steer(self, kind: Steering, node: str, text: str = "") -> None:
+        async with self._editing(node):
+            await self._work(lambda live: live.edit(kind, node, text))
+
+    async def prune(self, node: str, reason: str, *, overrule: bool) -> Review | None:
+        async def reviewed(live: LiveSearch) -> Review | None:
+            review = None if overrule else await live.review_pruning(node, reason)
+            if review is None or review.approved:
+                await live.edit("prune", node, reason=reason)
+            return review and Review.model_validate(review, from_attributes=True)
+
+        async with self._editing(node):
+            return await self._work(reviewed)
+
+    async def close(self) -> None:
+        """Stop at once, even in the middle of a model call."""
+        self.closed = True
+        self._announce()
+        if job := self._job:
+            job.cancel()
+            await asyncio.wait([job.outcome])
+
+    @contextlib.asynccontextmanager
+    async def _command(self) -> AsyncIterator[None]:
+        try:
+            self._offer.tree(self.record.tree, self.record.profile)
+        except InputError as error:
+            raise Refusal(409, f"this session can only be read now: {error}") from None
+        if not self.busy:
+            self._require_room()
+        self._commands += 1
+        try:
+            async with self._turn:
+                yield
+        finally:
+            self._commands -= 1
+            self._announce()
+
+    @contextlib.asynccontextmanager
+    async def _editing(self, node: str) -> AsyncIterator[None]:
+        """Hold a running search still meanwhile."""
+        if node not in (await asyncio.to_thread(read_tree_of, self.folder)).nodes:
+            raise Refusal(404, f"the session has no node {node!r:.80}")
+        async with self._command():
+            until = await self._stop()
+            try:
+                yield
+                self._error = None
+            finally:
+                if until is not None:
+                    self.launch(until)
+
+    async def _stop(self) -> int | None:
+        """Returns how far the search was to go, if this has cut it short."""
+        if (background := self._background) is None:
+            return None
+        # Asked again and again, since a job that is only starting has no search to pause yet.
+        while not background.done():
+            if self._job is not None:
+                self._job.call(lambda: self._live and self._live.pause())
+            await asyncio.wait([background], timeout=0.02)
+        return background.result()
+
+    async def _run(self, until: int, step: bool) -> int | None:
+        try:
+            left = until - (await self._catch_up()).expansions
+            iterations = 1 if step else None
+            if left > 0:
+                result = await self._work(lambda live: live.run(expansions=left, iterations=iterations))
+                return until if result.stopped_by == "callback" and not step else None
+        except TotError as error:
+            self._error = str(error)
+        except Exception as error:
+            self._error = describe(error)
+            logging.getLogger(__name__).exception("%s has failed", self.id)
+        finally:
+            self._background = None
+            self._announce()
+        return None
+
+    async def _work(self, use: Callable[[LiveSearch], Awaitable[T]]) -> T:
+        async def work() -> T:
+            self._live = LiveSearch(tree_of(self.record, self._offer), self.folder, self._on_event)
+            return await use(self._live)
+
+        self._require_open()
+        self._job = job = Job(work())
+        try:
+            return await job.outcome
+        finally:
+            self._job = self._live = None
+
+    async def _catch_up(self) -> Progress:
+        try:
+            self._progress = progress = await asyncio.to_thread(self._progress.advanced, self.folder)
+        except InputError:
+            self._require_open()
+            raise
+        return progress
+
+    def _require_open(self) -> None:
+        if self.closed:
+            raise Refusal(404, f"the session {self.id} is closed")
+
+    def _on_event(self, _: Event) -> None:
+        """Called on the job's thread. A burst of events wakes the server's loop once."""
+        if not self._is_waking:
+            self._is_waking = True
+            self._loop.call_soon_threadsafe(self._announce)
+
+    def _announce(self) -> None:
+        self._is_waking = False
+        changed, self.changed = self.changed, asyncio.Event()
+        changed.set()
