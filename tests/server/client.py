@@ -70,8 +70,8 @@ def endless(name="endless", initial="", checks=None):
     """A tree that only its cap stops: one expansion an iteration, each with two thoughts."""
     reasoning = """
         stopping: {items: []}
-        search: {strategy: best_first, width: 1, branches: 2, max_iterations: 100000}
-        budget: {seconds: null, nodes: null, tokens: null}
+        search: {strategy: best_first, width: 1, branches: 2, max_iterations: null}
+        budget: {nodes: 100000}
     """
     return write_tree(name, initial, reasoning, checks=checks)
 
