@@ -13,6 +13,7 @@ Phase = Literal["select", "review", "generate", "evaluate"]
 Stage = Literal[
     "proposed", "calculated", "evaluated", "reflected", "expanded", "merged", "soft_pruned", "pruned", "final"
 ]
+EditKind = Literal["prune", "note", "thought", "resample"]
 Status = Literal["verified", "unverified", "underdetermined", "no_answer"]
 
 # A node's life. The stages that are not listed here are its last.
@@ -22,6 +23,7 @@ NEXT_STAGES: dict[Stage, tuple[Stage, ...]] = {
     "evaluated": ("expanded", "reflected", "merged", "pruned", "final"),
     "reflected": ("soft_pruned", "pruned", "final"),
     "expanded": ("evaluated", "pruned", "final"),
+    "final": ("pruned",),  # By the user.
 }
 
 
@@ -42,6 +44,25 @@ class Trajectory:
     thoughts: list[str]
     actions: list[str | None]
     answer: str
+
+
+@dataclass(frozen=True, slots=True)
+class Given:
+    """A thought that is handed to the search, and not asked of the model."""
+
+    text: str
+    action: str | None = None
+    line: str | None = None
+    likelihood: float | None = None
+    blocked: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Fork:
+    """How a run departs from its tree's own way: the children of some nodes, and one temperature for all."""
+
+    given: dict[str, list[Given]]
+    temperature: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +97,7 @@ class Started(Event):
     live: bool = False  # It holds Python objects, so only the program that has them can resume it.
     problem: str | None = None  # The prompt without its examples.
     recalled: list[Trajectory] | None = None  # The examples that came from memory.
+    fork: Fork | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -196,6 +218,29 @@ class Visited(Event):
 
 
 @dataclass(frozen=True, slots=True)
+class Edited(Event):
+    """The user has changed the tree. It takes effect once this iteration is whole."""
+
+    type = "edited"
+    iteration: int
+    kind: EditKind
+    node: str
+    text: str | None = None
+    reason: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Reviewed(Event):
+    """The review model's word on removing a node, which the user may overrule."""
+
+    type = "reviewed"
+    node: str
+    approved: bool
+    reason: str
+    chance: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Noticed(Event):
     """Something fell short of what the tree asked for, and the user should know."""
 
@@ -230,6 +275,8 @@ EVENTS: dict[str, type[Event]] = {
         Settled,
         Answered,
         Visited,
+        Edited,
+        Reviewed,
         Noticed,
         Finished,
     )

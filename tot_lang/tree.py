@@ -54,6 +54,17 @@ class Node:
             node = node.parent
         return nodes[::-1]
 
+    def written(self) -> str:
+        """What it adds to the reasoning."""
+        return f"Answer: {self.text}\n" if self.kind == "conclusion" else self.line or f"{self.text}\n"
+
+    def walk(self) -> Iterator["Node"]:
+        """This node and all below it, each before its children."""
+        stack = [self]
+        while stack:
+            yield (node := stack.pop())
+            stack += reversed(node.children)
+
 
 @dataclass(slots=True)
 class Tally:
@@ -102,10 +113,7 @@ class Tree:
 
     def walk(self) -> Iterator[Node]:
         """Every node, each before its children."""
-        stack = [self.root] if self.nodes else []
-        while stack:
-            yield (node := stack.pop())
-            stack += reversed(node.children)
+        return self.root.walk() if self.nodes else iter(())
 
     def prompt(self, call: Called) -> str:
         return self.started.prompt[: call.shared] + call.prompt
@@ -117,7 +125,7 @@ class Tree:
             case Settled():
                 node = self.nodes[event.node]
                 node.stage, node.score = event.stage, event.score
-                node.reason, node.same_as = event.reason, event.same_as
+                node.reason, node.same_as, node.answered = event.reason, event.same_as, None
             case Judged():
                 self.nodes[event.node].judgements[event.criterion] = event
             case Called():
@@ -137,7 +145,14 @@ class Tree:
             case Started():
                 self.started, self.limits, self.model = event, event.limits, event.model
             case Resumed():
+                self._withdraw_last_resort()
                 self.finished, self.limits, self.model = None, event.limits, event.model
+
+    def _withdraw_last_resort(self) -> None:
+        """An answer that stood on a thought held only for as long as the search had stopped."""
+        node = self.nodes.get(self.finished.node or "") if self.finished else None
+        if node and node.answered and node.kind != "conclusion":
+            node.answered, node.stage = None, "expanded" if node.children else "evaluated"
 
     def _add(self, event: Proposed) -> None:
         parent = None if event.parent is None else self.nodes[event.parent]

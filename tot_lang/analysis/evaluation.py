@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from tot_lang.analysis.datasets import Grade, Problem
-from tot_lang.api.tree_of_thoughts import TreeOfThoughts, with_memory_as_it_is
+from tot_lang.api.tree_of_thoughts import TreeOfThoughts
 from tot_lang.errors import InputError
 from tot_lang.search.result import Result
 from tot_lang.search.waves import together
@@ -45,7 +45,7 @@ async def evaluate(
     on_scored: Callable[[Scored], None],
 ) -> list[Scored]:
     """Problems run side by side and share the engine's batches. `common` inputs go to them all."""
-    tree, turns = with_memory_as_it_is(tree), asyncio.Semaphore(concurrency)
+    tree, turns = tree, asyncio.Semaphore(concurrency)
 
     async def solve(problem: Problem) -> Scored:
         try:

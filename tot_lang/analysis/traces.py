@@ -32,7 +32,7 @@ def labelled_steps(tree: Tree, *, verified_only: bool) -> Iterator[Row]:
         if node.parent in good and (_is_rejected(node) or (node.answered and node in good)):
             path = node.path()
             steps = {
-                "completions": [_line(one).rstrip("\n") for one in path],
+                "completions": [one.written().rstrip("\n") for one in path],
                 "labels": [one in good for one in path],
             }
             yield {"prompt": _problem(tree), **steps, "judged_by": _judge(node), **_origin(tree, node)}
@@ -44,9 +44,9 @@ def preference_pairs(tree: Tree, *, verified_only: bool) -> Iterator[Row]:
     for node in tree.walk():
         if better := [child for child in node.children if child in good]:
             chosen = max(better, key=lambda child: child.score or 0.0)
-            prompt = f"{_problem(tree)}\n" + "".join(map(_line, node.path()))
+            prompt = f"{_problem(tree)}\n" + "".join(map(Node.written, node.path()))
             for rejected in filter(_is_rejected, node.children):
-                pair = {"chosen": _line(chosen), "rejected": _line(rejected)}
+                pair = {"chosen": chosen.written(), "rejected": rejected.written()}
                 yield {"prompt": prompt, **pair, "judged_by": _judge(rejected), **_origin(tree, rejected)}
 
 
@@ -76,12 +76,8 @@ def _problem(tree: Tree) -> str:
     return (tree.started.problem or tree.started.prompt).rstrip("\n")
 
 
-def _line(node: Node) -> str:
-    return f"Answer: {node.text}\n" if node.kind == "conclusion" else node.line or f"{node.text}\n"
-
-
 def _written(node: Node) -> str:
-    return "".join(map(_line, node.path())).rstrip("\n")
+    return "".join(map(Node.written, node.path())).rstrip("\n")
 
 
 def _origin(tree: Tree, node: Node) -> Row:

@@ -10,13 +10,24 @@ from tot_lang.api import records
 from tot_lang.api.shared import SharedModel
 from tot_lang.engines.registry import lasting_name
 from tot_lang.errors import InputError
-from tot_lang.events import Called, Entered, Event, Finished, Noticed, Resumed, Started
+from tot_lang.events import (
+    Called,
+    Edited,
+    Entered,
+    Event,
+    Finished,
+    Fork,
+    Noticed,
+    Resumed,
+    Started,
+    Trajectory,
+)
 from tot_lang.lang.compiler import compile_tree
 from tot_lang.lang.program import Program
 from tot_lang.lang.source import Source, overridden
 from tot_lang.lang.targets import lmql
 from tot_lang.memory import Memory
-from tot_lang.search.budget import Budget
+from tot_lang.search.budget import Budget, Gate
 from tot_lang.search.calls import Calls
 from tot_lang.search.driver import drive
 from tot_lang.search.journal import Journal, OnEvent
@@ -48,6 +59,9 @@ class Setup:
     explain: bool = False
     allow_exec: bool = False
     last_memory: int | None = None  # Later entries are not recalled.
+    recalled: Sequence[Trajectory] | None = None  # In place of asking the memory.
+    fork: Fork | None = None
+    gate: Gate | None = None
 
     def __post_init__(self) -> None:
         if self.model.runtime == "lmql":
@@ -64,8 +78,8 @@ class Setup:
 async def start(setup: Setup, inputs: Mapping[str, object]) -> Result:
     program = setup.program
     setup.require_consent(program)
-    memory, recalled = program.spec.initial.memory, []
-    if memory:
+    memory, recalled = program.spec.initial.memory, setup.recalled or ()
+    if memory and setup.recalled is None:
         recall = Memory(memory.file).recall
         recalled = await asyncio.to_thread(recall, program.name, inputs, memory.examples, setup.last_memory)
     problem = await pose(program, inputs, recalled)
@@ -77,11 +91,11 @@ async def start(setup: Setup, inputs: Mapping[str, object]) -> Result:
             stack.callback(log.close)
         folder = log.folder if log else None
         journal = Journal(log, setup.on_event)
-        journal.emit(replace(started, run=folder.name if folder else None))
-        return await _search(setup, program, problem, journal, Budget(started.limits), folder)
+        journal.emit(replace(started, run=folder.name if folder else None, fork=setup.fork))
+        return await _search(setup, program, problem, journal, Budget(started.limits, 0, setup.gate), folder)
 
 
-async def resume(setup: Setup, folder: Path) -> Result:
+async def resume(setup: Setup, folder: Path, edit: Edited | None = None) -> Result:
     """Search again from the root, with every finished call and verdict taken from the log."""
     with contextlib.closing(RunLog(folder)) as log:
         events = read_events(folder)
@@ -92,14 +106,25 @@ async def resume(setup: Setup, folder: Path) -> Result:
         setup.require_consent(program)
         problem = await pose(program, started.inputs, started.recalled or ())
         limits = records.limits_on_resuming(program, earlier)
-        is_replay = earlier.finished is not None and earlier.finished.stopped_by in ENDED_FOR_GOOD
-        journal = Journal(None if is_replay else log, setup.on_event, events)
+        is_replay = edit is None and has_ended(events)
+        journal = Journal(
+            None if is_replay else log, None if is_replay and setup.gate else setup.on_event, events
+        )
         for event in events:
             if isinstance(event, Started | Resumed | Called | Noticed | Finished):
                 journal.tree.apply(event)
         journal.emit(Resumed(lasting_name(setup.model.name), limits, records.now()))
-        budget = Budget(limits, _last_iteration(events) + is_replay)
-        return await _search(setup, program, problem, journal, budget, folder)
+        edits = [event for event in events if isinstance(event, Edited)]
+        if edit:
+            edits.append(replace(edit, iteration=_last_iteration(events)))
+            journal.emit(edits[-1])
+        budget = Budget(limits, _last_iteration(events) + is_replay, setup.gate)
+        return await _search(setup, program, problem, journal, budget, folder, edits)
+
+
+def has_ended(events: Sequence[Event]) -> bool:
+    last = next((event for event in reversed(events) if isinstance(event, Finished | Resumed)), None)
+    return isinstance(last, Finished) and last.stopped_by in ENDED_FOR_GOOD
 
 
 def _last_iteration(events: Sequence[Event]) -> int:
@@ -107,15 +132,24 @@ def _last_iteration(events: Sequence[Event]) -> int:
 
 
 async def _search(
-    setup: Setup, program: Program, problem: Problem, journal: Journal, budget: Budget, folder: Path | None
+    setup: Setup,
+    program: Program,
+    problem: Problem,
+    journal: Journal,
+    budget: Budget,
+    folder: Path | None,
+    edits: Sequence[Edited] = (),
 ) -> Result:
     for warning in program.warnings:
         journal.notice(warning.message)
     calls = Calls(setup.model.engine, journal, budget)
     rules = Rules(program.world, setup.runner) if program.world else None
     run = Run(program, journal.tree.started.seed, journal, budget, calls, setup.runner, rules)
+    run.edits.extend(edits)
+    if fork := journal.tree.started.fork:
+        run.program, run.given = program.at_temperature(fork.temperature), dict(fork.given)
     answers = await drive(run, problem, explain=setup.explain)
-    if run.has_proof and (memory := program.spec.initial.memory):
+    if run.has_proof and not fork and (memory := program.spec.initial.memory):
         try:
             await asyncio.to_thread(Memory(memory.file).keep, journal.tree)
         except InputError as error:

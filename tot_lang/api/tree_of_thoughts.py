@@ -19,7 +19,6 @@ from tot_lang.events import Event
 from tot_lang.lang.inputs import bind
 from tot_lang.lang.program import Program
 from tot_lang.lang.source import Source, from_dicts, read_tree, suggest
-from tot_lang.memory import Memory
 from tot_lang.narration import Narrator
 from tot_lang.search.journal import OnEvent
 from tot_lang.search.result import Result
@@ -31,7 +30,7 @@ Section = Mapping[str, Any] | None
 
 
 class Options(TypedDict, total=False):
-    model: Model | None
+    model: Model | SharedModel | None
     """A GGUF path, `hf:owner/repo[/file.gguf]`, `provider:name` or `random`."""
     seed: int
     runs: str | os.PathLike[str] | None
@@ -79,12 +78,14 @@ class TreeOfThoughts:
         program = compiled(source, options.get("overrides"))
         program = _steered(program, options.get("inject"), options.get("conditions"), options.get("memory"))
         settings = EngineSettings(options.get("threads"), options.get("context"), options.get("gpu_layers"))
-        runs = options.get("runs", DEFAULT_RUNS)
+        runs, model = options.get("runs", DEFAULT_RUNS), options.get("model")
         self._turns = Turns(options.get("max_concurrent", 16))
         self._runners: weakref.WeakSet[CodeRunner] = weakref.WeakSet()
         self._setup = Setup(
             program=program,
-            model=SharedModel(options.get("model"), settings, options.get("runtime")),
+            model=model
+            if isinstance(model, SharedModel)
+            else SharedModel(model, settings, options.get("runtime")),
             runner=self._new_runner(program),
             seed=options.get("seed", 0),
             runs=None if runs is None else Path(runs).expanduser(),
@@ -213,12 +214,14 @@ def program_of(tree: TreeOfThoughts) -> Program:
     return tree._setup.program
 
 
-def with_memory_as_it_is(tree: TreeOfThoughts) -> TreeOfThoughts:
-    """The same tree, recalling nothing stored from now on, so that the order of calls cannot matter."""
+def setup_of(tree: TreeOfThoughts) -> Setup:
+    return tree._setup
+
+
+def altered(tree: TreeOfThoughts, **changes: Any) -> TreeOfThoughts:
+    """The same tree with other fields in its Setup, for the layers above this one."""
     variant = copy.copy(tree)
-    if memory := program_of(tree).spec.initial.memory:
-        last = max((entry.id for entry in Memory(memory.file).entries()), default=0)
-        variant._setup = replace(tree._setup, last_memory=last)
+    variant._setup = replace(tree._setup, **changes)
     return variant
 
 

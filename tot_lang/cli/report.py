@@ -34,7 +34,7 @@ def result_json(result: Result) -> dict[str, Any]:
 
 
 def spent(tally: Tally) -> str:
-    cost = "" if tally.cost is None else f", cost {tally.cost:.4f}"
+    cost = "" if tally.cost is None else f", cost {tally.cost:.4g}"
     tokens = f"{tally.tokens_evaluated:,} tokens evaluated of {tally.tokens_requested:,} requested"
     return f"{tally.calls:,} model call{'' if tally.calls == 1 else 's'}, {tokens}{cost}"
 

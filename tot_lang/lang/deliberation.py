@@ -61,3 +61,16 @@ def consistency_query(program: Program, view: View, result: str) -> Query:
     assert program.deliberation.consistent is not None
     question = program.deliberation.consistent.render(view.scope(result=result))
     return prompts.yes_or_no(prompts.concluded(program, view, result), question)
+
+
+def removal_query(line: Prompt, step: str, reason: str) -> Query:
+    """Whether a user's wish to remove the last step of a line is sound."""
+    because = f" The reason given: {' '.join(reason.split())}" if reason else ""
+    return prompts.yes_or_no(
+        line, f'Should "{" ".join(step.split())}" be dropped as wrong or unhelpful?{because}'
+    )
+
+
+def removal_reason_query(asked: Query, *, approved: bool) -> Query:
+    text = continued(asked.prompt.text, "Yes, because" if approved else "No, because")
+    return Query(Prompt(text, asked.prompt.messages), Text(), 48, role="review")

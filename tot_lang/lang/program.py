@@ -1,7 +1,7 @@
 """A compiled tree: everything that the search needs, checked and ready."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from tot_lang.code import Code
@@ -146,6 +146,12 @@ class Program:
     def has_opponent(self) -> bool:
         """A finished state is then no answer by itself, since the other side may avoid it."""
         return self.strategy == "adversarial"
+
+    def at_temperature(self, temperature: float) -> "Program":
+        """With one temperature for all that branches, whatever the tree sets."""
+        steps = tuple(replace(step, temperature=temperature) for step in self.steps)
+        conclusion = self.conclusion if steps else replace(self.conclusion, temperature=temperature)
+        return replace(self, steps=steps, conclusion=conclusion)
 
     def steps_after(self, depth: int) -> tuple[Step, ...]:
         """The ways to write the thought after `depth` others; none once the steps are done."""

@@ -66,6 +66,13 @@ def _notes(program: Program) -> str:
     )
 
 
+def noted(prompt: Prompt, note: str) -> Prompt:
+    """An opening with a user's note after its problem."""
+    if not prompt.messages:
+        return Prompt(f"{_on_new_line(prompt.text)}Note: {note}\n")
+    return follow_up(prompt, f"Note: {note}")
+
+
 def bare_opening(program: Program, values: Mapping[str, object]) -> Prompt:
     """The problem alone, as an example states it."""
     problem = program.prompt.render(values)

@@ -3,17 +3,22 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 
 from tot_lang.events import Limits
 from tot_lang.search.journal import Halt
 
+# Asked before each new iteration, with its number and how many nodes it selects. It may raise Halt.
+Gate = Callable[[int, int], None]
+PAUSED = "paused"
+
 
 class Budget:
-    def __init__(self, limits: Limits, replayed: int = 0) -> None:
+    def __init__(self, limits: Limits, replayed: int = 0, gate: Gate | None = None) -> None:
         """The clock stands still until the search is back at iteration `replayed`."""
         self.limits = limits
         self._replayed = replayed
+        self._gate = gate
         self._used = 0.0
         self._since: float | None = None
         self._timeout: asyncio.Timeout | None = None
@@ -21,6 +26,10 @@ class Budget:
     @property
     def seconds(self) -> float:
         return self._used + (0.0 if self._since is None else time.monotonic() - self._since)
+
+    def admit(self, iteration: int, nodes: int) -> None:
+        if self._gate and (iteration > self._replayed or not iteration):
+            self._gate(iteration, nodes)
 
     def reach(self, iteration: int) -> None:
         if self._since is None and iteration >= self._replayed:

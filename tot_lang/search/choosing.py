@@ -22,13 +22,18 @@ class Camp:
     share: float
 
 
-async def deliberate(run: Run) -> None:
+async def deliberate(run: Run, *, may_ask: bool) -> None:
     """The part of choosing that needs a model. Without it, `camps` still gives an order."""
     if run.has_proof:
         return
     await _learn_meanings(run)
     question, spec = run.program.deliberation.match, run.program.spec.answer.tournament
-    if question and spec and len(entrants := [camp.members[0] for camp in camps(run)[: spec.max]]) > 1:
+    if (
+        may_ask
+        and question
+        and spec
+        and len(entrants := [camp.members[0] for camp in camps(run)[: spec.max]]) > 1
+    ):
         try:
             async with run.budget.timed():
                 await run.enter("review", [found.node for found in entrants])

@@ -8,6 +8,7 @@ from typing import Any
 from tot_lang.code import describe
 from tot_lang.errors import ConfigError, Diagnostic, ModelError, TotError
 from tot_lang.lang.prompts import explanation_query
+from tot_lang.search.budget import PAUSED
 from tot_lang.search.calls import Request
 from tot_lang.search.choosing import choose, deliberate
 from tot_lang.search.journal import Stop
@@ -24,8 +25,9 @@ async def drive(run: Run, problem: Problem, *, explain: bool) -> list[Any]:
     """Search, log the ending, and return the answers' own objects, best first."""
     try:
         stopped_by = await _search(run, problem)
-        await fall_back(run, stopped_by)
-        await deliberate(run)
+        if stopped_by != PAUSED:
+            await fall_back(run, stopped_by)
+        await deliberate(run, may_ask=stopped_by != PAUSED)
         finished = ending(run, stopped_by)
         if explain and run.found:
             finished = replace(finished, explanation=await _explanation(run))
@@ -50,8 +52,10 @@ async def _search(run: Run, problem: Problem) -> str:
     search = Search(run, problem)
     try:
         async with run.budget.timed():
+            run.budget.admit(0, 0)
             await search._judge_root()
-            if search.root.stage == "evaluated":
+            await search._apply_edits()
+            if search.root.stage != "pruned":
                 await plan(run)
             await _follow_strategy(run, search)
     except Stop as stop:

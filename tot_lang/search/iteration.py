@@ -6,7 +6,6 @@ from tot_lang.lang import prompts
 from tot_lang.search.conclusions import Conclusions
 from tot_lang.search.judging import Case, Judges
 from tot_lang.search.orders import conclusion_order, thought_orders
-from tot_lang.search.planning import route_order
 from tot_lang.search.proposing import Order, propose
 from tot_lang.search.run import Run
 from tot_lang.search.thoughts import Thoughts
@@ -23,7 +22,7 @@ async def iterate(run: Run, judges: Judges, leaves: list[Node], branches: int | 
 
     await run.enter("generate", leaves)
     growing = [leaf for leaf in leaves if not run.positions[leaf.id].concludes]
-    orders = [route_order(run)] if run.routes and growing else await thought_orders(run, growing, branches)
+    orders = await thought_orders(run, growing, branches)
     closing = [] if by_world else [conclusion_order(run, leaf, branches) for leaf in ready]
     await _fill(run, orders + closing)
     thoughts, conclusions = Thoughts(run, judges), Conclusions(run, judges)
@@ -58,6 +57,8 @@ async def _review(run: Run, judges: Judges, leaves: Sequence[Node]) -> None:
     cases = []
     for leaf in leaves:
         position = run.positions[leaf.id]
+        if leaf.id in run.given and not _is_complete(run, leaf):
+            position.concludes = False
         if position.concludes is not None:
             continue
         at_end = program.step(leaf.depth) is None or (max_depth is not None and leaf.depth >= max_depth)
@@ -124,4 +125,5 @@ async def _revise_conclusions(run: Run, judges: Judges, orders: Sequence[Order])
 
 def is_answered(run: Run) -> bool:
     """Whether the search has what its `stop` asks for."""
-    return {"first": bool(run.found), "verified": run.has_proof, "exhaust": False}[run.program.stop]
+    stop = run.program.stop
+    return stop != "exhaust" and bool(run.news - {"unverified"} if stop == "verified" else run.news)

@@ -4,7 +4,7 @@ import inspect
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 
-from tot_lang.events import Event, Noticed, Proposed
+from tot_lang.events import Answered, Edited, Event, Finished, Noticed, Proposed, Resumed, Reviewed
 from tot_lang.store import RunLog
 from tot_lang.tree import Node, Tree
 
@@ -36,7 +36,13 @@ class Journal:
         self.earlier = earlier
         self._log = log
         self._on_event = on_event
-        self._repeats = Counter(event.to_json() for event in earlier)
+        conclusions = {e.node for e in earlier if isinstance(e, Proposed) and e.kind == "conclusion"}
+        self._repeats = Counter(
+            event.to_json()
+            for event in earlier
+            if not isinstance(event, Resumed | Edited | Reviewed | Finished)
+            and not (isinstance(event, Answered) and event.node not in conclusions)
+        )
         self._texts = {event.node: event.text for event in earlier if isinstance(event, Proposed)}
         self._pending: list[Awaitable[object]] = []
         self._stop: Stop | None = None

@@ -71,7 +71,7 @@ class _Statistics:
                 is_bare_proof = one.node.score is None and one.answered.status != "unverified"
                 self.visit(one.node, 1.0 if is_bare_proof else score_of(one.node))
         for leaf in leaves:
-            if leaf in self._closed:  # It was sampled once more.
+            if leaf in self._closed or leaf.parent in self._closed:  # Sampled once more, or added by an edit.
                 self._reopen(leaf)
             if leaf.parent in grown:
                 grown[leaf.parent].append(leaf)

@@ -9,14 +9,17 @@ from tot_lang.lang import prompts
 from tot_lang.lang.program import Step
 from tot_lang.lang.prompts import Attempt
 from tot_lang.lang.spec.base import MAX_BRANCHES
-from tot_lang.query import Choice, Shape
-from tot_lang.search.proposing import Order
+from tot_lang.lang.template import Template
+from tot_lang.query import Choice, Shape, Text
+from tot_lang.search.proposing import Order, Proposal
 from tot_lang.search.run import Run
 from tot_lang.tree import Node
 from tot_lang.worlds.runner import Unknown
 
 
 async def thought_orders(run: Run, leaves: Sequence[Node], branches: int | None) -> list[Order]:
+    handed = [order for leaf in leaves for order in _given_orders(run, leaf)]
+    leaves = [leaf for leaf in leaves if run.given.pop(leaf.id, None) is None]
     listed = None
     if run.rules and run.program.world_defines("moves"):
         listed = await run.rules.moves([run.positions[leaf.id].state for leaf in leaves])
@@ -30,6 +33,25 @@ async def thought_orders(run: Run, leaves: Sequence[Node], branches: int | None)
             run.exhaustive &= isinstance(moves, Choice)
             dealt = _deal(run, leaf, *_range(run, branches))
             orders += [_thought_order(run, leaf, step, moves, least, most) for step, least, most in dealt]
+    return handed + orders
+
+
+def free_step(action: str, prompt: str) -> Step:
+    """The prompt is literal text, so a `${` that the model wrote stays as it is."""
+    return Step(Text(), str, 48, None, Template((prompt,)), Template(("\n",)), action=action)
+
+
+def _given_orders(run: Run, leaf: Node) -> list[Order]:
+    orders = []
+    for given in run.given.get(leaf.id, ()):
+        run.exhaustive = False
+        step = run.program.step(leaf.depth, given.action)
+        if given.action and (step is None or step.action != given.action):
+            step = free_step(given.action, (given.line or "").removesuffix(f"{given.text}\n"))
+        assert step is not None
+        order = Order(leaf, step, Choice((given.text,)), run.positions[leaf.id].view.opening, 0, 0, 0.0)
+        order.proposals = [Proposal(given.text, given.likelihood, ranked=True, blocked=given.blocked)]
+        orders.append(order)
     return orders
 
 

@@ -2,14 +2,13 @@
 
 from dataclasses import replace
 
-from tot_lang.events import Planned
+from tot_lang.events import Given, Planned
 from tot_lang.lang.deliberation import PLANNING, PLANNING_TRIES, Planning, plan_query
-from tot_lang.lang.program import SAMPLING_TEMPERATURE, Criterion, Step, Wrap
+from tot_lang.lang.program import Criterion, Wrap
 from tot_lang.lang.template import Template
 from tot_lang.meaning.words import restates
-from tot_lang.query import Text
 from tot_lang.search.calls import Request
-from tot_lang.search.proposing import Order, Proposal
+from tot_lang.search.orders import free_step
 from tot_lang.search.run import Run
 from tot_lang.tree import ROOT
 
@@ -19,22 +18,24 @@ async def plan(run: Run) -> None:
     wanted: dict[Planning, int] = {kind: getattr(program.spec.reasoning.plan, kind) for kind in PLANNING}
     if not any(wanted.values()):
         return
+    run.budget.admit(1, 0)
     await run.enter("generate", [run.journal.tree.root])
     lists = await _write_lists(run, wanted)
     run.journal.emit(Planned(lists["routes"], lists["actions"], lists["criteria"]))
     for kind, items in lists.items():
         if len(items) < wanted[kind]:
             run.journal.notice(f"the planning model gave {len(items)} distinct {kind}, not {wanted[kind]}")
-    # The model's words become literal parts of templates, so a `${` among them stays text.
     actions = [
-        _free_step(f"planned_{n}", f"{text.rstrip('.:')}:") for n, text in enumerate(lists["actions"], 1)
+        free_step(f"planned_{n}", f"{text.rstrip('.:')}:") for n, text in enumerate(lists["actions"], 1)
     ]
     graded = program.criteria["graded"]
     planned = [
         Criterion("graded", n, text, Wrap(), Template((text,)))
         for n, text in enumerate(lists["criteria"], len(graded))
     ]
-    run.routes = list(lists["routes"])
+    routes = [Given(text, "route", f"Approach: {text}\n") for text in lists["routes"]]
+    if routes:
+        run.given.setdefault(ROOT, routes)
     run.program = replace(
         program,
         steps=(*program.steps, *actions),
@@ -59,16 +60,3 @@ async def _write_lists(run: Run, wanted: dict[Planning, int]) -> dict[Planning, 
             if text and call.finish != "misfit" and not any(restates(text, item) for item in lists[kind]):
                 lists[kind].append(text)
     return lists
-
-
-def _free_step(action: str, prompt: str) -> Step:
-    return Step(Text(), str, 48, None, Template((prompt,)), Template(("\n",)), action=action)
-
-
-def route_order(run: Run) -> Order:
-    """The root's first children, already written."""
-    routes, run.routes = run.routes, []
-    step, opening = _free_step("route", "Approach:"), run.positions[ROOT].view.opening
-    order = Order(run.journal.tree.root, step, step.shape, opening, 0, 0, SAMPLING_TEMPERATURE)
-    order.proposals = [Proposal(route) for route in routes]
-    return order

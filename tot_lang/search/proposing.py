@@ -22,6 +22,7 @@ class Proposal:
     likelihood: float | None = None
     defect: str | None = None  # Why the text cannot be used.
     ranked: bool = False
+    blocked: bool = False
 
 
 @dataclass

@@ -13,6 +13,7 @@ from tot_lang.tree import Tree, Usage
 _STOPS = {
     "exhausted": "nothing was left to try",
     "interrupted": "the search was interrupted",
+    "paused": "the search is paused",
     "callback": "a callback stopped the search",
 }
 

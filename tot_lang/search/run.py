@@ -1,11 +1,24 @@
 """What the phases of one search share."""
 
 import hashlib
+from collections import deque
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from tot_lang.events import NEXT_STAGES, Answered, Entered, Phase, Proposed, Settled, Stage, Status, rendered
+from tot_lang.events import (
+    NEXT_STAGES,
+    Answered,
+    Edited,
+    Entered,
+    Given,
+    Phase,
+    Proposed,
+    Settled,
+    Stage,
+    Status,
+    rendered,
+)
 from tot_lang.lang.program import Program
 from tot_lang.lang.prompts import Attempt, View
 from tot_lang.meaning.agreement import Alike, by_words
@@ -81,7 +94,10 @@ class Run:
     found: list[Found] = field(default_factory=list)
     has_proof: bool = False
     offer: Offer | None = None
-    routes: list[str] = field(default_factory=list)  # Planned, and not yet the root's children.
+    given: dict[str, list[Given]] = field(default_factory=dict)  # The next children of these nodes.
+    edits: deque[Edited] = field(default_factory=deque)  # Those still to apply.
+    # What has been found since the user's last edit, which opens an answered search again.
+    news: set[Status] = field(default_factory=set)
     alike: Alike = by_words
     champion: Found | None = None
     # Stays true while only the world's own rules have closed lines, so that finding nothing is a proof.
@@ -156,6 +172,7 @@ class Run:
         answered = Answered(node.id, status, evidence, rendered(value), score)
         self.journal.emit(answered)
         self.found.append(Found(node, value, answered))
+        self.news.add(status)
         self.has_proof |= status != "unverified"
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from tot_lang.errors import InputError
+from tot_lang.search.editing import apply_edit
 from tot_lang.search.iteration import is_answered, iterate
 from tot_lang.search.journal import Halt
 from tot_lang.search.judging import Case, Judges
@@ -31,6 +32,7 @@ class Search:
         self._leaves: list[tuple[_Rank, str]] = []
         self._unfinished: list[tuple[_Rank, str]] = []
         self._origins: dict[str, Node] = {}
+        self._added: list[Node] = []
 
     async def _judge_root(self) -> None:
         run = self._run
@@ -59,7 +61,8 @@ class Search:
         """Whether expanding it again would give more of its legal moves or choices."""
         position = self._run.positions[node.id]
         is_reasoned_conclusion = position.concludes and node.depth > 0
-        return node.stage == "expanded" and position.has_untried and not is_reasoned_conclusion
+        has_room = self._settings.widen or len(node.children) < self._settings.branches.max
+        return node.stage == "expanded" and position.has_untried and has_room and not is_reasoned_conclusion
 
     def best_leaves(self, count: int | None = None) -> list[Node]:
         """The best open leaves of the whole tree, `width` of them by default.
@@ -72,7 +75,9 @@ class Search:
             return leaves
         if leaves := self._top(self._unfinished, count, self.has_untried):
             return leaves
-        origins = [node for node in self._origins.values() if node.stage == "expanded"]
+        origins = [
+            node for node in self._origins.values() if node.stage == "expanded" and self._settings.widen
+        ]
         return sorted(self.ranked(origins), key=lambda node: self._run.positions[node.id].expansions)[:count]
 
     async def expand(self, nodes: Iterable[Node], branches: int | None = None) -> list[Node]:
@@ -82,23 +87,40 @@ class Search:
         """
         run, born = self._run, []
         branches = branches and min(branches, self._settings.branches.max)
-        waiting = [node for node in dict.fromkeys(nodes) if node.stage == "evaluated" or self._regrows(node)]
+        waiting = [node for node in dict.fromkeys(nodes) if self._can_grow(node)]
         await asyncio.sleep(0)  # With an engine that never waits, this is where others get their turn.
         for start in range(0, len(waiting), self.width):
+            if not (
+                selected := [node for node in waiting[start : start + self.width] if self._can_grow(node)]
+            ):
+                continue
+            run.budget.admit(run.iteration + 1, len(selected))
             if run.iteration == run.budget.limits.iterations:
                 raise Halt("iterations")
             if run.room() == 0:
                 raise Halt("nodes")
             run.iteration += 1
-            selected = waiting[start : start + self.width]
             await run.enter("select", selected)
             born += (leaves := await iterate(run, self._judges, selected, branches))
-            if is_answered(run):
-                raise Halt("answer")
+            self._file(selected, leaves)
+            await self._apply_edits()
             if run.cut_short:
                 raise Halt("nodes")
-            self._file(selected, leaves)
-        return born
+        # What an edit has added joins the new leaves, so that any strategy takes it up.
+        born, self._added = born + self._added, []
+        return [node for node in born if node.stage == "evaluated"]
+
+    async def _apply_edits(self) -> None:
+        run = self._run
+        while run.edits and run.edits[0].iteration <= run.iteration:
+            edit = run.edits.popleft()
+            self._added += (leaves := await apply_edit(run, self._judges, edit))
+            self._file([run.journal.tree.nodes[edit.node]] if leaves else [], leaves)
+        if is_answered(run):
+            raise Halt("answer")
+
+    def _can_grow(self, node: Node) -> bool:
+        return node.stage == "evaluated" or self._regrows(node)
 
     def _regrows(self, node: Node) -> bool:
         return self.has_untried(node) or (node.stage == "expanded" and self._run.positions[node.id].resamples)

@@ -93,7 +93,10 @@ class Thoughts:
             position.copies += order.is_sampled and not order.attempts and twin.parent is node.parent
             return
         run.twins[key] = node
-        if twin is not None:
+        if proposal.blocked:  # It stays the twin of its state, so no other line can pass through that either.
+            run.positions[node.id].rejected = "blocked"
+            run.prune(node, "blocked")
+        elif twin is not None:
             self._heirs.append((node, twin))
         elif original := not proposal.ranked and self._restated(node):
             run.exhaustive = False

@@ -113,6 +113,8 @@ class SearchSpec(Section):
     width: Count = 2
     """Leaves selected in each iteration."""
     branches: BranchesSpec = Field(default_factory=lambda: BranchesSpec(min=3, max=3))
+    widen: bool = True
+    """When leaves run out, go back for options that were passed over, and then sample anew."""
     temperature: Temperature | None = None
     """For thoughts that set none. Left out: 0.8, but 0 for choices and moves, which are ranked."""
     max_iterations: Count | None = 15

@@ -1,0 +1,132 @@
+"""A search that a user runs, pauses and edits. Each of those resumes an ordinary run."""
+
+import contextlib
+import inspect
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from tot_lang.api import running
+from tot_lang.api.running import Setup
+from tot_lang.api.tree_of_thoughts import TreeOfThoughts, altered, setup_of
+from tot_lang.errors import InputError
+from tot_lang.events import Edited, EditKind, Event, Limits, Reviewed
+from tot_lang.lang import deliberation, prompts
+from tot_lang.search.budget import PAUSED, Budget
+from tot_lang.search.calls import Calls, Request
+from tot_lang.search.journal import Halt, Journal, OnEvent, Stop
+from tot_lang.search.judging import chance_of_yes
+from tot_lang.search.problem import pose
+from tot_lang.search.result import Result
+from tot_lang.store import RunLog, read_tree_of
+from tot_lang.tree import ROOT, Node, Tree
+
+MAX_EDIT_CHARACTERS = 10_000
+Review = Reviewed
+
+
+def _halt(iteration: int, nodes: int) -> None:
+    raise Halt(PAUSED)
+
+
+class LiveSearch:
+    """It does one thing at a time. `on_event` gets exactly the events that are logged."""
+
+    def __init__(self, tree: TreeOfThoughts, folder: Path, on_event: OnEvent | None = None) -> None:
+        self.folder = folder
+        self._setup = replace(setup_of(tree), on_event=on_event)
+        self._pausing = False
+
+    @classmethod
+    async def create(
+        cls, tree: TreeOfThoughts, inputs: Mapping[str, object], on_event: OnEvent | None = None
+    ) -> "LiveSearch":
+        """Log the root, and load no model."""
+        result = await altered(tree, on_event=on_event, gate=_halt).acall(**inputs)
+        assert result.run is not None
+        return cls(tree, result.run, on_event)
+
+    async def run(self, *, expansions: int | None = None, iterations: int | None = None) -> Result:
+        """Go on for at most this many more selected nodes, or iterations."""
+        begun = selected = 0
+        self._pausing = False
+
+        def gate(iteration: int, nodes: int) -> None:
+            nonlocal begun, selected
+            begun, selected = begun + bool(nodes), selected + nodes
+            if iterations is not None and begun > iterations:
+                raise Halt(PAUSED)
+            if expansions is not None and selected > expansions:
+                raise Halt("expansions")
+
+        def on_event(event: Event) -> object:
+            reply = self._setup.on_event(event) if self._setup.on_event else None
+            return _then_stop(reply) if self._pausing else reply
+
+        return await running.resume(replace(self._setup, gate=gate, on_event=on_event), self.folder)
+
+    def pause(self) -> None:
+        self._pausing = True
+
+    async def edit(self, kind: EditKind, node: str = ROOT, text: str = "", reason: str = "") -> Result:
+        """Log an edit and apply it, without growing the tree any further."""
+        _check(self._setup, kind, _find(read_tree_of(self.folder), node), text, reason)
+
+        def gate(iteration: int, nodes: int) -> None:
+            if iteration:
+                raise Halt(PAUSED)
+
+        edit = Edited(0, kind, node, text.strip() or None, reason.strip() or None)
+        return await running.resume(replace(self._setup, gate=gate), self.folder, edit)
+
+    async def review_pruning(self, node: str, reason: str = "") -> Reviewed:
+        with contextlib.closing(RunLog(self.folder)) as log:
+            journal = Journal(log, self._setup.on_event)
+            journal.tree = tree = read_tree_of(self.folder)
+            _check(self._setup, "prune", target := _find(tree, node), "", reason)
+            view = (await pose(self._setup.program, tree.started.inputs, tree.started.recalled or ())).view
+            line = prompts.reasoned(replace(view, reasoning="".join(one.written() for one in target.path())))
+            calls = Calls(self._setup.model.engine, journal, Budget(Limits()))
+            calls.phase = "review"
+            asked = deliberation.removal_query(line, target.text, reason)
+            chance = chance_of_yes((await calls.ask([Request(node, asked)]))[0])
+            approved, why = chance is not None and chance >= 0.5, "the model gave no usable reply"
+            if chance is not None:
+                (call,) = await calls.ask(
+                    [Request(node, deliberation.removal_reason_query(asked, approved=approved))]
+                )
+                why = call.text or why
+            journal.emit(review := Reviewed(node, approved, why, chance))
+            await journal.flush()
+            return review
+
+
+async def _then_stop(reply: object) -> None:
+    if inspect.isawaitable(reply):
+        await reply
+    raise Stop
+
+
+def _find(tree: Tree, node: str) -> Node:
+    if node not in tree.nodes:
+        raise InputError(f"there is no node {node!r:.60}")
+    return tree.nodes[node]
+
+
+def _check(setup: Setup, kind: EditKind, node: Node, text: str, reason: str) -> None:
+    if max(len(text), len(reason)) > MAX_EDIT_CHARACTERS:
+        raise InputError(f"a text may have at most {MAX_EDIT_CHARACTERS:,} characters")
+    if kind in ("note", "thought") and not text.strip():
+        raise InputError(f"a {kind} needs a text")
+    if kind == "prune":
+        if node.parent is None:
+            raise InputError("the root cannot be pruned")
+        return
+    if node.kind == "conclusion" or node.stage in ("merged", "soft_pruned", "pruned"):
+        what = "a conclusion" if node.kind == "conclusion" else node.stage.replace("_", "-")
+        raise InputError(f"node {node.id} is {what}, so nothing can follow it. Choose a living thought.")
+    is_concluded = any(child.kind == "conclusion" for child in node.children)
+    if kind != "note" and is_concluded and setup.program.world_defines("answer"):
+        raise InputError(f"node {node.id} is a finished state, so nothing can follow it")
+    if kind == "thought" and setup.program.step(node.depth) is None:
+        raise InputError(f"the tree has no step after depth {node.depth}")
