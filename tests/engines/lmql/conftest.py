@@ -6,7 +6,7 @@ from tests.engines.random_models import write_model
 from tot_lang.engines.base import EngineSettings
 from tot_lang.engines.registry import open_engine
 
-SETTINGS = EngineSettings(threads=1, context=1024)
+SETTINGS = EngineSettings(threads=1, context=4096)
 
 
 @pytest.fixture(scope="session")

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from tot_lang.cli.main import main
-from tot_lang.errors import InputError
+from tot_lang.errors import ContextOverflow, InputError
 from tot_lang.lang.preview import MOVES, Preview
 from tot_lang.lang.targets import lmql as target
 from tot_lang.lang.template import Placeholder
@@ -79,6 +79,12 @@ def test_every_query_runs_and_gets_its_text_unchanged(tiny, loaded):
     assert scores.continuations == [" " + AWKWARD, " no"]
     assert scores.probs().sum() == pytest.approx(1)
     assert ask("moved", ["the", AWKWARD]).argmax() == " the"
+
+
+def test_a_compiled_query_that_is_too_long_overflows(tiny, loaded):
+    queries = loaded(target.write("tree", PREVIEW))
+    with pytest.raises(ContextOverflow):
+        asyncio.run(queries["picked"](tiny.backend().llm, "x" * 5000))
 
 
 def test_another_models_regex_stays_lmqls_own(tiny, loaded, monkeypatch, capsys):

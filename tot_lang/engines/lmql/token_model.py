@@ -27,11 +27,13 @@ class TokenModel(LlamaCppEngine):
 
     async def predict(self, prompt: Sequence[int], written: Sequence[int]) -> tuple[Logprobs, int]:
         """The log-probability of each token that could come next."""
+        self._check_room(len(prompt) + len(written))
         task = await self._worker.run(self._predict(prompt, written))
         return task.result, task.evaluated
 
     async def score(self, prompt: Sequence[int], scored: Sequence[int]) -> tuple[list[float], int]:
         """The log-probability of each of these tokens, in turn."""
+        self._check_room(len(prompt) + len(scored))
         task = await self._worker.run(self._score(prompt, scored))
         return task.result, task.evaluated
 

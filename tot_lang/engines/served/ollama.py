@@ -36,7 +36,8 @@ class Ollama(HttpBackend):
             "num_predict": request.max_tokens,
             "temperature": request.temperature,
             "seed": request.seed,
-            "top_k": 0,
+            # It reports no candidates if the token that it happens to draw is empty, such as the end token.
+            "top_k": 1 if request.top else 0,
             "top_p": 1.0,
             "min_p": 0.0,
             "repeat_penalty": 1.0,
