@@ -88,9 +88,20 @@ def build_parser() -> argparse.ArgumentParser:
     export.add_argument("--verified", action="store_true", help="count only answers that code has proved")
     export.add_argument("-o", "--output", metavar="FILE", help="write to this file, not to stdout")
 
+    _viewing(command("view", "view:view", "write a run as one page that works offline", _runs, _quiet))
     _serving(command("serve", "serve:serve", "serve the explorer, and an API for live searches", _runs))
     _memory_commands(commands.add_parser("memory", help="list, clear or add to the memory of earlier runs"))
     return parser
+
+
+def _viewing(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("run", metavar="RUN", help="a run's folder or name, 'last', or a tree's JSON file")
+    parser.add_argument("-o", "--output", metavar="FILE", help="where to write it (default: tree.html)")
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--json", action="store_true", help="print the tree's JSON form instead")
+    form.add_argument("--plain", action="store_true", help="run one plain chain, to show beside the tree")
+    form.add_argument("--beside", metavar="RUN", help="show this run's answer beside the tree")
+    parser.add_argument("--model", metavar="M", help="the model for --plain (default: the run's)")
 
 
 def _serving(parser: argparse.ArgumentParser) -> None:

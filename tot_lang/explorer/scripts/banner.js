@@ -1,0 +1,64 @@
+// The top of the page: the problem, and the answer with its status and evidence.
+
+import { crosswordGrid } from "./boards.js";
+import { byId, make, update } from "./dom.js";
+import { answerOf, counted, percent, spaced, spentOn, worded } from "./words.js";
+
+const LONGEST_HEADLINE = 90;
+
+const STATUSES = {
+  verified: "Executed code established that this answers the problem.",
+  unverified: "The best that the search found. No code has proved it.",
+  underdetermined: "Code showed that the facts allow a range.",
+  no_answer: "Nothing passed.",
+};
+
+export const statusBadge = (status) =>
+  make("span.badge", { "data-status": status, title: STATUSES[status] }, status === "verified" && "✓ ", spaced(status));
+
+/** A grid as a grid, a short first line as a headline, and the rest as plain text. */
+export function answerView(text, node) {
+  const grid = (node?.state ?? node?.parent?.state)?.grid && crosswordGrid(text);
+  if (grid) return make("div.answer", {}, grid);
+  const [first, ...rest] = text.trim().split("\n");
+  if (first.length > LONGEST_HEADLINE) return make("div.answer", { tabindex: 0 }, make("p.long", {}, text));
+  return make("div.answer", { tabindex: rest.length > 0 && 0 }, make("p.headline", {}, first), rest.length > 0 && make("p", {}, rest.join("\n")));
+}
+
+export function drawBanner({ tree, timeline }) {
+  const { started, finished, chosen } = tree;
+  update(byId("problem"), started, () => {
+    document.title = `${started.tree} · tot`;
+    const given = Object.entries(started.inputs).filter(([, value]) => value != null && value !== "");
+    const input = ([name, value]) => [make("span.quiet", {}, name), " ", make("span.value", {}, worded(value))];
+    return [make("h1", {}, started.tree), make("p", { title: given.map(([, value]) => worded(value)).join("\n") }, given.map(input))];
+  });
+
+  const model = tree.usage.calls > 0 && tree.model.split(/[/\\]/).at(-1);
+  byId("spent").textContent = [counted(tree.nodes.size, "node"), ...spentOn(tree), model].filter(Boolean).join(" · ");
+
+  const result = finished ?? chosen?.answered;
+  byId("banner").dataset.status = result?.status ?? "";
+  update(byId("banner"), result ?? timeline.isPast, () => {
+    if (!result) return make("div.answer", {}, make("p.headline.quiet", {}, timeline.isPast ? "No answer at this point" : "No answer yet"));
+    const hasAnswer = result.status !== "no_answer";
+    const remarks = [
+      !finished && "the best so far",
+      result.confidence != null && `${percent(result.confidence)} agreement among lines, which proves nothing`,
+      result.stopped_by && result.stopped_by !== "answer" && `stopped by: ${result.stopped_by}`,
+    ];
+    return [
+      hasAnswer && answerView(answerOf(result), chosen),
+      make(
+        "div.grounds",
+        {},
+        make("p", {}, statusBadge(result.status), " ", make("span.quiet", {}, remarks.filter(Boolean).join(" · "))),
+        make("p.evidence", {}, result.evidence),
+        result.explanation && make("p.quiet", {}, `The model says, unchecked: ${result.explanation}`),
+      ),
+    ];
+  });
+
+  byId("notices").hidden = tree.notices.length === 0;
+  update(byId("notices"), tree.notices.length, () => tree.notices.map((text) => make("li", {}, text)));
+}

@@ -1,0 +1,22 @@
+// The start of the live page. The address says what it shows, so any link or reload leads back there.
+
+import { byId } from "../dom.js";
+import { wireTheme } from "../theme.js";
+import { openLauncher } from "./launcher.js";
+import { addressPart, linkTo } from "./service.js";
+import { openSession } from "./session.js";
+
+async function openLive() {
+  wireTheme();
+  addEventListener("hashchange", () => location.reload());
+  Object.assign(byId("home"), { href: linkTo(null), title: "A new search", ariaLabel: "A new search" });
+  const session = addressPart("session");
+  try {
+    await (session ? openSession(session) : openLauncher());
+  } catch (error) {
+    byId("trouble").textContent = error.message;
+    byId("session")?.remove();
+  }
+}
+
+openLive();

@@ -1,0 +1,26 @@
+// The start of a saved page, whose events are in the page itself.
+
+import { drawChain, offerChain, showChain } from "./chain.js";
+import { byId } from "./dom.js";
+import { Explorer } from "./explorer.js";
+import { wireTheme } from "./theme.js";
+import { Tree, parseEvent } from "./tree.js";
+
+const linesOf = (id) => byId(id).textContent.split("\n").filter(Boolean).map(parseEvent);
+
+function openSaved() {
+  wireTheme();
+  const explorer = new Explorer();
+  for (const event of linesOf("events")) explorer.add(event);
+  explorer.colour(linesOf("overlay")[0]);
+  explorer.foldIfLarge();
+
+  const beside = linesOf("beside");
+  if (beside.length) {
+    offerChain();
+    drawChain(new Tree(beside));
+    showChain(true);
+  }
+}
+
+openSaved();

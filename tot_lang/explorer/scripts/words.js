@@ -1,0 +1,72 @@
+// Nodes and values in words, the same all over the page.
+
+export const worded = (value, indent) => (typeof value === "string" ? value : JSON.stringify(value ?? null, null, indent));
+export const spaced = (name) => name.replaceAll("_", " ");
+export const decimal = (number) => Number(number).toFixed(2);
+export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+export const answerOf = (event) => event.words ?? worded(event.answer);
+
+export function percent(share) {
+  if (share > 0 && share < 0.005) return "<1%";
+  return share < 1 && share >= 0.995 ? ">99%" : `${Math.round(share * 100)}%`;
+}
+
+export function problemOf(inputs) {
+  const given = Object.values(inputs).filter((value) => value != null && value !== "");
+  return given.map((value) => worded(value)).join(" · ");
+}
+
+export const textOf = (node, tree) => (node.parent ? node.text : node.text || problemOf(tree.started.inputs) || "start");
+
+export const FATES = {
+  waiting: { mark: "", name: "not judged" },
+  open: { mark: "✓", name: "open" },
+  expanded: { mark: "✓", name: "expanded" },
+  merged: { mark: "=", name: "duplicate" },
+  pruned: { mark: "✗", name: "pruned" },
+  answer: { mark: "✓", name: "answer" },
+};
+
+const FATE_OF_STAGE = {
+  evaluated: "open",
+  expanded: "expanded",
+  merged: "merged",
+  soft_pruned: "merged",
+  pruned: "pruned",
+  final: "answer",
+};
+
+export const fateOf = (node) => FATE_OF_STAGE[node.stage] ?? "waiting";
+
+export const CATEGORIES = {
+  critical: "It usually succeeds, by few lines.",
+  redundant_viable: "It usually succeeds, by several lines.",
+  mixed: "It succeeds some of the time.",
+  misleading: "It was ranked high, but seldom succeeds.",
+  dead_end: "It almost never succeeds.",
+};
+
+const SUMMING_UP = ["summary", "left", "line", "count", "probability"];
+
+/** The small line under a card's text. */
+export function captionOf(node, category) {
+  if (category) {
+    const rate = category.success_rate == null ? "" : ` · ${percent(category.success_rate)}`;
+    return spaced(category.category) + rate;
+  }
+  if (node.stage === "pruned") return node.reason ?? "";
+  if (node.sameAs) return `same as ${node.sameAs}`;
+  if (node.stage === "final") return node.answered?.status ?? "";
+  if (node.action) return node.action;
+  const key = node.parent && SUMMING_UP.find((name) => node.state?.[name] != null && node.state[name] !== "");
+  if (!key) return "";
+  return key === "summary" || key === "line" ? worded(node.state[key]) : `${key}: ${worded(node.state[key])}`;
+}
+
+export function spentOn(tree) {
+  const { calls, requested, seconds } = tree.usage;
+  return [
+    calls ? `${counted(calls, "model call")} · ${counted(requested, "token")}` : "",
+    seconds >= 0.05 ? `${seconds.toFixed(1)} s` : "",
+  ].filter(Boolean);
+}
