@@ -2,9 +2,10 @@
 
 import { crosswordGrid } from "./boards.js";
 import { byId, make, update } from "./dom.js";
-import { answerOf, counted, percent, spaced, spentOn, worded } from "./words.js";
+import { answerOf, counted, inputsOf, percent, problemOf, spaced, spentOn } from "./words.js";
 
 const LONGEST_HEADLINE = 90;
+const PAUSES = ["paused", "callback", "expansions"];
 
 const STATUSES = {
   verified: "Executed code established that this answers the problem.",
@@ -29,23 +30,25 @@ export function drawBanner({ tree, timeline }) {
   const { started, finished, chosen } = tree;
   update(byId("problem"), started, () => {
     document.title = `${started.tree} · tot`;
-    const given = Object.entries(started.inputs).filter(([, value]) => value != null && value !== "");
-    const input = ([name, value]) => [make("span.quiet", {}, name), " ", make("span.value", {}, worded(value))];
-    return [make("h1", {}, started.tree), make("p", { title: given.map(([, value]) => worded(value)).join("\n") }, given.map(input))];
+    const given = inputsOf(started.inputs);
+    const input = ([name, value]) => [make("span.quiet", {}, name), " ", make("span.value", {}, value)];
+    return [make("h1", {}, started.tree), make("p", { title: problemOf(started.inputs) }, given.map(input))];
   });
 
   const model = tree.usage.calls > 0 && tree.model.split(/[/\\]/).at(-1);
   byId("spent").textContent = [counted(tree.nodes.size, "node"), ...spentOn(tree), model].filter(Boolean).join(" · ");
 
-  const result = finished ?? chosen?.answered;
+  const isOnlyPaused = finished?.status === "no_answer" && PAUSES.includes(finished.stopped_by);
+  const result = isOnlyPaused ? null : (finished ?? chosen?.answered);
+  byId("path-key").textContent = finished?.status === "no_answer" ? "best line" : "chosen path";
   byId("banner").dataset.status = result?.status ?? "";
   update(byId("banner"), result ?? timeline.isPast, () => {
     if (!result) return make("div.answer", {}, make("p.headline.quiet", {}, timeline.isPast ? "No answer at this point" : "No answer yet"));
     const hasAnswer = result.status !== "no_answer";
     const remarks = [
-      !finished && "the best so far",
+      (!finished || PAUSES.includes(finished.stopped_by)) && "the best so far",
       result.confidence != null && `${percent(result.confidence)} agreement among lines, which proves nothing`,
-      result.stopped_by && result.stopped_by !== "answer" && `stopped by: ${result.stopped_by}`,
+      result.stopped_by && !["answer", ...PAUSES].includes(result.stopped_by) && `stopped by: ${result.stopped_by}`,
     ];
     return [
       hasAnswer && answerView(answerOf(result), chosen),

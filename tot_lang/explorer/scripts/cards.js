@@ -5,7 +5,7 @@ import { walk } from "./tree.js";
 import { FATES, captionOf, counted, decimal, fateOf, textOf } from "./words.js";
 
 // These agree with .card in drawing.css.
-const CARD = { narrowest: 64, widest: 236, paddingX: 26, paddingY: 14, line: 18, caption: 15, mostLines: 3 };
+const CARD = { narrowest: 64, widest: 236, widestCaption: 150, paddingX: 26, paddingY: 14, line: 18, caption: 15, mostLines: 3 };
 const MOST_CHARACTERS = 240;
 const CAPTION_SCALE = 11 / 13;
 const RAGGED = 1.12; // Wrapped lines do not fill their width.
@@ -27,7 +27,7 @@ export function cardSizes({ tree, categories }) {
   return {
     width(node) {
       // A long reason is cut short, so that it does not widen its whole column.
-      const small = Math.min(widthOf(caption(node)) * CAPTION_SCALE, 132);
+      const small = Math.min(widthOf(caption(node)) * CAPTION_SCALE, CARD.widestCaption);
       return Math.ceil(Math.min(CARD.widest, Math.max(CARD.narrowest, Math.max(widthOf(text(node)), small) + CARD.paddingX)));
     },
     height(node, width) {
@@ -42,7 +42,7 @@ export function cardSizes({ tree, categories }) {
 export function looksOf(node, explorer) {
   return {
     "data-fate": fateOf(node),
-    "data-status": node.stage === "final" && node.answered?.status,
+    "data-status": node.answered?.status,
     "data-kind": node.kind,
     "data-category": explorer.categories.get(node.id)?.category,
     "data-chosen": explorer.chosen.has(node),

@@ -4,7 +4,7 @@ import { chessBoard, crosswordGrid } from "./boards.js";
 import { callsOf, meter } from "./calls.js";
 import { byId, make, update } from "./dom.js";
 import { lineTo } from "./tree.js";
-import { CATEGORIES, FATES, answerOf, counted, decimal, fateOf, percent, spaced, textOf, worded } from "./words.js";
+import { CATEGORIES, FATES, answerOf, counted, decimal, fateOf, inputsOf, percent, spaced, textOf, worded } from "./words.js";
 
 const MOST_STEPS = 40;
 
@@ -12,7 +12,7 @@ const section = (title, ...content) =>
   content.flat().some(Boolean) && make("section", { "aria-label": title }, make("h3", {}, title), content);
 
 function entries(pairs) {
-  const given = pairs.filter(([, value]) => value != null && value !== "" && value !== undefined);
+  const given = pairs.filter(([, value]) => value != null && value !== "");
   const shown = (value) => (value instanceof Element ? value : worded(value, 1));
   return given.length > 0 && make("dl", {}, given.map(([name, value]) => [make("dt", {}, name), make("dd", {}, shown(value))]));
 }
@@ -33,9 +33,9 @@ export function drawPanel(explorer) {
       {},
       make("h2", {}, node.kind === "root" ? "problem" : node.kind),
       make("span.id", { title: node.id }, node.id),
-      make("span.badge", { "data-fate": fateOf(node) }, FATES[fateOf(node)].name),
+      make("span.badge", { "data-fate": fateOf(node), "data-status": node.answered?.status }, FATES[fateOf(node)].name),
     ),
-    node.text ? make("p.thought", {}, node.text) : node.kind === "root" && entries(Object.entries(tree.started.inputs)),
+    node.text ? make("p.thought", {}, node.text) : node.kind === "root" && entries(inputsOf(tree.started.inputs)),
     outcome(node, explorer),
   ]);
   update(byId("node-body"), key, () => [
@@ -57,7 +57,7 @@ function outcome(node, explorer) {
     const twin = node.sameAs && [node.stage === "merged" ? "It equals " : "It only restates ", nodeLink(explorer, node.sameAs)];
     return note("Why it was set aside", { "data-fate": "merged" }, twin || node.reason);
   }
-  if (node.stage !== "final" || !node.answered) return null;
+  if (!node.answered) return null;
   const { status, evidence } = node.answered;
   return note(`Evidence · ${status}`, { "data-status": status }, evidence || answerOf(node.answered));
 }

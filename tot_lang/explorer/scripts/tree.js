@@ -60,7 +60,7 @@ export class Tree {
   }
 
   candidates() {
-    const answers = walk(this.root).filter((node) => node.stage === "final" && node.answered);
+    const answers = walk(this.root).filter((node) => node.answered);
     return answers.sort((a, b) => isProved(b) - isProved(a) || bestFirst(a, b));
   }
 
@@ -79,6 +79,7 @@ export class Tree {
         this.model = event.model;
         break;
       case "resumed":
+        this.#withdrawLastResort();
         this.finished = this.phase = null;
         this.model = event.model;
         break;
@@ -100,7 +101,8 @@ export class Tree {
         node.judgements.set(event.criterion, event);
         break;
       case "settled":
-        Object.assign(node, { stage: event.stage, score: event.score, reason: event.reason, sameAs: event.same_as });
+        Object.assign(node, { stage: event.stage, score: event.score, reason: event.reason });
+        Object.assign(node, { sameAs: event.same_as, answered: null });
         break;
       case "answered":
         Object.assign(node, { stage: "final", score: event.score, answered: event });
@@ -124,6 +126,13 @@ export class Tree {
         this.phase = null;
         this.usage.seconds += event.seconds;
     }
+  }
+
+  // An answer that stood on a thought held only for as long as the search had stopped.
+  #withdrawLastResort() {
+    const node = this.nodes.get(this.finished?.node);
+    if (!node?.answered || node.kind === "conclusion") return;
+    Object.assign(node, { answered: null, stage: node.children.length ? "expanded" : "evaluated", version: ++lastVersion });
   }
 
   #add({ node: id, parent: parentId, kind, text, state, likelihood, action, line, revises }) {

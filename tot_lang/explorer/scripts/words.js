@@ -11,10 +11,18 @@ export function percent(share) {
   return share < 1 && share >= 0.995 ? ">99%" : `${Math.round(share * 100)}%`;
 }
 
-export function problemOf(inputs) {
-  const given = Object.values(inputs).filter((value) => value != null && value !== "");
-  return given.map((value) => worded(value)).join(" · ");
+/** An input as it would be typed. */
+export function typed(value) {
+  return Array.isArray(value) && value.every((item) => typeof item === "number") ? value.join(" ") : worded(value);
 }
+
+/** The names and texts of the inputs that were given. */
+export function inputsOf(inputs) {
+  const given = Object.entries(inputs).filter(([, value]) => value != null && value !== "");
+  return given.map(([name, value]) => [name, typed(value)]);
+}
+
+export const problemOf = (inputs) => inputsOf(inputs).map(([, text]) => text).join(" · ");
 
 export const textOf = (node, tree) => (node.parent ? node.text : node.text || problemOf(tree.started.inputs) || "start");
 
@@ -59,7 +67,7 @@ export function captionOf(node, category) {
   if (node.stage === "final") return node.answered?.status ?? "";
   if (node.action) return node.action;
   const key = node.parent && SUMMING_UP.find((name) => node.state?.[name] != null && node.state[name] !== "");
-  if (!key) return "";
+  if (!key || (key === "line" && node.state.line === node.parent.state?.line)) return "";
   return key === "summary" || key === "line" ? worded(node.state[key]) : `${key}: ${worded(node.state[key])}`;
 }
 

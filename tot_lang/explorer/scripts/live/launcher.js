@@ -2,7 +2,7 @@
 
 import { statusBadge } from "../banner.js";
 import { byId, fill, make } from "../dom.js";
-import { problemOf, worded } from "../words.js";
+import { problemOf, typed } from "../words.js";
 import { linkTo, request, sessionPath } from "./service.js";
 
 const FIRST_TREE = "open_question";
@@ -37,7 +37,7 @@ function showForm(tree) {
 }
 
 function field({ name, type, required, default: preset, description }) {
-  const shared = { "data-input": name, required, placeholder: preset != null && worded(preset) };
+  const shared = { "data-input": name, required, placeholder: preset != null && typed(preset) };
   let control;
   if (type === "bool") control = make("select", shared, ["", "true", "false"].map((value) => make("option", {}, value || " ")));
   else if (type === "int" || type === "float") control = make("input", { ...shared, type: "number", step: type === "int" ? 1 : "any" });
