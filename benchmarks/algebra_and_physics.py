@@ -44,7 +44,8 @@ def roots(text):
     text = text.strip(" .").lower()
     words = next((words for words in ("no solution", "all real numbers") if text.startswith(words)), "")
     parts = re.split(r",| or | and ", re.sub(rf"^{words}s?( except)?", "", text) if words else text)
-    return words, {round(parse(part.rpartition("=")[2]).size, 2) for part in parts if part.strip()}
+    values = [part.rpartition("=")[2].replace("±", sign) for part in parts if part.strip() for sign in "+-"]
+    return words, {round(parse(value).size, 2) for value in values}
 
 
 def same_quantity(expected, answer):
@@ -118,13 +119,14 @@ def measure(name, method, model, rows, verbose):
             for row, result in zip(rows, asyncio.run(solve_all(tree.using(seed=seed), rows)), strict=True):
                 right = bool(result) and is_right(row, result.answer)
                 verified = bool(result) and result.status == "verified"
-                tokens = result.usage.tokens_evaluated if result else 0
-                scores.append((right, verified, verified and not right, tokens))
+                costs = (len(result.path), result.usage.tokens_evaluated) if result else (0, 0)
+                scores.append((right, verified, verified and not right, *costs))
                 if verbose and not right:
                     print(f"{method}: {row} got {result and (result.answer, result.evidence)}")
-    *counts, tokens = zip(*scores, strict=True)
+    *counts, moves, tokens = zip(*scores, strict=True)
     cells = [f"{sum(count) / len(seeds):.3g}" for count in counts]
-    return f"| {LABELS[method]} | {' | '.join(cells)} | {statistics.mean(tokens):.0f} |"
+    cells += [f"{statistics.mean(moves):.1f}", f"{statistics.mean(tokens):.0f}"]
+    return f"| {LABELS[method]} | {' | '.join(cells)} |"
 
 
 def main():
@@ -140,8 +142,8 @@ def main():
         parser.error("the method written is only for algebra")
     path = PROBLEMS / f"{flags.tree}{'_tuning' if flags.tuning else ''}.jsonl"
     rows = list(map(json.loads, path.read_text(encoding="utf-8").splitlines()))[: flags.limit]
-    print(f"| method | right, of {len(rows)} | verified | wrongly verified | tokens evaluated a problem |")
-    print("|---|--:|--:|--:|--:|")
+    print(f"| method | right, of {len(rows)} | verified | wrongly verified | moves | tokens evaluated |")
+    print("|---|--:|--:|--:|--:|--:|")
     for method in flags.methods:
         print(measure(flags.tree, method, flags.model, rows, flags.verbose), flush=True)
 

@@ -182,6 +182,7 @@ def test_a_broken_package_is_named(install, target, cause):
     [
         ({"equation": "", "answer": "x = -1 or x = 1/2"}, "x = 0.5, x = -1.", "x = 1/2"),
         ({"equation": "", "answer": "all real numbers except 2"}, "All real numbers except 2", "x = 2"),
+        ({"equation": "", "answer": "x = -7 or x = 7"}, "x = ±7", "x = 7"),
         ({"equation": "", "answer": "no solution"}, "No solutions", None),
         ({"problem": "", "answer": "135 km/h"}, "v = 37.5 m/s", "135 m/s"),
         ({"problem": "", "answer": "6.00 ± 0.50 m"}, "6 ± 0.5 m", "6 m"),
