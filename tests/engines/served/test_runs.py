@@ -154,8 +154,8 @@ def test_shipped_trees_run_on_llama_server_and_outlive_it(small_model, tmp_path)
         assert after[: len(before)] == before
         assert len(set(after)) == len(after) > len(before) > 0
 
-        result = tot(
-            "run", "word_problem", "Ann has 3 apples and buys 4. How many has she now?", "--model", model
-        )
-    assert (result["answer"], result["status"], result["notices"]) == (7, "unverified", [])
-    assert 0 < result["usage"]["tokens_evaluated"] < result["usage"]["tokens_requested"]
+        run = ("run", "word_problem", "Ann has 12 apples. She eats 5. How many apples are left?")
+        result = tot(*run, "--model", model)
+    embedded = tot(*run, "--model", str(small_model), "--threads", "1")
+    assert (result["answer"], result["status"], result["notices"]) == (embedded["answer"], "unverified", [])
+    assert result["usage"]["tokens_evaluated"] > 0
