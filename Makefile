@@ -11,7 +11,7 @@ setup: .venv/installed
 .venv/installed: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	@echo "Installing. The first time, llama.cpp is compiled, which takes some minutes."
-	$(BIN)/python -m pip install --quiet --editable ".[dev,chess,lmql,meaning,serve]"
+	$(BIN)/python -m pip install --quiet --editable ".[dev,chess,lmql,meaning,ray,serve]"
 	touch $@
 
 demo: setup

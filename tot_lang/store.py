@@ -18,35 +18,36 @@ from tot_lang.tree import Tree
 
 DEFAULT_RUNS = Path("runs")
 LOG = "events.jsonl"
+STUDY = "study.jsonl"
 CONFIG = "config"
 MAX_LINE_BYTES = 64_000_000
 
 
 class RunLog:
-    """The one writer of a run. Each event reaches the operating system before the search goes on."""
+    """The one writer of a log. Each line reaches the operating system before the work goes on."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, name: str = LOG) -> None:
         from filelock import FileLock, Timeout
 
         self.folder = folder
-        self._lock = FileLock(folder / ".lock", thread_local=False)
+        self._lock = FileLock(folder / f".{name}.lock", thread_local=False)
         with _writing(folder):
             try:
                 self._lock.acquire(timeout=0)
             except Timeout:
                 raise InputError(f"{folder} is being run by another process") from None
-            self._file = (folder / LOG).open("a+b", buffering=0)
+            self._file = (folder / name).open("a+b", buffering=0)
             self._drop_torn_line()
 
     @classmethod
-    def create(cls, runs: Path, name: str, files: Mapping[str, bytes]) -> "RunLog":
+    def create(cls, runs: Path, name: str, files: Mapping[str, bytes], log: str = LOG) -> "RunLog":
         label = re.sub(r"[^\w-]", "_", name)[:40]
         folder = runs / f"{datetime.now():%Y%m%d-%H%M%S}-{label}-{secrets.token_hex(4)}"
         with _writing(runs):
             (folder / CONFIG).mkdir(parents=True)
             for file, content in files.items():
                 (folder / CONFIG / file).write_bytes(content)
-        return cls(folder)
+        return cls(folder, log)
 
     def _drop_torn_line(self) -> None:
         end = self._file.seek(0, os.SEEK_END)
@@ -92,33 +93,43 @@ def _writing(folder: Path) -> Iterator[None]:
         raise _unwritable(folder, error) from None
 
 
-def find_run(run: str | Path, runs: Path) -> Path:
+def find_run(run: str | Path, runs: Path, *, or_eval: bool = False) -> Path:
     """A run by its folder, its log, its name under `runs`, or `last`."""
-    path = Path(run).expanduser()
-    candidates = [path.parent if path.name == LOG else path, runs / path]
+    path, names = Path(run).expanduser(), (LOG, STUDY) if or_eval else (LOG,)
+    candidates = [path.parent if path.name in names else path, runs / path]
     if str(run) == "last":
-        logs = sorted(runs.glob(f"*/{LOG}"), key=lambda log: log.stat().st_mtime_ns)
+        # An eval keeps its runs in a folder of its own.
+        patterns = (f"*/{LOG}", f"*/{STUDY}" if or_eval else f"*/{DEFAULT_RUNS}/*/{LOG}")
+        logs = sorted(
+            (log for one in patterns for log in runs.glob(one)), key=lambda log: log.stat().st_mtime_ns
+        )
         candidates += [log.parent for log in logs[-1:]]
     for folder in candidates:
-        if os.path.isfile(folder / LOG):  # noqa: PTH113 (unlike Path.is_file, it never raises)
+        if any(os.path.isfile(folder / name) for name in names):  # noqa: PTH113 (Path.is_file can raise)
             return folder
+    if any(os.path.isfile(folder / STUDY) for folder in candidates):  # noqa: PTH113
+        raise InputError(f"'{run}' is an eval. Name one of the runs in its folder {DEFAULT_RUNS}.")
     raise InputError(f"'{run}' is not a run: there is no {LOG} in it, here or under {runs}")
 
 
-def read_events(folder: Path) -> list[Event]:
-    """A run's events. A last line that a crash cut short is passed over."""
-    path = folder / LOG
-    events: list[Event] = []
+def read_lines(path: Path) -> Iterator[tuple[bytes, str]]:
+    """A log's lines, each with its place. A last line that a crash cut short is passed over."""
+    number = 1
     try:
         with path.open("rb") as file:
             while (line := file.readline(MAX_LINE_BYTES)).endswith(b"\n"):
-                events.append(_parse(line, f"{path}:{len(events) + 1}"))
+                yield line, f"{path}:{number}"
+                number += 1
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     if len(line) >= MAX_LINE_BYTES:
-        raise InputError(f"{path}:{len(events) + 1}: the line is longer than {MAX_LINE_BYTES:,} bytes")
+        raise InputError(f"{path}:{number}: the line is longer than {MAX_LINE_BYTES:,} bytes")
+
+
+def read_events(folder: Path) -> list[Event]:
+    events = [_parse(line, place) for line, place in read_lines(folder / LOG)]
     if not events or not isinstance(events[0], Started):
-        raise InputError(f"{path}:1: the log does not begin with the start of a run")
+        raise InputError(f"{folder / LOG}:1: the log does not begin with the start of a run")
     return events
 
 

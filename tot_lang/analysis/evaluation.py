@@ -1,83 +1,139 @@
-"""A tree on a data set."""
+"""A tree on a data set, beside its baselines. Each result is stored as it comes, so an eval resumes."""
 
-import asyncio
+import hashlib
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
-from tot_lang.analysis.datasets import Grade, Problem
-from tot_lang.api.tree_of_thoughts import TreeOfThoughts
+from tot_lang.analysis import baselines
+from tot_lang.analysis.datasets import Problem, read_problems
+from tot_lang.analysis.jobs import Bench, Emit, Recipe, Workers
+from tot_lang.analysis.ledger import Arm, Evaluation, Ledger, Record, Scored
+from tot_lang.api.shared import SharedModel
+from tot_lang.api.tree_of_thoughts import TreeOfThoughts, altered
+from tot_lang.engines.base import EngineSettings
 from tot_lang.errors import InputError
+from tot_lang.events import rendered
 from tot_lang.search.result import Result
-from tot_lang.search.waves import together
+from tot_lang.store import CONFIG
 
 
-@dataclass(frozen=True)
-class Scored:
-    """One problem's result, or why the tree refused it."""
-
-    problem: Problem
-    result: Result | None
-    grade: Grade
-    any_correct: bool = False
-    refusal: str | None = None
+def arms_of(evaluation: Evaluation) -> tuple[Arm, ...]:
+    return ("tree", "chain", "vote", "random") if evaluation.baselines else ("tree",)
 
 
-@dataclass(frozen=True)
-class Summary:
-    n: int
-    correct: int  # Of the answers that were returned.
-    any_correct: int  # Problems where some answer that passed was right, returned or not.
-    verified: int
-    wrong_verified: int
-    no_answer: int
-    refused: int
-    ungraded: int
-    tokens_requested: int
-    tokens_evaluated: int
-    measures: dict[str, float]  # Means of what the data set measures beside right and wrong.
+def data_hash(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()[:24]
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
 
 
-async def evaluate(
-    tree: TreeOfThoughts,
-    problems: Sequence[Problem],
-    common: Mapping[str, object],
-    concurrency: int,
-    on_scored: Callable[[Scored], None],
-) -> list[Scored]:
-    """Problems run side by side and share the engine's batches. `common` inputs go to them all."""
-    tree, turns = tree, asyncio.Semaphore(concurrency)
+def problems_of(evaluation: Evaluation) -> dict[int, Problem]:
+    path = Path(evaluation.data)
+    if data_hash(path) != evaluation.data_hash:
+        raise InputError(
+            f"{path} has changed since this eval, so its answers may not fit. Run the eval anew."
+        )
+    problems = {
+        one.number: one for one in read_problems(path, evaluation.columns, evaluation.required).problems
+    }
+    return {number: problems[number] for number in evaluation.numbers}
 
-    async def solve(problem: Problem) -> Scored:
-        try:
-            async with turns:
-                result = await tree.acall(**{**problem.inputs, **common})
-        except InputError as error:
-            scored = Scored(problem, None, problem.grade(None), refusal=str(error))
-        else:
-            any_correct = any(problem.grade(answer).correct for answer in result.answers)
-            scored = Scored(problem, result, problem.grade(result.answer), any_correct)
+
+def recipe_of(evaluation: Evaluation, folder: Path, changes: Mapping[str, Any]) -> Recipe:
+    options = {**evaluation.options, **changes, "overrides": evaluation.settings[0]}
+    return Recipe(evaluation.tree, folder / CONFIG, evaluation.folder, evaluation.code_hash, options)
+
+
+def evaluate(ledger: Ledger, workers: Workers, on_scored: Callable[[Scored], None]) -> None:
+    """Score what the ledger still lacks. The arms run one after another, so each has its own time."""
+    evaluation = ledger.evaluation
+    assert evaluation is not None
+    problems = problems_of(evaluation)
+    done = {(one.setting, one.arm, one.number): one for one in ledger.all(Scored)}
+    last = time.monotonic()
+
+    def emit(record: Record) -> None:
+        nonlocal last
+        assert isinstance(record, Scored)
+        began, last = last, time.monotonic()
+        scored = record.model_copy(update={"seconds": round(last - began, 3)})
+        ledger.add(scored)
+        done[scored.setting, scored.arm, scored.number] = scored
         on_scored(scored)
-        return scored
 
-    return await together(solve(problem) for problem in problems)
+    for setting, overrides in enumerate(evaluation.settings):
+        for arm in arms_of(evaluation):
+            jobs = [
+                _Solve(
+                    setting,
+                    overrides,
+                    arm,
+                    problem,
+                    {**problem.inputs, **evaluation.common},
+                    done[setting, "tree", number].tokens_requested if arm == "vote" else 0,
+                    evaluation.last_memory,
+                )
+                for number, problem in problems.items()
+                if (setting, arm, number) not in done
+            ]
+            workers.run(jobs, emit)
 
 
-def summarise(scored: Sequence[Scored]) -> Summary:
-    results = [one.result for one in scored if one.result]
-    verified = [one for one in scored if one.result and one.result.status == "verified"]
-    names = dict.fromkeys(name for one in scored for name in one.grade.measures)
-    return Summary(
-        measures={
-            name: sum(one.grade.measures.get(name, 0) for one in scored) / len(scored) for name in names
-        },
-        n=len(scored),
-        correct=sum(one.grade.correct is True for one in scored),
-        any_correct=sum(one.any_correct for one in scored),
-        verified=len(verified),
-        wrong_verified=sum(one.grade.correct is False for one in verified),
-        no_answer=sum(result.status == "no_answer" for result in results),
-        refused=len(scored) - len(results),
-        ungraded=sum(one.grade.correct is None for one in scored),
-        tokens_requested=sum(result.usage.tokens_requested for result in results),
-        tokens_evaluated=sum(result.usage.tokens_evaluated for result in results),
-    )
+@dataclass(frozen=True)
+class _Solve:
+    setting: int
+    overrides: Mapping[str, Any]
+    arm: Arm
+    problem: Problem
+    inputs: dict[str, object]
+    tokens: int
+    last_memory: int | None
+
+    async def run(self, bench: Bench, emit: Emit) -> None:
+        tree = bench.variant((self.setting, self.arm), lambda: self._tree(bench))
+        try:
+            if self.arm == "vote":
+                vote = await baselines.vote(tree, self.inputs, self.tokens)
+                scored = self._scored(vote.winner or vote.chains[0], vote.chains, vote.share)
+            else:
+                result = await tree.acall(**self.inputs)
+                scored = self._scored(result, [result], result.confidence)
+        except InputError as error:
+            scored = self._scored(None, [], None).model_copy(update={"refusal": str(error)})
+        emit(scored)
+
+    def _tree(self, bench: Bench) -> TreeOfThoughts:
+        tree = bench.tree(self.overrides, (self.setting, self.arm))
+        if self.arm == "tree":
+            return altered(tree, last_memory=self.last_memory)
+        if self.arm == "random":
+            control = tree.using(overrides={"initial.memory": False})
+            return altered(control, model=SharedModel("random", EngineSettings(), None), runs=None)
+        return altered(
+            baselines.plain(tree) if self.arm == "chain" else baselines.for_voting(tree), runs=None
+        )
+
+    def _scored(self, result: Result | None, lines: Sequence[Result], confidence: float | None) -> Scored:
+        problem = self.problem
+        grade = problem.grade(result.answer if result else None)
+        return Scored(
+            setting=self.setting,
+            arm=self.arm,
+            number=problem.number,
+            expected=rendered(problem.expected),
+            answer=rendered(result.answer) if result else None,
+            status=result.status if result else None,
+            correct=grade.correct,
+            any_correct=any(problem.grade(answer).correct for line in lines for answer in line.answers),
+            confidence=confidence,
+            measures=dict(grade.measures),
+            run=result.run.name if result and result.run else None,
+            lines=len(lines),
+            tokens_requested=sum(line.usage.tokens_requested for line in lines),
+            tokens_evaluated=sum(line.usage.tokens_evaluated for line in lines),
+        )

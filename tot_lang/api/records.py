@@ -104,11 +104,14 @@ def stored_source(folder: Path, started: Started) -> Source:
             f"{folder} was run with live Python objects, which only their own program has. "
             f"Continue it there with tree.resume({str(folder)!r})."
         )
-    single = folder / CONFIG / "tree.yaml"
-    home = Path(started.folder) if started.folder else None
-    if home is not None and not home.is_dir() and (SHIPPED / started.tree).is_dir():
-        home = SHIPPED / started.tree
-    return replace(read_tree(single if single.is_file() else folder / CONFIG), name=started.tree, folder=home)
+    return copied_source(folder / CONFIG, started.tree, started.folder)
+
+
+def copied_source(config: Path, name: str, code: str | None) -> Source:
+    single, home = config / "tree.yaml", Path(code) if code else None
+    if home is not None and not home.is_dir() and (SHIPPED / name).is_dir():
+        home = SHIPPED / name
+    return replace(read_tree(single if single.is_file() else config), name=name, folder=home)
 
 
 def require_same_tree(program: Program, started: Started, folder: Path) -> None:

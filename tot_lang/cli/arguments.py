@@ -1,6 +1,7 @@
 """Every command and flag."""
 
 import argparse
+import contextlib
 from typing import Any
 
 from tot_lang.errors import InputError
@@ -39,7 +40,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     running = (_model, _set, _runs, _json, _quiet)
     command("run", "run:run", "search for an answer", _tree, _inputs, _seed, *running, _steering, _explain)
-    command("resume", "run:resume", "go on with a stopped run", _run, *running, _explain)
+    command("resume", "run:resume", "go on with a stopped run or eval", _run, *running, _explain, _ray)
 
     show = command(
         "show", "show:show", "print a run's tree, and why each node lived or died", _run, _runs, _json
@@ -69,13 +70,28 @@ def build_parser() -> argparse.ArgumentParser:
     evaluate.add_argument("--limit", type=positive, metavar="N", help="run only N problems")
     evaluate.add_argument("--start", type=positive, default=1, metavar="N", help="begin at problem N, from 1")
     evaluate.add_argument(
-        "--concurrency",
-        type=positive,
-        metavar="N",
-        help="problems at once (default: 8, or 1 with a seconds budget)",
+        "--baselines", action="store_true", help="also run one chain, a vote at equal tokens, and no model"
     )
-    for add in (_named_inputs, _seed, *running, _steering):
+    for add in (_named_inputs, _seed, *running, _steering, _concurrency, _ray):
         add(evaluate)
+
+    on_trials = (_run, _trials, _seed, *running, _concurrency, _ray)
+    resample = command(
+        "resample", "study:trials", "search again from a run's nodes, or an eval's", *on_trials
+    )
+    resample.set_defaults(kind="resample")
+    resample.add_argument(
+        "--threshold",
+        action="append",
+        default=[],
+        metavar="NAME=X",
+        help="a category's bound, as in viable=0.9",
+    )
+    ablate = command("ablate", "study:trials", "measure what is lost without a branch", *on_trials)
+    ablate.set_defaults(kind="ablate")
+    ablate.add_argument("--replace", metavar="TEXT", help="put this thought in the place of --node")
+    report = command("report", "study:report", "write a study's tables and page again", _run, _runs)
+    report.add_argument("-o", "--output", metavar="DIR", help="where to (default: report, in its folder)")
 
     export = command("export", "export:export", "write runs as fine-tuning rows, or one as a diagram", _runs)
     export.add_argument("run", nargs="+", metavar="RUN", help="a run's folder or name, or 'last'")
@@ -132,6 +148,43 @@ def _memory_commands(parser: argparse.ArgumentParser) -> None:
         sub.add_argument("--memory", metavar="FILE", help="the SQLite file (default: memory.sqlite)")
         for add in groups:
             add(sub)
+
+
+def _depths(text: str) -> list[int]:
+    return [positive(part.strip()) for part in text.split(",")]
+
+
+def _temperatures(text: str) -> list[float]:
+    with contextlib.suppress(ValueError):
+        values = list(dict.fromkeys(map(float, text.split(","))))
+        if all(0 <= value <= 100 for value in values):
+            return values
+    raise argparse.ArgumentTypeError(f"expected numbers from 0 to 100, such as 0,0.2, not '{text}'")
+
+
+def _trials(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--trials", type=positive, default=10, metavar="N", help="for each node and temperature (default: 10)"
+    )
+    add("--temperatures", type=_temperatures, default=[0.8], metavar="T,T", help="(default: 0.8)")
+    add("--depths", type=_depths, default=[1, 2], metavar="N,N", help="of the nodes (default: 1,2)")
+    add("--per-problem", type=positive, default=8, metavar="N", help="at most this many nodes (default: 8)")
+    add("--select", choices=["spread", "best"], default="spread", help="over branch ranks, or the best paths")
+    add("--dead", action="store_true", help="also take nodes that were pruned")
+    add("--node", action="append", default=[], metavar="ID", help="this node of one run; may be repeated")
+    add("--limit", type=positive, metavar="N", help="only an eval's first N problems")
+    add("--answer", metavar="TEXT", help="the right answer to one run's problem, where no code proves it")
+    add("--keep-runs", action="store_true", help="write each trial's log")
+
+
+def _concurrency(parser: argparse.ArgumentParser) -> None:
+    summary = "problems at once (default: 8, or 1 with a seconds budget)"
+    parser.add_argument("--concurrency", type=positive, metavar="N", help=summary)
+
+
+def _ray(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--ray", metavar="ADDRESS", help="spread the problems over this Ray cluster")
 
 
 def _only_tree(parser: argparse.ArgumentParser) -> None:

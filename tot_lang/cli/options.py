@@ -9,12 +9,14 @@ from typing import Any
 
 from tot_lang.api.tree_of_thoughts import Options
 from tot_lang.cli.arguments import pair
+from tot_lang.engines.registry import lasting_name
 from tot_lang.errors import ConfigError, InputError
 from tot_lang.lang.inputs import MAX_INPUT_CHARACTERS, bind
 from tot_lang.lang.program import Program
 from tot_lang.lang.yaml_reader import as_json, read_yaml
 from tot_lang.narration import printable
 
+CONCURRENCY = 8
 _MOST_BYTES = 4 * MAX_INPUT_CHARACTERS
 
 
@@ -38,6 +40,18 @@ def tree_options(flags: Namespace) -> Options:
         context=flags.context,
         gpu_layers=flags.gpu_layers,
     )
+
+
+def engine_options(flags: Namespace) -> dict[str, Any]:
+    """Those that were given, to go over the ones that a stored run had."""
+    given = {name: getattr(flags, name) for name in ("runtime", "threads", "context", "gpu_layers")}
+    given["model"] = flags.model and lasting_name(flags.model)
+    return {name: value for name, value in given.items() if value is not None}
+
+
+def concurrency(flags: Namespace, *, is_timed: bool) -> int:
+    """Problems that ran side by side would share the seconds that each was promised."""
+    return int(flags.concurrency or (1 if is_timed else CONCURRENCY))
 
 
 def _notes(flags: Namespace, name: str) -> Any:

@@ -14,7 +14,7 @@ from tot_lang.cli.progress import Progress
 from tot_lang.cli.report import print_json, print_result, result_json
 from tot_lang.errors import InputError, ModelError
 from tot_lang.search.result import Result
-from tot_lang.store import find_run, read_tree_of
+from tot_lang.store import LOG, find_run, read_tree_of
 
 
 def run(flags: Namespace) -> int:
@@ -27,7 +27,13 @@ def run(flags: Namespace) -> int:
 
 
 def resume(flags: Namespace) -> int:
-    folder = find_run(flags.run, Path(flags.runs))
+    folder = find_run(flags.run, Path(flags.runs), or_eval=True)
+    if not (folder / LOG).exists():
+        from tot_lang.cli import evaluate
+
+        return evaluate.resume(flags, folder)
+    if flags.ray:
+        raise InputError("--ray spreads the problems of an eval, and this is one run")
     earlier = read_tree_of(folder)
     if earlier.finished and earlier.finished.stopped_by in ENDED_FOR_GOOD:
         return _report(flags, Result.of(earlier, folder))

@@ -68,7 +68,6 @@ def _diagnostic_json(found: Diagnostic) -> dict[str, object]:
 def _summary(program: Program, cost: Cost) -> list[str]:
     inputs = ", ".join(f"{one.name}: {one.type}" for one in program.inputs)
     proves = any(criterion.proves for criterion in program.criteria["validation"])
-    by_world = program.world_defines("judge") and program.world_defines("answer")
     bound = (
         "no bound: set max_iterations or a budget"
         if cost.most_calls is None
@@ -81,7 +80,7 @@ def _summary(program: Program, cost: Cost) -> list[str]:
             "verified by a check"
             if proves
             else "verified if the world proves them"
-            if by_world
+            if program.can_prove
             else "always unverified"
         ),
         f"model calls: {bound}",

@@ -143,6 +143,11 @@ class Program:
         return self.spec.reasoning.search.stop or ("verified" if collects else "first")
 
     @property
+    def can_prove(self) -> bool:
+        by_world = self.world_defines("judge") and (self.world_defines("answer") or self.has_opponent)
+        return by_world or any(criterion.proves for criterion in self.criteria["validation"])
+
+    @property
     def has_opponent(self) -> bool:
         """A finished state is then no answer by itself, since the other side may avoid it."""
         return self.strategy == "adversarial"

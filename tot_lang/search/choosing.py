@@ -92,7 +92,8 @@ def choose(run: Run) -> tuple[list[Found], float | None]:
     if ranked and not run.has_proof:
         ordered = camps(run)
         ranked = [found for camp in ordered for found in camp.members]
-        confidence = ordered[0].share if len(ranked) > 1 or _lines(run, ranked[0]) > 1 else None
+        is_alone = len(ranked) == 1 and run.positions[ranked[0].node.id].copies == 1
+        confidence = None if is_alone else ordered[0].share
     distinct: dict[str, Found] = {}
     for found in ranked:
         distinct.setdefault(json.dumps(found.answered.answer, sort_keys=True), found)

@@ -1,0 +1,205 @@
+"""From stored runs to the trials that resample or ablate their nodes."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Literal
+
+from tot_lang.analysis.datasets import Problem
+from tot_lang.analysis.evaluation import problems_of
+from tot_lang.analysis.jobs import Recipe
+from tot_lang.analysis.ledger import Cell, Ranking, Scored, Study, Trial
+from tot_lang.analysis.selection import Selection, ranks, select
+from tot_lang.analysis.trials import TRIAL_OVERRIDES, Series, Trials, has_answer
+from tot_lang.api.records import copied_source
+from tot_lang.api.running import compiled
+from tot_lang.errors import InputError
+from tot_lang.events import Fork, Given
+from tot_lang.store import CONFIG, DEFAULT_RUNS, read_tree_of
+from tot_lang.tree import ROOT, Node, Tree
+
+_ENGINE = ("runtime", "threads", "context", "gpu_layers")
+
+
+@dataclass(frozen=True)
+class Design:
+    kind: Literal["resample", "ablate"]
+    selection: Selection
+    temperatures: Sequence[float]
+    trials: int
+    seed: int
+    options: Mapping[str, Any]  # Those of `load` that differ from the run's own.
+    overrides: Mapping[str, Any]
+    limit: int | None = None
+    answer: str | None = None
+    replacement: str | None = None
+    keep_runs: bool = False
+
+
+@dataclass
+class Plan:
+    recipe: Recipe
+    cells: list[Cell] = field(default_factory=list)
+    jobs: list[Trials] = field(default_factory=list)
+    is_timed: bool = False
+
+
+def plan(study: Study, design: Design) -> Plan:
+    """The cells asked for, and jobs for those of their trials that the study does not hold yet."""
+    made: Plan | None = None
+    rankings: dict[str, Ranking] = {}
+    done = {(trial.key, trial.index) for trial in study.all(Trial)}
+    for tree, problem in _subjects(study, design):
+        if made is None:
+            made = _begin(study, design, tree, problem, rankings)
+        model = made.recipe.options["model"]
+        rankings |= _rankings_in(tree) if tree.model == model else {}
+        overrides = {**tree.started.overrides, **design.overrides, **TRIAL_OVERRIDES}
+        series: dict[str, Series] = {}
+        for cell, forks in _cells(tree, problem, design, [model, overrides]):
+            made.cells.append(cell)
+            for key, fork in forks.items():
+                missing = [index for index in range(cell.trials) if (key, index) not in done]
+                series |= {key: Series(key, cell.baseline or key, fork, missing)} if missing else {}
+        if series:
+            started = tree.started
+            job = Trials(
+                started.inputs,
+                problem,
+                overrides,
+                started.recalled or (),
+                [*series.values()],
+                design.keep_runs,
+            )
+            made.jobs.append(job)
+    if made is None or not made.cells:
+        depths = " or ".join(map(str, design.selection.depths))
+        raise InputError(f"{study.folder} has no living thought at depth {depths}. Try --depths or --dead.")
+    return made
+
+
+def _subjects(study: Study, design: Design) -> Iterator[tuple[Tree, Problem | None]]:
+    if study.evaluation is None:
+        tree = read_tree_of(study.folder)
+        yield tree, None if design.answer is None else Problem(1, tree.started.inputs, design.answer)
+        return
+    if design.selection.ids or design.answer is not None:
+        raise InputError(f"--node and --answer need one run. Name one in {study.folder / DEFAULT_RUNS}.")
+    problems = dict(list(problems_of(study.evaluation).items())[: design.limit])
+    for scored in sorted(study.all(Scored), key=lambda one: (one.setting, one.number)):
+        if scored.run and scored.number in problems:
+            yield read_tree_of(study.folder / DEFAULT_RUNS / scored.run), problems[scored.number]
+
+
+def _begin(
+    study: Study, design: Design, tree: Tree, problem: Problem | None, rankings: dict[str, Ranking]
+) -> Plan:
+    started = tree.started
+    if started.live:
+        raise InputError(
+            f"{study.folder} was run with live Python objects, so its tree cannot be loaded again"
+        )
+    home = study.evaluation.folder if study.evaluation else started.folder
+    program = compiled(
+        copied_source(study.folder / CONFIG, started.tree, home), {**started.overrides, **design.overrides}
+    )
+    is_unproved = not program.can_prove or (tree.finished and tree.finished.status == "unverified")
+    if is_unproved and not has_answer(problem):
+        raise InputError(
+            f"cannot tell which trials succeed: no code proves {started.tree}'s answers, and there is no "
+            "right answer to compare with. Give one with --answer, or use an eval whose data has them."
+        )
+    model = study.evaluation.options["model"] if study.evaluation else tree.model
+    settings = {
+        k: v
+        for k, v in (study.evaluation.options if study.evaluation else started.settings).items()
+        if k in _ENGINE
+    }
+    options = {
+        "model": model,
+        **settings,
+        **design.options,
+        "overrides": {**started.overrides, "initial.memory": False},
+    }
+    rankings |= {one.key: one for one in study.all(Ranking) if one.model == options["model"]}
+    recipe = Recipe(started.tree, study.folder / CONFIG, home, started.code_hash, options, rankings)
+    return Plan(recipe, is_timed=program.limits.seconds is not None)
+
+
+def _rankings_in(tree: Tree) -> dict[str, Ranking]:
+    return {
+        call.key: Ranking(
+            model=tree.model, key=call.key, probabilities=call.probabilities, requested=call.requested
+        )
+        for calls in tree.calls.values()
+        for call in calls
+        if call.probabilities
+    }
+
+
+def _cells(
+    tree: Tree, problem: Problem | None, design: Design, setup: object
+) -> Iterator[tuple[Cell, dict[str, Fork]]]:
+    def key_of(fork: Fork) -> str:
+        identity = [setup, tree.started.run, design.seed, design.answer, asdict(fork)]
+        return hashlib.blake2b(json.dumps(identity).encode(), digest_size=10).hexdigest()
+
+    places = ranks(tree)
+    for node in select(tree, places, design.selection):
+        for temperature in design.temperatures:
+            is_ablation = design.kind == "ablate"
+            fork = Fork(_changed(node, design.replacement) if is_ablation else _line(node), temperature)
+            baseline = Fork(_skeleton(node), temperature) if is_ablation else None
+            cell = Cell(
+                run=tree.started.run or "",
+                problem=problem.number if problem and design.answer is None else None,
+                inputs=tree.started.inputs,
+                id=node.id,
+                depth=node.depth,
+                rank=places[node],
+                text=node.text,
+                path=[one.text for one in node.path()],
+                state=node.state,
+                temperature=temperature,
+                trials=design.trials if temperature else 1,
+                key=key_of(fork),
+                baseline=key_of(baseline) if baseline else None,
+                replacement=design.replacement,
+            )
+            yield cell, {key_of(one): one for one in (baseline, fork) if one}
+
+
+def _given(node: Node) -> Given:
+    return Given(node.text, node.action, node.line, node.likelihood)
+
+
+def _line(node: Node) -> dict[str, list[Given]]:
+    """The node's own line, with no sibling."""
+    return {ROOT + ".1" * (one.depth - 1): [_given(one)] for one in node.path()}
+
+
+def _thoughts_beside(node: Node) -> list[Node]:
+    assert node.parent is not None
+    return [sibling for sibling in node.parent.children if sibling.kind == "thought"]
+
+
+def _skeleton(node: Node) -> dict[str, list[Given]]:
+    """The node's line with every sibling along it, as the run had them."""
+    given, id = {}, ROOT
+    for one in node.path():
+        given[id] = [*map(_given, _thoughts_beside(one))]
+        id = f"{id}.{_thoughts_beside(one).index(one) + 1}"
+    return given
+
+
+def _changed(node: Node, replacement: str | None) -> dict[str, list[Given]]:
+    """A blocked node keeps its place, so the other branches keep their ids, and with them their seeds."""
+    given = _skeleton(node)
+    siblings, place = list(given.values())[-1], _thoughts_beside(node).index(node)
+    own = siblings[place]
+    line = own.line and own.line.replace(own.text, replacement or "")
+    siblings[place] = (
+        replace(own, blocked=True) if replacement is None else replace(own, text=replacement, line=line)
+    )
+    return given

@@ -1,0 +1,29 @@
+"""A study's report: tables, an overview and one page, all made from its ledger with no model."""
+
+import json
+from pathlib import Path
+
+from tot_lang.analysis.ledger import Study
+from tot_lang.analysis.report.overview import gather
+from tot_lang.analysis.report.page import page
+from tot_lang.analysis.report.tables import tables
+from tot_lang.errors import InputError
+
+PAGE = "report.html"
+
+
+def write_report(study: Study, folder: Path | None = None) -> Path:
+    """Returns the page's path."""
+    folder, facts = folder or study.folder / "report", gather(study)
+    files = {
+        **tables(study, facts),
+        "overview.json": json.dumps(facts.overview, indent=2) + "\n",
+        PAGE: page(facts),
+    }
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, text in files.items():
+            (folder / name).write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
+    except OSError as error:
+        raise InputError(f"cannot write the report to {folder}: {error.strerror}") from None
+    return folder / PAGE

@@ -1,0 +1,124 @@
+"""tot resample, tot ablate and tot report."""
+
+import contextlib
+import math
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from tqdm import tqdm
+
+from tot_lang.analysis import findings
+from tot_lang.analysis.forking import Design, plan
+from tot_lang.analysis.jobs import open_workers
+from tot_lang.analysis.ledger import Asked, Ledger, Record, Study, Thresholds, Trial
+from tot_lang.analysis.report import write_report
+from tot_lang.analysis.report.overview import ablation_overview, resampling_overview
+from tot_lang.analysis.selection import Selection
+from tot_lang.cli import options
+from tot_lang.cli.arguments import pair
+from tot_lang.cli.report import print_json
+from tot_lang.cli.tables import print_ablation, print_resampling
+from tot_lang.errors import InputError, TotError
+from tot_lang.lang.source import suggest
+from tot_lang.store import DEFAULT_RUNS, STUDY, RunLog, find_run
+
+
+def trials(flags: Namespace) -> int:
+    folder = find_run(flags.run, Path(flags.runs), or_eval=True)
+    design, thresholds = _design(flags), _thresholds(getattr(flags, "threshold", []))
+    with contextlib.closing(Ledger(RunLog(folder, STUDY))) as ledger:
+        made = plan(ledger, design)
+        model = made.recipe.options["model"]
+        asked = Asked(
+            kind=design.kind,
+            model=model,
+            overrides=dict(design.overrides),
+            thresholds=thresholds,
+            cells=made.cells,
+        )
+        total = sum(len(series.indices) for job in made.jobs for series in job.series)
+        concurrency = options.concurrency(flags, is_timed=made.is_timed)
+        with (
+            open_workers(made.recipe, folder / DEFAULT_RUNS, concurrency, flags.ray) as workers,
+            tqdm(
+                total=total, unit="trial", disable=flags.quiet or not total, mininterval=1, smoothing=0.05
+            ) as bar,
+        ):
+
+            def emit(record: Record) -> None:
+                ledger.add(record)
+                bar.update(isinstance(record, Trial))
+
+            if asked != ledger.latest(design.kind):
+                ledger.add(asked)
+            try:
+                workers.run(made.jobs, emit)
+            except (TotError, KeyboardInterrupt):
+                bar.write("The trials so far are kept. The same command goes on with the rest.", sys.stderr)
+                raise
+        return _show(flags, ledger, asked)
+
+
+def _design(flags: Namespace) -> Design:
+    replacement = getattr(flags, "replace", None)
+    if replacement is not None and (len(flags.node) != 1 or not replacement.strip()):
+        raise InputError("--replace needs a text, and one --node whose thought it replaces")
+    return Design(
+        kind=flags.kind,
+        selection=Selection(
+            flags.depths, flags.per_problem, flags.select == "spread", flags.dead, flags.node
+        ),
+        temperatures=flags.temperatures,
+        trials=flags.trials,
+        seed=flags.seed,
+        options=options.engine_options(flags) | {"allow_exec": flags.allow_exec},
+        overrides=options.overrides(flags),
+        limit=flags.limit,
+        answer=flags.answer,
+        replacement=replacement,
+        keep_runs=flags.keep_runs,
+    )
+
+
+def _thresholds(given: list[str]) -> Thresholds:
+    values = {}
+    for name, text in (pair(one, "--threshold") for one in given):
+        if name not in Thresholds.model_fields:
+            raise InputError(f"there is no threshold '{name}'. {suggest(name, Thresholds.model_fields)}")
+        most = math.inf if name in ("misleading_rank", "redundant_leaves") else 1
+        try:
+            values[name] = float(text)
+        except ValueError:
+            values[name] = math.nan
+        if not (0 <= values[name] <= most and math.isfinite(values[name])):
+            raise InputError(f"--threshold {name} takes a number from 0{' to 1' * (most == 1)}, not '{text}'")
+    return Thresholds(**values)
+
+
+def _show(flags: Namespace, study: Study, asked: Asked) -> int:
+    is_resampling = asked.kind == "resample"
+    nodes = (findings.resampled if is_resampling else findings.ablated)(study, asked)
+    overview = (resampling_overview if is_resampling else ablation_overview)(asked, nodes)
+    page = write_report(study)
+    if unknown := sum(node["success_rate" if is_resampling else "solve_rate"] is None for node in nodes):
+        print(
+            f"For {unknown} nodes it cannot tell: trials gave answers that nothing checks. Try --answer.",
+            file=sys.stderr,
+        )
+    if flags.json:
+        print_json(overview | {"nodes": nodes, "report": str(page.absolute())})
+    else:
+        (print_resampling if is_resampling else print_ablation)(overview, nodes)
+        print(f"report: {page}")
+    return 0
+
+
+def report(flags: Namespace) -> int:
+    study = Study(find_run(flags.run, Path(flags.runs), or_eval=True))
+    if not study.records[1:]:
+        raise InputError(
+            f"{study.folder} has no results to report. Run tot resample or tot ablate on it first."
+        )
+    print(write_report(study, flags.output and Path(flags.output).expanduser()))
+    return 0
