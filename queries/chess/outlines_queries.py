@@ -1,0 +1,31 @@
+'The queries of the tree chess, for Outlines. Written by `tot compile`.'
+
+from outlines import inputs, types
+
+
+def opening():
+    return (
+        'A chess coach sums up each line in one sentence, using only the moves that it shows.\n'
+        '\n'
+        "Line: White's bishop moves to b5, with check. Black's king moves to d8. White's bishop captures the knight on a4.\n"
+        'Why it is best for White: After the check, the bishop wins the knight.\n'
+        '\n'
+        "Line: Black's queen captures the pawn on h2, with check. White's king captures the queen on h2. Black's rook moves to h6, which is checkmate.\n"
+        'Why it is best for Black: Black gives up the queen, and the rook then gives checkmate.\n'
+        '\n'
+        "Line: White's knight moves to f3. Black's pawn moves to d5. White's pawn moves to d4.\n"
+        'Why it is best for White: Nothing is captured, but the knight reaches a better square.\n'
+        '\n'
+        "Line: Black's queen moves to g2, which is checkmate.\n"
+        'Why it is best for Black: The queen gives checkmate at once.'
+    )
+
+
+def explanation(model, reasoning, state_words, state_player):
+    prompt = opening() + (
+        '\n'
+        f'{reasoning}\n'
+        f'Line: {state_words}\n'
+        f'Why it is best for {state_player}:'
+    )
+    return model(prompt, stop=['\n'], max_tokens=48, temperature=0.0)

@@ -1,0 +1,51 @@
+'The queries of the tree decision, for Outlines. Written by `tot compile`.'
+
+from outlines import inputs, types
+
+
+def opening(question):
+    return (
+        'An advocate argues for each option, and a skeptic checks it against each fact.\n'
+        '\n'
+        'Question: How should I get to the airport?\n'
+        'Option: Cycle there\n'
+        'Advocate: It costs nothing and I choose when to leave.\n'
+        'Fact: I have two heavy suitcases.\n'
+        'Skeptic: For "Cycle there", this fact is bad\n'
+        'Fact: I want to spend little.\n'
+        'Skeptic: For "Take a taxi", this fact is bad\n'
+        'Fact: I want to spend little.\n'
+        'Skeptic: For "Cycle there", this fact is good\n'
+        'Assumption: "Cycle there" is right only if the luggage can be sent ahead.\n'
+        '\n'
+        'Question: Which pet should we get?\n'
+        'Option: A cat\n'
+        'Advocate: A cat is content indoors and needs no walks.\n'
+        'Fact: We live in a small flat.\n'
+        'Skeptic: For "A cat", this fact is good\n'
+        'Fact: Our car is blue.\n'
+        'Skeptic: For "A large dog", this fact is irrelevant\n'
+        'Fact: We live in a small flat.\n'
+        'Skeptic: For "A large dog", this fact is bad\n'
+        'Fact: We love long walks.\n'
+        'Skeptic: For "A large dog", this fact is good\n'
+        'Assumption: "A cat" is right only if nobody in the house is allergic to fur.\n'
+        '\n'
+        f'Question: {question}'
+    )
+
+
+def first_thought(model, question, state_cue, moves):
+    prompt = opening(question) + (
+        '\n'
+        f'{state_cue}'
+    )
+    return model(prompt, types.Choice(['' + move for move in moves]), max_tokens=40, temperature=0.0)
+
+
+def thought(model, question, state_cue, moves):
+    prompt = opening(question) + (
+        '\n'
+        f'{state_cue}'
+    )
+    return model(prompt, types.Choice(['' + move for move in moves]), max_tokens=40, temperature=0.0)

@@ -1,0 +1,78 @@
+'The queries of the tree word_problem, for LMQL. Written by `tot compile`.'
+
+import lmql
+
+
+@lmql.query
+async def lmql_choice(prompt, options):
+    '''lmql
+    "{prompt}"
+    return await context.score(options, model=context.interpreter.model)
+    '''
+
+
+def opening(problem):
+    return (
+        'Problem: A library owns 84 novels and 37 atlases. It lends out 12 atlases and 29 novels. How many novels remain?\n'
+        'Step: 84 - 29 = 55\n'
+        'Answer: 55\n'
+        '\n'
+        'Problem: A florist has 15 lilies and 78 tulips. She ties the tulips in bunches of 6. How many bunches does she make?\n'
+        'Step: 78 / 6 = 13\n'
+        'Answer: 13\n'
+        '\n'
+        'Problem: Some boats lay in a harbor. After 14 boats sailed off, 23 were left. How many boats lay there at first?\n'
+        'Step: 23 + 14 = 37\n'
+        'Answer: 37\n'
+        '\n'
+        'Problem: Omar swam 18 laps on Friday, 25 laps on Saturday and 41 laps on Sunday. How many more laps did he swim on Sunday than on Friday?\n'
+        'Step: 41 - 18 = 23\n'
+        'Answer: 23\n'
+        '\n'
+        'Problem: A tank held 50 liters. Rain added 16 liters, and then a gardener used 9 liters. How many liters are in the tank now?\n'
+        'Step: 50 + 16 = 66\n'
+        'Next: 66 - 9 = 57\n'
+        'Answer: 57\n'
+        '\n'
+        'Problem: A hotel has 4 elevators and 7 floors. Each floor has 13 rooms. How many rooms does the hotel have?\n'
+        'Step: 7 * 13 = 91\n'
+        'Answer: 91\n'
+        '\n'
+        'Problem: Lena had 26 stamps and 8 coins. Her uncle sent her some more. Now she has 11 coins and 45 stamps. How many stamps did he send?\n'
+        'Step: 45 - 26 = 19\n'
+        'Answer: 19\n'
+        '\n'
+        'Problem: A choir has 19 tenors, 5 pianists and 22 altos. How many altos and tenors are there in all?\n'
+        'Step: 22 + 19 = 41\n'
+        'Answer: 41\n'
+        '\n'
+        'Problem: A pine is 32 feet tall. It is 5 feet taller than an oak. How tall is the oak?\n'
+        'Step: 32 - 5 = 27\n'
+        'Answer: 27\n'
+        '\n'
+        'Problem: Ines buys 3 tickets at 9 dollars each and a map for 4 dollars. How much does she spend?\n'
+        'Step: 3 * 9 = 27\n'
+        'Next: 27 + 4 = 31\n'
+        'Answer: 31\n'
+        '\n'
+        f'Problem: {problem}'
+    )
+
+
+async def first_thought(model, problem, state_before, moves):
+    prompt = opening(problem) + (
+        '\n'
+        f'{state_before}'
+    )
+    [scores] = await lmql_choice(prompt, options=['' + move for move in moves], model=model)
+    return scores
+
+
+async def thought(model, problem, reasoning, state_before, moves):
+    prompt = opening(problem) + (
+        '\n'
+        f'{reasoning}\n'
+        f'{state_before}'
+    )
+    [scores] = await lmql_choice(prompt, options=['' + move for move in moves], model=model)
+    return scores
