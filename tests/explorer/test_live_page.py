@@ -54,7 +54,7 @@ def test_a_search_is_created_from_a_form_and_watched_to_its_answer(page):
     with serving("runs", ["letter_count", "game24"], max_expansions=500) as url:
         page.goto(url)
         page.get_by_role("radio", name="game24").check()
-        expect(page.get_by_label("target")).to_have_attribute("placeholder", "24")
+        expect(page.get_by_role("spinbutton", name="target")).to_have_attribute("placeholder", "24")
         page.get_by_label("numbers list").fill("4 nine")
         page.click("#start")
         expect(page.locator("#refusal")).to_contain_text("numbers")

@@ -12,6 +12,7 @@ from tot_lang import load
 from tot_lang.store import read_events, read_tree_of
 from tot_lang.tree import Tree
 
+ACROSS = ["abcde", "fghij", "klmno", "pqrst", "uvwxy"]
 REASONING = {
     "graded": {"items": [{"ask": "It makes progress.", "weight": 2}]},
     "vital": {"items": ["Is it sound?"]},
@@ -69,11 +70,14 @@ def test_the_panel_gives_the_exact_prompts_and_their_tokens(page, judged):
     engine, _, tree = judged
     view(page)
     card(page, "0.2").click()
-    page.get_by_text("wrote this").click()
+    page.get_by_text("wrote it").click()
     written = engine.prompts()[1]
     assert page.text_content(".call[open] .prompt") == written + "add them up"
     expect(page.locator(".call[open]")).to_contain_text(f"{len(written.split()) + 1} requested")
-    others = page.locator(".call:not([open]) .prompt").all_text_contents()
+    for summary in page.locator(".call summary").all()[1:]:
+        summary.click()
+    expect(page.locator(".prompt")).to_have_count(1 + len(tree.calls["0.2"]))
+    others = page.locator(".prompt").all_text_contents()[1:]
     assert others == [tree.prompt(call) + (call.text or "") for call in tree.calls["0.2"]]
 
 
@@ -103,6 +107,7 @@ def test_markup_is_shown_as_text_everywhere(page):
     search(engine, {"search": {"branches": 1, "max_depth": 1}}, argument=MARKUP, runs="runs")
     view(page, "last", "--beside", "last")
     card(page, "0.1").click()
+    page.get_by_text("wrote it").click()
     assert page.text_content("#problem .value") == MARKUP
     for place in ("#banner .answer", "#panel .thought", "#chain .stream", ".prompt mark", ".card .text"):
         expect(page.locator(place).last).to_contain_text(said)
@@ -158,8 +163,7 @@ def test_chess_shows_a_board_with_the_move_marked(page):
 
 def test_a_crossword_shows_a_numbered_grid_with_the_new_word_marked(page):
     puzzle = "\n".join(f"clue {number}" for number in range(10))
-    words = "heart ember abuse resin trend"
-    result = solved("crossword", puzzle, words.replace(" ", "\n"))
+    result = solved("crossword", puzzle, "\n".join([*ACROSS, *map("".join, zip(*ACROSS, strict=True))]))
     view(page)
     expect(page.locator("#banner .grid")).to_have_text(result.answer.replace("\n", ""))
     page.locator("#panel .steps button").first.click()
@@ -183,7 +187,7 @@ def test_a_plain_chain_stands_beside_the_tree(page):
     view(page)
     expect(page.locator("#show-chain")).to_be_hidden()
     view(page, "last", "--plain", "-q")
-    expect(page.locator("#chain .stream")).to_contain_text("t: ")
+    expect(page.locator("#chain .stream")).to_contain_text(re.compile(r"^Is t .*\nIs r "))
     expect(page.locator("#chain .badge")).to_be_visible()
     page.click("#show-chain")
     expect(page.locator("#chain")).to_be_hidden()
@@ -203,7 +207,6 @@ def test_it_fits_a_phone(new_page):
     page = new_page(viewport={"width": 360, "height": 740}, has_touch=True, is_mobile=True)
     view(page, "last", "--beside", "last")
     expect(page.locator("#banner .badge")).to_be_in_viewport()
-    page.tap("#fit")
-    card(page, "0.1").tap()
+    page.tap("#panel .steps button >> nth=0")
     expect_selected(page, "0.1")
     assert not spills_sideways(page)

@@ -32,7 +32,7 @@ class JudgementForm(_Form):
 
 class CallForm(_Form):
     prompt: str
-    role: str = "propose"
+    role: str = "generate"
     phase: Phase = "generate"
     text: str | None = None
     options: list[str] | None = None
@@ -87,7 +87,9 @@ def tree_json(
 ) -> dict[str, Any]:
     """With `calls`, each node has its model calls too, whose prompts are most of the size."""
     nodes = []
-    for node in tree.walk():
+    # The root comes first; in another program's tree it may have any id.
+    root = next(iter(tree.nodes.values()), None)
+    for node in root.walk() if root else ():
         overlay = (categories or {}).get(node.id, {})
         extras = {name: overlay.get(name) for name in ("category", "success_rate")}
         if calls:

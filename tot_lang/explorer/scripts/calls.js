@@ -1,9 +1,11 @@
 // A node's model calls: each exact prompt, its reply and its tokens.
 
 import { make } from "./dom.js";
-import { counted, percent } from "./words.js";
+import { counted, grouped, percent } from "./words.js";
 
-const MOST_OPTIONS = 12;
+const MOST_OPTIONS = 8;
+const MOST_CALLS = 100;
+const PURPOSES = { select: "planned for it", review: "reviewed it", generate: "grew it", evaluate: "judged it" };
 
 export function meter(share) {
   const bar = make("span.meter", { "aria-hidden": "true" });
@@ -24,38 +26,41 @@ function callThatWrote(node) {
 
 export function callsOf(node, tree) {
   const origin = callThatWrote(node);
+  const earlier = node.calls.length - MOST_CALLS;
   return [
-    origin && callDetails(origin, origin.options ? "offered this" : "wrote this", tree, node),
-    ...node.calls.map((call) => callDetails(call, `${call.phase} · ${call.role}`, tree, node)),
-  ].filter(Boolean);
+    origin && callDetails(origin, origin.options ? "offered it" : "wrote it", tree, node),
+    earlier > 0 && make("p.quiet", {}, `${counted(earlier, "earlier call")}: see its children`),
+    ...node.calls.slice(-MOST_CALLS).map((call) => callDetails(call, PURPOSES[call.phase], tree, node)),
+  ];
 }
 
 function callDetails(call, purpose, tree, node) {
   const summary = make(
     "summary",
     { "data-key": `${node.id} ${call.key}` },
-    make("span", {}, purpose),
+    make("span", {}, `The call that ${purpose}`),
     make("span.quiet", {}, counted(call.requested, "token")),
   );
-  const tokens = [
-    `${call.requested.toLocaleString("en")} requested`,
-    `${call.evaluated.toLocaleString("en")} evaluated`,
-    `${call.generated.toLocaleString("en")} generated`,
+  const details = make("details.call", {}, summary);
+  details.ontoggle = () => {
+    if (details.children.length > 1) return;
+    const prompt = make("pre.prompt", { tabindex: 0 }, tree.promptOf(call), call.text && make("mark", {}, call.text));
+    details.append(...[prompt, options(call, node), make("p.quiet", {}, account(call))].filter(Boolean));
+    // The examples come first, and what was asked comes last.
+    prompt.scrollTop = prompt.scrollHeight;
+  };
+  return details;
+}
+
+function account(call) {
+  const parts = [
+    `tokens: ${["requested", "evaluated", "generated"].map((kind) => `${grouped(call[kind])} ${kind}`).join(", ")}`,
+    `role: ${call.role}`,
     call.model,
     call.cost != null && `cost ${call.cost}`,
     call.finish && call.finish !== "stop" && `ended by ${call.finish}`,
   ];
-  const prompt = make("pre.prompt", { tabindex: 0 }, tree.promptOf(call), call.text && make("mark", {}, call.text));
-  // The examples come first, and what was asked comes last.
-  const ontoggle = () => (prompt.scrollTop = prompt.scrollHeight);
-  return make(
-    "details.call",
-    { ontoggle },
-    summary,
-    prompt,
-    options(call, node),
-    make("p.quiet", {}, tokens.filter(Boolean).join(" · ")),
-  );
+  return parts.filter(Boolean).join(" · ");
 }
 
 function options(call, node) {

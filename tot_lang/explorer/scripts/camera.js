@@ -3,6 +3,7 @@
 /** Below this zoom, text cannot be read, and cards are drawn as plain bars. */
 export const READABLE = 0.42;
 const COMFORTABLE = 0.7;
+const ROOMY = 0.9;
 const CLOSEST = 2.5;
 const MARGIN = { side: 32, top: 60, bottom: 48 };
 
@@ -58,7 +59,8 @@ export class Camera {
 
   /** The whole tree if it can be read so, and otherwise as much of it as fits around one box. */
   frame(box) {
-    this.fit(COMFORTABLE);
+    const { across, down } = this.#fitting();
+    this.fit(down < COMFORTABLE ? clamp(across, COMFORTABLE, ROOMY) : COMFORTABLE);
     const { left, right, top, bottom } = this.bounds;
     const reachX = Math.max(0, (right - left) / 2 - (this.width / 2 - MARGIN.side) / this.zoom);
     const reachY = Math.max(0, (bottom - top - (this.height - MARGIN.top - MARGIN.bottom) / this.zoom) / 2);

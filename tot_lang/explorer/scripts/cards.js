@@ -5,18 +5,23 @@ import { walk } from "./tree.js";
 import { FATES, captionOf, counted, decimal, fateOf, textOf } from "./words.js";
 
 // These agree with .card in drawing.css.
-const CARD = { narrowest: 64, widest: 236, widestCaption: 150, paddingX: 26, paddingY: 14, line: 18, caption: 15, mostLines: 3 };
+const CARD = { narrowest: 64, widest: 236, widestCaption: 164, paddingX: 26, paddingY: 14, line: 18, caption: 15, mostLines: 3 };
 const MOST_CHARACTERS = 240;
 const CAPTION_SCALE = 11 / 13;
 const RAGGED = 1.12; // Wrapped lines do not fill their width.
 
 const ruler = document.createElement("canvas").getContext("2d");
 ruler.font = `600 13px ${getComputedStyle(document.body).fontFamily}`;
-const measured = new Map();
+const characterWidths = new Map();
 
+// Shaping whole texts would be most of the time that a big tree takes to open.
 function widthOf(text) {
-  if (!measured.has(text)) measured.set(text, Math.ceil(ruler.measureText(text).width));
-  return measured.get(text);
+  let width = 0;
+  for (const character of text) {
+    if (!characterWidths.has(character)) characterWidths.set(character, ruler.measureText(character).width);
+    width += characterWidths.get(character);
+  }
+  return Math.ceil(width);
 }
 
 const clipped = (text) => (text.length > MOST_CHARACTERS ? `${text.slice(0, MOST_CHARACTERS)}…` : text).trim();

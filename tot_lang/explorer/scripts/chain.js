@@ -25,9 +25,10 @@ export function drawChain(tree, trouble) {
   // A chain that failed has no chosen line, but it has a longest one.
   const end = hasAnswer ? tree.chosen : walk(tree.root).reduce((a, b) => (b.depth > a.depth ? b : a), tree.root);
   const thoughts = lineTo(end).filter((node) => node.kind === "thought" || (node.parent && !hasAnswer));
+  const written = (node) => (node.kind === "conclusion" ? `Answer: ${node.text}` : (node.line ?? `${node.text}\n`));
   fill(
     byId("chain-body"),
-    make("p.stream", {}, thoughts.map((node) => node.line ?? `${node.text}\n`).join("")),
+    make("p.stream", {}, thoughts.map(written).join("")),
     end?.stage === "pruned" && make("div.outcome", { "data-fate": "pruned" }, make("b", {}, "Why it ended"), make("p", {}, end.reason)),
     hasAnswer && answerView(answerOf(finished), end),
     finished && [make("p", {}, statusBadge(finished.status)), make("p.evidence", {}, finished.evidence)],

@@ -3,7 +3,8 @@
 export const worded = (value, indent) => (typeof value === "string" ? value : JSON.stringify(value ?? null, null, indent));
 export const spaced = (name) => name.replaceAll("_", " ");
 export const decimal = (number) => Number(number).toFixed(2);
-export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+export const grouped = (count) => String(count).replace(/\B(?=(\d{3})+$)/g, ",");
+export const counted = (number, noun) => `${grouped(number)} ${noun}${number === 1 ? "" : "s"}`;
 export const answerOf = (event) => event.words ?? worded(event.answer);
 
 export function percent(share) {

@@ -15,7 +15,7 @@ async function openLive() {
     await (session ? openSession(session) : openLauncher());
   } catch (error) {
     byId("trouble").textContent = error.message;
-    byId("session")?.remove();
+    for (const id of ["session", "steering"]) byId(id)?.toggleAttribute("inert", true);
   }
 }
 

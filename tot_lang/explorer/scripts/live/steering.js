@@ -49,7 +49,7 @@ export function wireSteering(explorer, session) {
   byId("prune").onclick = () =>
     askToPrune(session, explorer.selected, (node, review) => {
       explorer.select(explorer.tree.nodes.get(node.parent.id));
-      tell(review ? reviewNote(review) : "You overruled the review.", " It is pruned, and you can steer from its parent here.");
+      tell(review && reviewNote(review), "It is pruned. You can steer from its parent here.");
       text.focus();
     });
 
