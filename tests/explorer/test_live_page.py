@@ -14,7 +14,7 @@ from tests.scripted import Scripted, write_tree
 from tests.server.serving import serving, tot_serve
 from tot_lang.errors import ModelError
 
-TOKEN = "a-token-for-this-test"
+TOKEN = "a+token/for+this+test="
 
 
 @pytest.fixture
@@ -146,6 +146,7 @@ def test_pruning_shows_the_reviews_reason_and_leads_on_to_steering(page, endless
         expect(page.locator("#frontier button")).to_have_count(1)
         expect_selected(page, "0")
 
+        expect(page.locator("#steer-text")).to_be_focused()
         page.keyboard.type("Think of the moon.")
         page.click("#add-note")
         expect(page.get_by_label("Steering")).to_contain_text("Your note: Think of the moon.")
@@ -199,7 +200,7 @@ def test_a_link_leads_back_and_the_stream_is_rejoined_after_a_kill(new_page):
     flags = ["game24", "--model", "random", "--runs", "runs"]
     with contextlib.ExitStack() as servers:
         process, url = servers.enter_context(tot_serve(*flags, TOT_TOKEN=TOKEN))
-        page.goto(url)
+        page.goto(f"{url}/#token={TOKEN}")
         page.get_by_label("numbers list").fill("4 9 10 13")
         page.click("#start-paused")
         page.click("#step")
@@ -214,13 +215,30 @@ def test_a_link_leads_back_and_the_stream_is_rejoined_after_a_kill(new_page):
         page.click("#step")
         expect_paused_at(page, 2)
 
-        other.goto(link.replace(f"token={TOKEN}&", ""))
+        other.goto(re.sub("token=[^&]*&", "", link))
         expect(other.locator("#trouble")).to_contain_text("needs a token")
         other.goto(link)
         expect_paused_at(other, 2)
         # Had the first page missed or repeated an event, its calls or its phases would differ.
         expect(other.locator("#spent")).to_have_text(page.text_content("#spent"))
         expect(other.locator("#slider")).to_have_attribute("max", page.get_attribute("#slider", "max"))
+
+
+def test_a_hidden_tab_gives_up_its_stream_and_catches_up_later(page, endless):
+    hide = """(value) => {
+        Object.defineProperty(document, "hidden", {value, configurable: true});
+        document.dispatchEvent(new Event("visibilitychange"));
+    }"""
+    with serving("runs", [endless], {"default": musing()}) as url:
+        start(page, url, 2, "Start paused")
+        expect_paused_at(page, 0)
+        with page.expect_event("requestfailed", lambda request: "/events" in request.url):
+            page.evaluate(hide, True)
+        assert page.request.post(f"{url}/api/tot/sessions/{page.url.partition('session=')[2]}/run").ok
+        with page.expect_request(re.compile(r"/events\?after=[1-9]")):
+            page.evaluate(hide, False)
+        expect_paused_at(page, 2)
+        expect(page.locator(".card")).to_have_count(5)
 
 
 def test_a_failed_model_and_a_search_that_is_gone_are_explained(page, endless):

@@ -1,5 +1,6 @@
 """What the page of `tot view` says about a run."""
 
+import json
 import re
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from playwright.sync_api import expect
 from tests.explorer.pages import MARKUP, card, choose, expect_selected, spills_sideways, tree_file, view
 from tests.scripted import Scripted, in_turn, search
 from tot_lang import load
+from tot_lang.cli.main import main
 from tot_lang.store import read_events, read_tree_of
 from tot_lang.tree import Tree
 
@@ -79,6 +81,18 @@ def test_the_panel_gives_the_exact_prompts_and_their_tokens(page, judged):
     expect(page.locator(".prompt")).to_have_count(1 + len(tree.calls["0.2"]))
     others = page.locator(".prompt").all_text_contents()[1:]
     assert others == [tree.prompt(call) + (call.text or "") for call in tree.calls["0.2"]]
+
+
+def test_a_prompt_that_two_lines_share_is_shown_on_both(page):
+    thought = {"choice": ["left", "right"], "prompt": "Which way?", "history": False}
+    reasoning = {"thought": thought, "stopping": {"items": [lambda _: False]}, "search": {"max_depth": 2}}
+    _, tree = search(Scripted(judge=lambda _: {"left": 3, "right": 1}), reasoning, runs="runs")
+    assert [call for call in tree.calls["0.2"] if call.options] == []
+    view(page)
+    choose(page, "0.2.1")
+    page.get_by_text("offered it").click()
+    expect(page.locator(".prompt")).to_contain_text("Which way?")
+    expect(page.locator(".options li")).to_have_text(["left75%", "right25%"])
 
 
 def test_the_slider_shows_the_tree_as_each_phase_left_it(page, judged):
@@ -182,13 +196,24 @@ def test_resampling_categories_colour_the_nodes(page):
     expect(page.get_by_label("Resampling")).to_contain_text(re.compile("seldom succeeds.*25%"))
 
 
+def test_a_resampled_run_has_its_categories(page, capsys):
+    result = solved("game24", "1 2 3 4")
+    assert main(["resample", "last", "--trials", "1", "--node", "0.1", "--json", "-q"]) == 0
+    (found,) = json.loads(capsys.readouterr().out)["nodes"]
+    view(page, result.run)
+    choose(page, "0.1")
+    expect(page.locator(".card[data-category]")).to_have_attribute("data-category", found["category"])
+
+
 def test_a_plain_chain_stands_beside_the_tree(page):
-    solved("letter_count", "tree", "e")
+    solved("game24", "4 9 10 13")
     view(page)
     expect(page.locator("#show-chain")).to_be_hidden()
     view(page, "last", "--plain", "-q")
-    expect(page.locator("#chain .stream")).to_contain_text(re.compile(r"^Is t .*\nIs r "))
-    expect(page.locator("#chain .badge")).to_be_visible()
+    expect(page.locator("#chain .stream")).to_contain_text(re.compile(r"\d [-+*/] \d"))
+    expect(page.locator("#chain .badge")).to_have_text("no answer")
+    expect(page.locator("#chain .outcome")).to_contain_text("cannot make 24")
+    expect(page.locator("#banner .badge")).to_have_text("✓ verified")
     page.click("#show-chain")
     expect(page.locator("#chain")).to_be_hidden()
 

@@ -15,7 +15,12 @@ const STATUSES = {
 };
 
 export const statusBadge = (status) =>
-  make("span.badge", { "data-status": status, title: STATUSES[status] }, status === "verified" && "✓ ", spaced(status));
+  make(
+    "span.badge",
+    { "data-status": status, title: STATUSES[status] },
+    status === "verified" && "✓ ",
+    spaced(status),
+  );
 
 /** A grid as a grid, a short first line as a headline, and the rest as plain text. */
 export function answerView(text, node) {
@@ -23,7 +28,12 @@ export function answerView(text, node) {
   if (grid) return make("div.answer", {}, grid);
   const [first, ...rest] = text.trim().split("\n");
   if (first.length > LONGEST_HEADLINE) return make("div.answer", { tabindex: 0 }, make("p.long", {}, text));
-  return make("div.answer", { tabindex: rest.length > 0 && 0 }, make("p.headline", {}, first), rest.length > 0 && make("p", {}, rest.join("\n")));
+  return make(
+    "div.answer",
+    { tabindex: rest.length > 0 && 0 },
+    make("p.headline", {}, first),
+    rest.length > 0 && make("p", {}, rest.join("\n")),
+  );
 }
 
 export function drawBanner({ tree, timeline }) {
@@ -35,27 +45,43 @@ export function drawBanner({ tree, timeline }) {
     return [make("h1", {}, started.tree), make("p", { title: problemOf(started.inputs) }, given.map(input))];
   });
 
-  const model = tree.usage.calls > 0 && tree.model.split(/[/\\]/).at(-1);
-  byId("spent").textContent = [counted(tree.nodes.size, "node"), ...spentOn(tree), model].filter(Boolean).join(" · ");
+  const model = tree.calls.length > 0 && tree.model.split(/[/\\]/).at(-1);
+  byId("spent").textContent = [counted(tree.nodes.size, "node"), ...spentOn(tree), model]
+    .filter(Boolean)
+    .join(" · ");
 
   const isOnlyPaused = finished?.status === "no_answer" && PAUSES.includes(finished.stopped_by);
   const result = isOnlyPaused ? null : (finished ?? chosen?.answered);
   byId("path-key").textContent = finished?.status === "no_answer" ? "best line" : "chosen path";
   byId("banner").dataset.status = result?.status ?? "";
   update(byId("banner"), result ?? timeline.isPast, () => {
-    if (!result) return make("div.answer", {}, make("p.headline.quiet", {}, timeline.isPast ? "No answer at this point" : "No answer yet"));
+    if (!result)
+      return make(
+        "div.answer",
+        {},
+        make("p.headline.quiet", {}, timeline.isPast ? "No answer at this point" : "No answer yet"),
+      );
     const hasAnswer = result.status !== "no_answer";
     const remarks = [
       (!finished || PAUSES.includes(finished.stopped_by)) && "the best so far",
-      result.confidence != null && `${percent(result.confidence)} agreement among lines, which proves nothing`,
-      result.stopped_by && !["answer", ...PAUSES].includes(result.stopped_by) && `stopped by: ${result.stopped_by}`,
+      result.confidence != null &&
+        `${percent(result.confidence)} agreement among lines, which proves nothing`,
+      result.stopped_by &&
+        !["answer", ...PAUSES].includes(result.stopped_by) &&
+        `stopped by: ${result.stopped_by}`,
     ];
     return [
       hasAnswer && answerView(answerOf(result), chosen),
       make(
         "div.grounds",
         {},
-        make("p", {}, statusBadge(result.status), " ", make("span.quiet", {}, remarks.filter(Boolean).join(" · "))),
+        make(
+          "p",
+          {},
+          statusBadge(result.status),
+          " ",
+          make("span.quiet", {}, remarks.filter(Boolean).join(" · ")),
+        ),
         make("p.evidence", {}, result.evidence),
         result.explanation && make("p.quiet", {}, `The model says, unchecked: ${result.explanation}`),
       ),

@@ -58,7 +58,11 @@ export function crosswordGrid(grid, earlier) {
       return make("span", attributes, !".#".includes(letter) && letter);
     }),
   );
-  const drawn = make("div.grid", { role: "img", "aria-label": `Crossword ${grid.replaceAll("\n", ", ")}` }, cells);
+  const drawn = make(
+    "div.grid",
+    { role: "img", "aria-label": `Crossword ${grid.replaceAll("\n", ", ")}` },
+    cells,
+  );
   drawn.style.setProperty("--columns", rows[0].length);
   return make("figure", {}, drawn);
 }

@@ -5,7 +5,12 @@ import { counted, grouped, percent } from "./words.js";
 
 const MOST_OPTIONS = 8;
 const MOST_CALLS = 100;
-const PURPOSES = { select: "planned for it", review: "reviewed it", generate: "grew it", evaluate: "judged it" };
+const PURPOSES = {
+  select: "planned for it",
+  review: "reviewed it",
+  generate: "grew it",
+  evaluate: "judged it",
+};
 
 export function meter(share) {
   const bar = make("span.meter", { "aria-hidden": "true" });
@@ -13,19 +18,27 @@ export function meter(share) {
   return bar;
 }
 
-/** The log files a call under the node that was being grown, so a thought's own prompt is with its parent. */
-function callThatWrote(node) {
-  const asked = (node.parent?.calls ?? []).slice(0, node.callsBefore).filter((call) => call.phase === "generate");
+/**
+ * A thought's own prompt is filed under its parent. But the log has each query only once, so one that was first
+ * asked on another line is known by giving this very text and likelihood.
+ */
+function callThatWrote(node, tree) {
   const text = node.text.trim();
-  const offers = (call) => call.options?.some((option) => option.trim() === text);
+  if (!node.parent || !text) return null;
+  const asked = tree.calls.slice(0, node.callsBefore).filter((call) => call.phase === "generate");
+  const own = asked.filter((call) => call.node === node.parent.id);
+  const place = (call) => call.options?.findIndex((option) => option.trim() === text) ?? -1;
+  const gave = (call) => call.text?.trim() === text || place(call) >= 0;
+  const chance = (call) => call.probabilities?.[place(call)] ?? Math.exp(call.logprob);
   return (
-    asked.findLast((call) => call.text?.trim() === text || offers(call)) ??
-    asked.findLast((call) => text && call.text?.includes(text))
+    own.findLast(gave) ??
+    own.findLast((call) => call.text?.includes(text)) ??
+    asked.findLast((call) => gave(call) && Math.abs(chance(call) / node.likelihood - 1) < 1e-12)
   );
 }
 
 export function callsOf(node, tree) {
-  const origin = callThatWrote(node);
+  const origin = callThatWrote(node, tree);
   const earlier = node.calls.length - MOST_CALLS;
   return [
     origin && callDetails(origin, origin.options ? "offered it" : "wrote it", tree, node),
@@ -44,7 +57,12 @@ function callDetails(call, purpose, tree, node) {
   const details = make("details.call", {}, summary);
   details.ontoggle = () => {
     if (details.children.length > 1) return;
-    const prompt = make("pre.prompt", { tabindex: 0 }, tree.promptOf(call), call.text && make("mark", {}, call.text));
+    const prompt = make(
+      "pre.prompt",
+      { tabindex: 0 },
+      tree.promptOf(call),
+      call.text && make("mark", {}, call.text),
+    );
     details.append(...[prompt, options(call, node), make("p.quiet", {}, account(call))].filter(Boolean));
     // The examples come first, and what was asked comes last.
     prompt.scrollTop = prompt.scrollHeight;
@@ -65,9 +83,13 @@ function account(call) {
 
 function options(call, node) {
   if (!call.options || !call.probabilities) return null;
-  const ranked = call.options.map((option, at) => [option, call.probabilities[at]]).sort((a, b) => b[1] - a[1]);
+  const ranked = call.options
+    .map((option, at) => [option, call.probabilities[at]])
+    .sort((a, b) => b[1] - a[1]);
   const shown = ranked.filter(([option], at) => at < MOST_OPTIONS || option.trim() === node.text.trim());
-  const rows = shown.map(([option, share]) => make("li", {}, make("span", {}, option), meter(share), percent(share)));
+  const rows = shown.map(([option, share]) =>
+    make("li", {}, make("span", {}, option), meter(share), percent(share)),
+  );
   const more = ranked.length - shown.length;
   return make("ul.options", {}, rows, more > 0 && make("li.quiet", {}, `and ${more} less likely`));
 }

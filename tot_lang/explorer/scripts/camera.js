@@ -31,7 +31,10 @@ export class Camera {
   }
 
   pointAt(screenX, screenY) {
-    return [this.x + (screenX - this.width / 2) / this.zoomX, this.y + (screenY - this.height / 2) / this.zoom];
+    return [
+      this.x + (screenX - this.width / 2) / this.zoomX,
+      this.y + (screenY - this.height / 2) / this.zoom,
+    ];
   }
 
   pan(right, down) {

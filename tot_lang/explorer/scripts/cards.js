@@ -5,7 +5,16 @@ import { walk } from "./tree.js";
 import { FATES, captionOf, counted, decimal, fateOf, textOf } from "./words.js";
 
 // These agree with .card in drawing.css.
-const CARD = { narrowest: 64, widest: 236, widestCaption: 164, paddingX: 26, paddingY: 14, line: 18, caption: 15, mostLines: 3 };
+const CARD = {
+  narrowest: 64,
+  widest: 236,
+  widestCaption: 164,
+  paddingX: 26,
+  paddingY: 14,
+  line: 18,
+  caption: 15,
+  mostLines: 3,
+};
 const MOST_CHARACTERS = 240;
 const CAPTION_SCALE = 11 / 13;
 const RAGGED = 1.12; // Wrapped lines do not fill their width.
@@ -24,7 +33,8 @@ function widthOf(text) {
   return Math.ceil(width);
 }
 
-const clipped = (text) => (text.length > MOST_CHARACTERS ? `${text.slice(0, MOST_CHARACTERS)}…` : text).trim();
+const clipped = (text) =>
+  (text.length > MOST_CHARACTERS ? `${text.slice(0, MOST_CHARACTERS)}…` : text).trim();
 
 export function cardSizes({ tree, categories }) {
   const text = (node) => clipped(textOf(node, tree));
@@ -33,7 +43,9 @@ export function cardSizes({ tree, categories }) {
     width(node) {
       // A long reason is cut short, so that it does not widen its whole column.
       const small = Math.min(widthOf(caption(node)) * CAPTION_SCALE, CARD.widestCaption);
-      return Math.ceil(Math.min(CARD.widest, Math.max(CARD.narrowest, Math.max(widthOf(text(node)), small) + CARD.paddingX)));
+      return Math.ceil(
+        Math.min(CARD.widest, Math.max(CARD.narrowest, Math.max(widthOf(text(node)), small) + CARD.paddingX)),
+      );
     },
     height(node, width) {
       const needed = widthOf(text(node)) / (width - CARD.paddingX);

@@ -23,13 +23,22 @@ export function drawChain(tree, trouble) {
   const { finished } = tree;
   const hasAnswer = finished && finished.status !== "no_answer";
   // A chain that failed has no chosen line, but it has a longest one.
-  const end = hasAnswer ? tree.chosen : walk(tree.root).reduce((a, b) => (b.depth > a.depth ? b : a), tree.root);
+  const end = hasAnswer
+    ? tree.chosen
+    : walk(tree.root).reduce((a, b) => (b.depth > a.depth ? b : a), tree.root);
   const thoughts = lineTo(end).filter((node) => node.kind === "thought" || (node.parent && !hasAnswer));
-  const written = (node) => (node.kind === "conclusion" ? `Answer: ${node.text}` : (node.line ?? `${node.text}\n`));
+  const written = (node) =>
+    node.kind === "conclusion" ? `Answer: ${node.text}` : (node.line ?? `${node.text}\n`);
   fill(
     byId("chain-body"),
     make("p.stream", {}, thoughts.map(written).join("")),
-    end?.stage === "pruned" && make("div.outcome", { "data-fate": "pruned" }, make("b", {}, "Why it ended"), make("p", {}, end.reason)),
+    end?.stage === "pruned" &&
+      make(
+        "div.outcome",
+        { "data-fate": "pruned" },
+        make("b", {}, "Why it ended"),
+        make("p", {}, end.reason),
+      ),
     hasAnswer && answerView(answerOf(finished), end),
     finished && [make("p", {}, statusBadge(finished.status)), make("p.evidence", {}, finished.evidence)],
     trouble ? make("p.error", {}, trouble) : !finished && make("p.quiet", {}, "It has not finished."),

@@ -28,14 +28,17 @@ export function wireControls(explorer) {
   byId("show-keys").onclick = () => byId("keys").showModal();
 
   const inColumn = (node, by) => {
-    const column = [...drawing.boxes.values()].map((box) => box.node).filter((one) => one.depth === node.depth);
+    const column = [...drawing.boxes.values()]
+      .map((box) => box.node)
+      .filter((one) => one.depth === node.depth);
     explorer.select(column[column.indexOf(node) + by]);
   };
   const inDrawing = {
     ArrowUp: (node) => inColumn(node, -1),
     ArrowDown: (node) => inColumn(node, 1),
     ArrowLeft: (node) => explorer.select(node.parent),
-    ArrowRight: (node) => explorer.select(node.children.find((child) => explorer.chosen.has(child)) ?? node.children[0]),
+    ArrowRight: (node) =>
+      explorer.select(node.children.find((child) => explorer.chosen.has(child)) ?? node.children[0]),
     Home: () => explorer.select(explorer.tree.root),
     End: () => explorer.select(explorer.tree.chosen),
     " ": (node) => explorer.toggle(node),
@@ -58,7 +61,8 @@ export function wireControls(explorer) {
     const isTyping = target.closest("dialog, textarea, select, input:not([type=range])");
     if (isTyping || event.ctrlKey || event.metaKey || !explorer.selected) return;
     const isInDrawing = target === byId("drawing") && !event.altKey;
-    const pan = event.shiftKey && PANS[key] && moving(() => camera.pan(...PANS[key].map((way) => way * PAN_STEP)));
+    const pan =
+      event.shiftKey && PANS[key] && moving(() => camera.pan(...PANS[key].map((way) => way * PAN_STEP)));
     const act = (isInDrawing && (pan || inDrawing[key])) || anywhere[key];
     if (!act) return;
     event.preventDefault();

@@ -29,7 +29,9 @@ export function update(element, key, build) {
   if (drawnFrom.get(element) === key) return;
   drawnFrom.set(element, key);
   const focused = element.contains(document.activeElement) && document.activeElement.dataset.key;
-  const opened = new Set([...element.querySelectorAll("details[open] > summary")].map((one) => one.dataset.key));
+  const opened = new Set(
+    [...element.querySelectorAll("details[open] > summary")].map((one) => one.dataset.key),
+  );
   fill(element, build());
   for (const one of element.querySelectorAll("[data-key]")) {
     if (opened.has(one.dataset.key)) one.parentElement.open = true;

@@ -51,7 +51,8 @@ export class Drawing {
     const node = explorer.tree.nodes.get(target.closest?.(".card")?.dataset.node);
     if (node && target.matches(".fold")) explorer.toggle(node);
     else if (node) explorer.select(node);
-    else if (this.camera.zoom < READABLE) explorer.select(this.#nearest(...this.camera.pointAt(screenX, screenY)).node);
+    else if (this.camera.zoom < READABLE)
+      explorer.select(this.#nearest(...this.camera.pointAt(screenX, screenY)).node);
   }
 
   #nearest(x, y) {
@@ -78,7 +79,8 @@ export class Drawing {
       const isSeen = isAcross && box.y + box.height > view.top && box.y - box.height < view.bottom;
       if (isAcross && box.children.length) stroke("edge", trunkOf(box));
       if (isSeen && parent) stroke(`edge ${isFar ? "" : fateOf(node)}`, branchTo(box));
-      if (isAcross && parent && chosen.has(node)) stroke("edge chosen", `M${parent.x + parent.width} ${box.y}H${box.x}`);
+      if (isAcross && parent && chosen.has(node))
+        stroke("edge chosen", `M${parent.x + parent.width} ${box.y}H${box.x}`);
       if (isSeen && isFar) stroke(`bar ${this.#barStyle(node)}`, barOf(box, zoom));
       if ((isSeen && !isFar) || (node === selected && !isFar)) inView.push(box);
     }
@@ -101,12 +103,14 @@ export class Drawing {
   #drawStrokes(strokes) {
     const group = byId("strokes");
     const layer = (style) => 2 * style.startsWith("bar") + /chosen|found/.test(style);
-    const paths = [...strokes].sort(([a], [b]) => layer(a) - layer(b)).map(([style, outline]) => {
-      const path = document.createElementNS(group.namespaceURI, "path");
-      path.setAttribute("class", style);
-      path.setAttribute("d", outline);
-      return path;
-    });
+    const paths = [...strokes]
+      .sort(([a], [b]) => layer(a) - layer(b))
+      .map(([style, outline]) => {
+        const path = document.createElementNS(group.namespaceURI, "path");
+        path.setAttribute("class", style);
+        path.setAttribute("d", outline);
+        return path;
+      });
     group.replaceChildren(...paths);
   }
 
@@ -117,7 +121,8 @@ export class Drawing {
       const { node } = box;
       const grown = explorer.folded.has(node.id) && explorer.tree.nodes.size;
       const key = [node.version, box.width, box.height, grown, Object.values(looksOf(node, explorer))].join();
-      const card = old.get(node.id)?.key === key ? old.get(node.id) : { key, element: drawCard(box, explorer) };
+      const card =
+        old.get(node.id)?.key === key ? old.get(node.id) : { key, element: drawCard(box, explorer) };
       card.element.style.translate = `${box.x}px ${box.y - box.height / 2}px`;
       if (!card.element.isConnected) layer.append(card.element);
       this.#cards.set(node.id, card);

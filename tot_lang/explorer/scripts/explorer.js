@@ -47,7 +47,8 @@ export class Explorer {
   colour(categories) {
     this.categories = new Map(Object.entries(categories));
     const used = new Set(Object.values(categories).map((one) => one.category));
-    const key = ([name, meaning]) => used.has(name) && make("span.key", { "data-category": name, title: meaning }, spaced(name));
+    const key = ([name, meaning]) =>
+      used.has(name) && make("span.key", { "data-category": name, title: meaning }, spaced(name));
     fill(byId("categories"), Object.entries(CATEGORIES).map(key));
     this.changed();
   }
@@ -88,7 +89,11 @@ export class Explorer {
 
   foldToPath() {
     const path = new Set(lineTo(this.tree.chosen ?? this.tree.root));
-    this.folded = new Set(walk(this.tree.root).filter((node) => node.children.length && !path.has(node)).map((node) => node.id));
+    this.folded = new Set(
+      walk(this.tree.root)
+        .filter((node) => node.children.length && !path.has(node))
+        .map((node) => node.id),
+    );
     this.drawing.camera.follows = true;
     this.changed();
   }
@@ -111,7 +116,8 @@ export class Explorer {
     this.active = new Set(tree.phase?.nodes);
     this.found = new Set(this.finder.matches());
     // In the past, the picked node may not exist yet; its nearest ancestor stands in.
-    this.selected = tree.nodes.get(this.#picked?.findLast((id) => tree.nodes.has(id))) ?? tree.chosen ?? tree.root;
+    this.selected =
+      tree.nodes.get(this.#picked?.findLast((id) => tree.nodes.has(id))) ?? tree.chosen ?? tree.root;
     for (const draw of this.extras) draw(this);
     drawPanel(this);
     this.finder.draw();

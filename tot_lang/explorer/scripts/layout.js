@@ -18,7 +18,15 @@ export function layOut(nodes, chosen, sizes) {
   for (const node of nodes) {
     const width = widths[node.depth];
     const parent = boxes.get(node.parent?.id);
-    const box = { node, parent, children: [], x: lefts[node.depth], y: 0, width, height: sizes.height(node, width) };
+    const box = {
+      node,
+      parent,
+      children: [],
+      x: lefts[node.depth],
+      y: 0,
+      width,
+      height: sizes.height(node, width),
+    };
     parent?.children.push(box);
     boxes.set(node.id, box);
   }
@@ -66,7 +74,8 @@ function clearance(upper, lower) {
 }
 
 function join(upper, lower) {
-  const [long, short, side] = upper.tops.length >= lower.tops.length ? [upper, lower, "bottoms"] : [lower, upper, "tops"];
+  const [long, short, side] =
+    upper.tops.length >= lower.tops.length ? [upper, lower, "bottoms"] : [lower, upper, "tops"];
   const extra = long.tops.length - short.tops.length;
   short[side].forEach((edge, column) => (long[side][extra + column] = edge + short.shift - long.shift));
   return long;

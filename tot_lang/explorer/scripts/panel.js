@@ -4,7 +4,19 @@ import { chessBoard, crosswordGrid } from "./boards.js";
 import { callsOf, meter } from "./calls.js";
 import { byId, make, update } from "./dom.js";
 import { lineTo } from "./tree.js";
-import { CATEGORIES, FATES, answerOf, counted, decimal, fateOf, inputsOf, percent, spaced, textOf, worded } from "./words.js";
+import {
+  CATEGORIES,
+  FATES,
+  answerOf,
+  counted,
+  decimal,
+  fateOf,
+  inputsOf,
+  percent,
+  spaced,
+  textOf,
+  worded,
+} from "./words.js";
 
 const MOST_STEPS = 40;
 
@@ -14,7 +26,14 @@ const section = (title, ...content) =>
 function entries(pairs) {
   const given = pairs.filter(([, value]) => value != null && value !== "");
   const shown = (value) => (value instanceof Element ? value : worded(value, 1));
-  return given.length > 0 && make("dl", {}, given.map(([name, value]) => [make("dt", {}, name), make("dd", {}, shown(value))]));
+  return (
+    given.length > 0 &&
+    make(
+      "dl",
+      {},
+      given.map(([name, value]) => [make("dt", {}, name), make("dd", {}, shown(value))]),
+    )
+  );
 }
 
 /** A button that goes to a node. */
@@ -33,9 +52,15 @@ export function drawPanel(explorer) {
       {},
       make("h2", {}, node.kind === "root" ? "problem" : node.kind),
       make("span.id", { title: node.id }, node.id),
-      make("span.badge", { "data-fate": fateOf(node), "data-status": node.answered?.status }, FATES[fateOf(node)].name),
+      make(
+        "span.badge",
+        { "data-fate": fateOf(node), "data-status": node.answered?.status },
+        FATES[fateOf(node)].name,
+      ),
     ),
-    node.text ? make("p.thought", {}, node.text) : node.kind === "root" && entries(inputsOf(tree.started.inputs)),
+    node.text
+      ? make("p.thought", {}, node.text)
+      : node.kind === "root" && entries(inputsOf(tree.started.inputs)),
     outcome(node, explorer),
   ]);
   update(byId("node-body"), key, () => [
@@ -51,10 +76,15 @@ export function drawPanel(explorer) {
 }
 
 function outcome(node, explorer) {
-  const note = (title, attributes, ...text) => make("div.outcome", attributes, make("b", {}, title), make("p", {}, text));
-  if (node.stage === "pruned") return note("Why it was pruned", { "data-fate": "pruned" }, node.reason ?? "No reason was given.");
+  const note = (title, attributes, ...text) =>
+    make("div.outcome", attributes, make("b", {}, title), make("p", {}, text));
+  if (node.stage === "pruned")
+    return note("Why it was pruned", { "data-fate": "pruned" }, node.reason ?? "No reason was given.");
   if (fateOf(node) === "merged") {
-    const twin = node.sameAs && [node.stage === "merged" ? "It equals " : "It only restates ", nodeLink(explorer, node.sameAs)];
+    const twin = node.sameAs && [
+      node.stage === "merged" ? "It equals " : "It only restates ",
+      nodeLink(explorer, node.sameAs),
+    ];
     return note("Why it was set aside", { "data-fate": "merged" }, twin || node.reason);
   }
   if (!node.answered) return null;
@@ -68,12 +98,19 @@ function state(node) {
   if (!holder?.state) return null;
   const [now, before] = [holder.state, holder.parent?.state];
   const grid = crosswordGrid(now.grid, before?.grid);
-  return [chessBoard(now.fen, before?.fen), grid, entries(Object.entries(now).filter(([name]) => !(grid && name === "grid")))];
+  return [
+    chessBoard(now.fen, before?.fen),
+    grid,
+    entries(Object.entries(now).filter(([name]) => !(grid && name === "grid"))),
+  ];
 }
 
 function criterion({ label, by, passed, verdict, value, weight, reason }) {
   const isGrade = weight != null;
-  const found = isGrade && value != null ? `grade ${decimal(value)}` : (verdict ?? (value != null && `P(yes) ${decimal(value)}`));
+  const found =
+    isGrade && value != null
+      ? `grade ${decimal(value)}`
+      : (verdict ?? (value != null && `P(yes) ${decimal(value)}`));
   return make(
     "div.criterion",
     { "data-passed": String(passed) },
@@ -93,21 +130,40 @@ function criterion({ label, by, passed, verdict, value, weight, reason }) {
 
 function resampling({ category, success_rate: rate, temperature }) {
   return [
-    make("p", {}, make("span.key", { "data-category": category }, spaced(category)), " ", CATEGORIES[category]),
-    entries([["success rate", rate == null ? null : percent(rate)], ["temperature", temperature]]),
+    make(
+      "p",
+      {},
+      make("span.key", { "data-category": category }, spaced(category)),
+      " ",
+      CATEGORIES[category],
+    ),
+    entries([
+      ["success rate", rate == null ? null : percent(rate)],
+      ["temperature", temperature],
+    ]),
   ];
 }
 
-const EDITS = { prune: "You pruned it", note: "Your note", thought: "Your thought", resample: "You had it resampled" };
+const EDITS = {
+  prune: "You pruned it",
+  note: "Your note",
+  thought: "Your thought",
+  resample: "You had it resampled",
+};
 
 function edit(event) {
-  const title = event.type === "edited" ? EDITS[event.kind] : `The review model ${event.approved ? "agreed" : "objected"}`;
+  const title =
+    event.type === "edited"
+      ? EDITS[event.kind]
+      : `The review model ${event.approved ? "agreed" : "objected"}`;
   const text = event.text || event.reason;
   return make("p.edit", {}, make("b", {}, title), text && `: ${text}`);
 }
 
 function plan({ routes, actions, criteria }) {
-  return entries(Object.entries({ routes, actions, criteria }).map(([name, items]) => [name, items.join("\n")]));
+  return entries(
+    Object.entries({ routes, actions, criteria }).map(([name, items]) => [name, items.join("\n")]),
+  );
 }
 
 function figures(node, explorer) {
@@ -115,7 +171,10 @@ function figures(node, explorer) {
   return entries([
     ["score", node.score == null ? null : decimal(node.score)],
     ["likelihood", node.likelihood == null ? null : percent(node.likelihood)],
-    ["mean reward", node.visits ? `${decimal(node.rewards / node.visits)} in ${counted(node.visits, "visit")}` : null],
+    [
+      "mean reward",
+      node.visits ? `${decimal(node.rewards / node.visits)} in ${counted(node.visits, "visit")}` : null,
+    ],
     ["action", node.action],
     ["revises", node.revises && nodeLink(explorer, node.revises)],
     ["spent here", tokens ? `${counted(tokens, "token")} in ${counted(node.calls.length, "call")}` : null],

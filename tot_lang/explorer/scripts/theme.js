@@ -15,7 +15,9 @@ export function wireTheme() {
   };
   dataset.theme = stored((storage) => storage.getItem(STORED_THEME)) ?? "";
   byId("theme").onclick = () => {
-    const isDark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+    const isDark = dataset.theme
+      ? dataset.theme === "dark"
+      : matchMedia("(prefers-color-scheme: dark)").matches;
     dataset.theme = isDark ? "light" : "dark";
     stored((storage) => storage.setItem(STORED_THEME, dataset.theme));
   };

@@ -6,7 +6,9 @@ const STRING_OR_UNSAFE_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|(?<=[:,[])(?:-?\d{16,}
 /** One line of the log. Numbers that JavaScript would round or refuse are kept as text. */
 export function parseEvent(line) {
   if (!UNSAFE_NUMBER.test(line)) return JSON.parse(line);
-  return JSON.parse(line.replace(STRING_OR_UNSAFE_NUMBER, (found) => (found[0] === '"' ? found : `"${found}"`)));
+  return JSON.parse(
+    line.replace(STRING_OR_UNSAFE_NUMBER, (found) => (found[0] === '"' ? found : `"${found}"`)),
+  );
 }
 
 /** The nodes from the root down to this one. */
@@ -19,10 +21,10 @@ export function lineTo(node) {
 /** A node and all below it, each before its children. */
 export function walk(top, goesInto = () => true) {
   const found = [];
-  for (const stack = top ? [top] : []; stack.length; ) {
+  for (const stack = top ? [top] : []; stack.length;) {
     const node = stack.pop();
     found.push(node);
-    if (goesInto(node)) for (let at = node.children.length; at--; ) stack.push(node.children[at]);
+    if (goesInto(node)) for (let at = node.children.length; at--;) stack.push(node.children[at]);
   }
   return found;
 }
@@ -43,7 +45,9 @@ export class Tree {
   phase = null;
   model = "";
   notices = [];
-  usage = { calls: 0, requested: 0, seconds: 0 };
+  calls = [];
+  tokens = 0;
+  seconds = 0;
 
   constructor(events = []) {
     for (const event of events) this.apply(event);
@@ -94,8 +98,8 @@ export class Tree {
         break;
       case "called":
         node?.calls.push(event);
-        this.usage.calls += 1;
-        this.usage.requested += event.requested;
+        this.calls.push(event);
+        this.tokens += event.requested;
         break;
       case "judged":
         node.judgements.set(event.criterion, event);
@@ -124,7 +128,7 @@ export class Tree {
       case "finished":
         this.finished = event;
         this.phase = null;
-        this.usage.seconds += event.seconds;
+        this.seconds += event.seconds;
     }
   }
 
@@ -132,17 +136,29 @@ export class Tree {
   #withdrawLastResort() {
     const node = this.nodes.get(this.finished?.node);
     if (!node?.answered || node.kind === "conclusion") return;
-    Object.assign(node, { answered: null, stage: node.children.length ? "expanded" : "evaluated", version: ++lastVersion });
+    Object.assign(node, {
+      answered: null,
+      stage: node.children.length ? "expanded" : "evaluated",
+      version: ++lastVersion,
+    });
   }
 
   #add({ node: id, parent: parentId, kind, text, state, likelihood, action, line, revises }) {
     const parent = this.nodes.get(parentId) ?? null;
     const node = {
-      id, parent, kind, text, state, likelihood, action, line, revises,
+      id,
+      parent,
+      kind,
+      text,
+      state,
+      likelihood,
+      action,
+      line,
+      revises,
       depth: parent ? parent.depth + 1 : 0,
       stage: "proposed",
       version: ++lastVersion,
-      callsBefore: parent?.calls.length ?? 0,
+      callsBefore: this.calls.length,
       visits: 0,
       rewards: 0,
       judgements: new Map(),

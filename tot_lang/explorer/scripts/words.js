@@ -1,8 +1,10 @@
 // Nodes and values in words, the same all over the page.
 
-export const worded = (value, indent) => (typeof value === "string" ? value : JSON.stringify(value ?? null, null, indent));
+export const worded = (value, indent) =>
+  typeof value === "string" ? value : JSON.stringify(value ?? null, null, indent);
 export const spaced = (name) => name.replaceAll("_", " ");
-export const decimal = (number) => Number(number).toFixed(2);
+export const decimal = (number) =>
+  number > 0 && number < 0.005 ? number.toExponential(0) : Number(number).toFixed(2);
 export const grouped = (count) => String(count).replace(/\B(?=(\d{3})+$)/g, ",");
 export const counted = (number, noun) => `${grouped(number)} ${noun}${number === 1 ? "" : "s"}`;
 export const answerOf = (event) => event.words ?? worded(event.answer);
@@ -14,7 +16,9 @@ export function percent(share) {
 
 /** An input as it would be typed. */
 export function typed(value) {
-  return Array.isArray(value) && value.every((item) => typeof item === "number") ? value.join(" ") : worded(value);
+  return Array.isArray(value) && value.every((item) => typeof item === "number")
+    ? value.join(" ")
+    : worded(value);
 }
 
 /** The names and texts of the inputs that were given. */
@@ -23,9 +27,13 @@ export function inputsOf(inputs) {
   return given.map(([name, value]) => [name, typed(value)]);
 }
 
-export const problemOf = (inputs) => inputsOf(inputs).map(([, text]) => text).join(" · ");
+export const problemOf = (inputs) =>
+  inputsOf(inputs)
+    .map(([, text]) => text)
+    .join(" · ");
 
-export const textOf = (node, tree) => (node.parent ? node.text : node.text || problemOf(tree.started.inputs) || "start");
+export const textOf = (node, tree) =>
+  node.parent ? node.text : node.text || problemOf(tree.started.inputs) || "start";
 
 export const FATES = {
   waiting: { mark: "", name: "not judged" },
@@ -72,10 +80,9 @@ export function captionOf(node, category) {
   return key === "summary" || key === "line" ? worded(node.state[key]) : `${key}: ${worded(node.state[key])}`;
 }
 
-export function spentOn(tree) {
-  const { calls, requested, seconds } = tree.usage;
+export function spentOn({ calls, tokens, seconds }) {
   return [
-    calls ? `${counted(calls, "model call")} · ${counted(requested, "token")}` : "",
+    calls.length ? `${counted(calls.length, "model call")} · ${counted(tokens, "token")}` : "",
     seconds >= 0.05 ? `${seconds.toFixed(1)} s` : "",
   ].filter(Boolean);
 }

@@ -10,13 +10,25 @@ const FIRST_TREE = "open_question";
 export async function openLauncher() {
   fill(byId("problem"), make("h1", {}, "tot"), make("p.quiet", {}, "Grow a tree of thoughts, and steer it"));
   byId("show-keys").hidden = true;
-  const [{ trees }, { profiles }] = await Promise.all([request("GET", "api/tot/trees"), request("GET", "api/tot/profiles")]);
-  fill(byId("profile"), profiles.map(({ name }) => make("option", { value: name }, name)));
+  const [{ trees }, { profiles }] = await Promise.all([
+    request("GET", "api/tot/trees"),
+    request("GET", "api/tot/profiles"),
+  ]);
+  fill(
+    byId("profile"),
+    profiles.map(({ name }) => make("option", { value: name }, name)),
+  );
 
   let picked = trees.find((tree) => tree.name === FIRST_TREE) ?? trees[0];
   const choice = (tree) => {
     const onchange = () => showForm((picked = tree));
-    const radio = make("input", { type: "radio", name: "tree", value: tree.name, checked: tree === picked, onchange });
+    const radio = make("input", {
+      type: "radio",
+      name: "tree",
+      value: tree.name,
+      checked: tree === picked,
+      onchange,
+    });
     return make("label", {}, radio, make("b", {}, tree.name), make("span.quiet", {}, tree.description));
   };
   fill(byId("tree-choices"), trees.map(choice));
@@ -39,11 +51,23 @@ function showForm(tree) {
 function field({ name, type, required, default: preset, description }) {
   const shared = { "data-input": name, required, placeholder: preset != null && typed(preset) };
   let control;
-  if (type === "bool") control = make("select", shared, ["", "true", "false"].map((value) => make("option", {}, value || " ")));
-  else if (type === "int" || type === "float") control = make("input", { ...shared, type: "number", step: type === "int" ? 1 : "any" });
+  if (type === "bool")
+    control = make(
+      "select",
+      shared,
+      ["", "true", "false"].map((value) => make("option", {}, value || " ")),
+    );
+  else if (type === "int" || type === "float")
+    control = make("input", { ...shared, type: "number", step: type === "int" ? 1 : "any" });
   else control = make("textarea", { ...shared, rows: 2, onkeydown: submitOnEnter });
   if (type === "bool" && preset != null) control.value = String(preset);
-  const title = make("span", {}, make("b", {}, name), " ", make("span.quiet", {}, required ? type : `${type}, optional`));
+  const title = make(
+    "span",
+    {},
+    make("b", {}, name),
+    " ",
+    make("span.quiet", {}, required ? type : `${type}, optional`),
+  );
   return make("label", {}, title, control, description && make("span.quiet", {}, description));
 }
 
@@ -54,7 +78,9 @@ function submitOnEnter(event) {
 }
 
 async function create(tree, runs) {
-  const filled = [...byId("inputs").querySelectorAll("[data-input]")].filter((control) => control.value !== "");
+  const filled = [...byId("inputs").querySelectorAll("[data-input]")].filter(
+    (control) => control.value !== "",
+  );
   const number = (id) => (byId(id).value === "" ? undefined : byId(id).valueAsNumber);
   const body = {
     tree: tree.name,
@@ -95,7 +121,9 @@ function sessionRow({ session_id: id, tree, inputs, created, state, result }) {
     {},
     make("a", { href: linkTo(id) }, make("b", {}, tree), " ", problemOf(inputs)),
     make("time.quiet", {}, new Date(created).toLocaleString([], { dateStyle: "medium", timeStyle: "short" })),
-    state === "finished" && result ? statusBadge(result.status) : make("span.badge", { "data-state": state }, state),
+    state === "finished" && result
+      ? statusBadge(result.status)
+      : make("span.badge", { "data-state": state }, state),
     make("button.link", { onclick: remove }, "Delete"),
   );
 }

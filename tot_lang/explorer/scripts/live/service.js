@@ -3,7 +3,9 @@
 const SESSIONS = "api/tot/sessions";
 const NEEDS_TOKEN = "This server needs a token. Open it by a link that ends in #token=…";
 
-export const addressPart = (name) => new URLSearchParams(location.hash.slice(1)).get(name);
+// A plus in a pasted token is no space.
+export const addressPart = (name) =>
+  new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B")).get(name);
 
 /** The token stays in the fragment, which a browser never sends. */
 export function linkTo(session) {
@@ -16,14 +18,22 @@ export const sessionPath = (...parts) => [SESSIONS, ...parts.map(encodeURICompon
 /** An error has the server's own words, and its `status` unless the server could not be reached. */
 export async function send(method, path, body, signal) {
   const token = addressPart("token");
-  const headers = { ...(token && { Authorization: `Bearer ${token}` }), ...(body && { "Content-Type": "application/json" }) };
-  const response = await fetch(path, { method, headers, body: body && JSON.stringify(body), signal }).catch(() => {
-    throw new Error("The server cannot be reached.");
-  });
+  const headers = {
+    ...(token && { Authorization: `Bearer ${token}` }),
+    ...(body && { "Content-Type": "application/json" }),
+  };
+  const response = await fetch(path, { method, headers, body: body && JSON.stringify(body), signal }).catch(
+    () => {
+      throw new Error("The server cannot be reached.");
+    },
+  );
   if (response.ok) return response;
   const { status } = response;
   const { detail } = await response.json().catch(() => ({}));
-  throw Object.assign(new Error(status === 401 ? NEEDS_TOKEN : (detail ?? `The server answered ${status}.`)), { status });
+  throw Object.assign(
+    new Error(status === 401 ? NEEDS_TOKEN : (detail ?? `The server answered ${status}.`)),
+    { status },
+  );
 }
 
 export async function request(method, path, body) {

@@ -43,7 +43,11 @@ function drawControls(explorer, { session_id: id, state, error, expansions, max_
   showState(state);
   byId("trouble").textContent = error ?? "";
   byId("expansions").textContent = `${expansions} of ${cap} expansions`;
-  byId("run").textContent = isRunning ? "Pause" : isAtCap && state !== "finished" ? "Continue past the cap" : "Continue";
+  byId("run").textContent = isRunning
+    ? "Pause"
+    : isAtCap && state !== "finished"
+      ? "Continue past the cap"
+      : "Continue";
 
   // aria-disabled, because a disabled button would lose the keyboard's focus.
   const wire = (button, isOffered, action, body) => {
@@ -51,11 +55,19 @@ function drawControls(explorer, { session_id: id, state, error, expansions, max_
     byId(button).onclick = () => {
       if (!isOffered) return;
       explorer.replay.go(Infinity);
-      request("POST", sessionPath(id, action), body).catch((refusal) => (byId("trouble").textContent = refusal.message));
+      request("POST", sessionPath(id, action), body).catch(
+        (refusal) => (byId("trouble").textContent = refusal.message),
+      );
     };
   };
   if (isRunning) wire("run", true, "pause");
-  else wire("run", state !== "finished", "run", isAtCap ? { expansions: Math.min(cap, MORE_EXPANSIONS) } : undefined);
+  else
+    wire(
+      "run",
+      state !== "finished",
+      "run",
+      isAtCap ? { expansions: Math.min(cap, MORE_EXPANSIONS) } : undefined,
+    );
   wire("step", !isRunning && !isAtCap && state !== "finished", "step");
 }
 
@@ -64,12 +76,23 @@ function drawShortlists(explorer) {
   const list = (id, title, nodes, text) => {
     const first = nodes.slice(0, MOST_LISTED);
     const chip = (node) =>
-      nodeLink(explorer, node.id, make("span", {}, text(node)), node.score != null && make("span.quiet", {}, decimal(node.score)));
+      nodeLink(
+        explorer,
+        node.id,
+        make("span", {}, text(node)),
+        node.score != null && make("span.quiet", {}, decimal(node.score)),
+      );
     const key = [nodes.length, ...first.map((node) => node.version)].join();
-    update(byId(id), key, () => nodes.length > 0 && [make("span.quiet", {}, `${title} (${nodes.length})`), first.map(chip)]);
+    update(
+      byId(id),
+      key,
+      () => nodes.length > 0 && [make("span.quiet", {}, `${title} (${nodes.length})`), first.map(chip)],
+    );
   };
   list("frontier", "Frontier", tree.frontier(), (node) => textOf(node, tree));
-  list("candidates", "Answers", tree.candidates(), (node) => (typeof node.answered.answer === "object" ? node.text : answerOf(node.answered)));
+  list("candidates", "Answers", tree.candidates(), (node) =>
+    typeof node.answered.answer === "object" ? node.text : answerOf(node.answered),
+  );
 }
 
 function wireChain(id) {

@@ -9,6 +9,7 @@ export function wireSteering(explorer, session) {
   byId("node-head").after(byId("steering-form").content);
   const text = byId("steer-text");
   let isBusy = false;
+  let wantsFocus = false; // The form may be hidden until it is next drawn.
   let told = null; // The node that the last outcome was shown at.
 
   const tell = (...content) => {
@@ -30,7 +31,11 @@ export function wireSteering(explorer, session) {
       isBusy = true;
       tell("Working…");
       try {
-        await request("POST", sessionPath(session, "nodes", node.id, kind), hasText ? { text: text.value } : undefined);
+        await request(
+          "POST",
+          sessionPath(session, "nodes", node.id, kind),
+          hasText ? { text: text.value } : undefined,
+        );
         if (hasText) text.value = "";
         tell(done);
       } catch (error) {
@@ -50,26 +55,35 @@ export function wireSteering(explorer, session) {
     askToPrune(session, explorer.selected, (node, review) => {
       explorer.select(explorer.tree.nodes.get(node.parent.id));
       tell(review && reviewNote(review), "It is pruned. You can steer from its parent here.");
-      text.focus();
+      wantsFocus = true;
     });
 
   explorer.extras.push(({ selected: node, timeline }) => {
     const isAlive = !["pruned", "merged"].includes(fateOf(node));
     byId("steering").hidden = timeline.isPast || !isAlive;
-    for (const id of ["steer-text", "add-note", "add-thought", "resample"]) byId(id).hidden = node.kind === "conclusion";
+    for (const id of ["steer-text", "add-note", "add-thought", "resample"])
+      byId(id).hidden = node.kind === "conclusion";
     byId("prune").hidden = !node.parent;
     if (node.id !== told) fill(byId("steer-outcome"));
+    if (wantsFocus) text.focus();
+    wantsFocus = false;
   });
 }
 
 function reviewNote({ approved, reason }) {
   const title = `The review model ${approved ? "agrees" : "objects"}`;
-  return make("div.outcome", { "data-status": approved ? "verified" : "unverified" }, make("b", {}, title), make("p", {}, reason));
+  return make(
+    "div.outcome",
+    { "data-status": approved ? "verified" : "unverified" },
+    make("b", {}, title),
+    make("p", {}, reason),
+  );
 }
 
 function askToPrune(session, node, onPruned) {
   const [dialog, below] = [byId("pruning"), walk(node).length - 1];
-  byId("pruning-title").textContent = `Prune this ${node.kind}${below ? ` and the ${counted(below, "node")} below it` : ""}?`;
+  byId("pruning-title").textContent =
+    `Prune this ${node.kind}${below ? ` and the ${counted(below, "node")} below it` : ""}?`;
   byId("pruning-thought").textContent = node.text;
   byId("pruning-reason").value = "";
 
@@ -86,7 +100,10 @@ function askToPrune(session, node, onPruned) {
     show(make("p.quiet", {}, overrule ? "Pruning…" : "The review model is reading it…"), { isWaiting: true });
     const query = new URLSearchParams({ reason: byId("pruning-reason").value, overrule });
     try {
-      const { deleted, review } = await request("DELETE", `${sessionPath(session, "nodes", node.id)}?${query}`);
+      const { deleted, review } = await request(
+        "DELETE",
+        `${sessionPath(session, "nodes", node.id)}?${query}`,
+      );
       if (!deleted) return show(reviewNote(review), { mayOverrule: true });
       dialog.close();
       onPruned(node, review);

@@ -7,7 +7,7 @@ const RETRY_MILLISECONDS = { first: 300, longest: 3000 };
 
 async function* messagesOf(response) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  for (let rest = ""; ; ) {
+  for (let rest = ""; ;) {
     // A broken connection is the end of the messages, like a closed one.
     const { value, done } = await reader.read().catch(() => ({ done: true }));
     if (done) return;
@@ -23,7 +23,8 @@ async function* messagesOf(response) {
 const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 const inSight = () =>
-  document.hidden && new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
+  document.hidden &&
+  new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
 
 /** Runs until the search is gone, and then throws why. */
 export async function followSession(session, { onEvent, onSummary, onLost }) {
