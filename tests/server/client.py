@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import json
 import threading
+import time
 
 import httpx2
 
@@ -46,8 +47,9 @@ class Client(httpx2.Client):
 
 
 def _messages(lines):
-    fields = {}
+    fields, deadline = {}, time.monotonic() + PATIENCE
     for line in lines:
+        assert time.monotonic() < deadline, "what the test waits for has not come"
         if line:
             name, _, value = line.partition(": ")
             fields[name] = value
@@ -66,12 +68,25 @@ def connected(engine=None, trees=None, **options):
         yield api
 
 
-def endless(name="endless", initial="", checks=None):
-    """A tree that only its cap stops: one expansion an iteration, each with two thoughts."""
-    reasoning = """
-        stopping: {items: []}
-        search: {strategy: best_first, width: 1, branches: 2, max_iterations: null}
-        budget: {nodes: 100000}
+def endless(name="endless", initial="", width=1):
+    """A tree that only its cap stops: each expansion gives two thoughts."""
+    reasoning = f"""
+        world: checks.py:Endless
+        search: {{strategy: best_first, width: {width}, branches: 2, max_iterations: null}}
+        budget: {{nodes: 100000}}
+    """
+    checks = """
+        from tot_lang import Outcome, World
+
+        class Endless(World):
+            def start(self, **inputs):
+                return ()
+
+            def step(self, state, move):
+                return (*state, move)
+
+            def judge(self, state):
+                return Outcome.open()
     """
     return write_tree(name, initial, reasoning, checks=checks)
 

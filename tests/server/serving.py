@@ -15,7 +15,7 @@ from tot_lang.server.serving import Server
 from tot_lang.server.sessions import Caps
 from tot_lang.worlds.runner import in_thread
 
-PATIENCE = 120
+PATIENCE = 60
 
 
 @contextlib.contextmanager

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.scripted import Scripted
-from tests.server.client import SESSIONS, Held, cause, connected, nodes_of, selections
+from tests.server.client import SESSIONS, Held, cause, connected, endless, nodes_of, selections
 from tests.server.serving import PATIENCE
 from tot_lang import ModelError, load
 from tot_lang.store import read_tree_of
@@ -84,10 +84,14 @@ def test_the_cap_holds_until_more_is_asked_for():
         assert (found["state"], found["expansions"], found["max_expansions"]) == ("paused", 5, 5)
 
 
-def test_the_cap_holds_in_the_middle_of_a_wide_iteration():
-    with connected("random", ["game24"]) as api:
-        session = api.create("game24", {"numbers": "1 5 11 13"}, max_expansions=3)
+def test_a_wide_search_stops_short_of_its_cap_and_says_what_it_needs():
+    with connected(trees=[endless(width=2)]) as api:
+        session = api.create(max_expansions=4)
         assert api.idle(session)["expansions"] == selections(logged(session)) == 3
+        for body in (None, {"expansions": 1}):
+            assert '{"expansions": 2} or more' in cause(api.post(f"{session}/run", json=body), 409)
+        api.post(f"{session}/run", json={"expansions": 2})
+        assert api.idle(session)["expansions"] == 5
 
 
 def test_pausing_stops_the_search_and_it_goes_on_as_if_it_had_not():

@@ -46,7 +46,8 @@ def test_deleting_the_answer_reopens_a_finished_search():
     with connected("random", ["game24"], max_expansions=500) as api:
         session = api.create("game24", {"numbers": "1 2 3 4"})
         first = api.idle(session)["result"]["node"]
-        assert api.delete(f"{session}/nodes/{first}?overrule=true").json()["session"]["state"] == "paused"
+        line = ".".join(first.split(".")[:2])
+        assert api.delete(f"{session}/nodes/{line}?overrule=true").json()["session"]["state"] == "paused"
         assert first not in [one["node"] for one in api.get(session).json()["candidates"]]
         api.post(f"{session}/run")
         result = api.idle(session)["result"]

@@ -8,6 +8,7 @@ from tot_lang.explorer.tree_json import tree_json
 from tot_lang.search.run import score_of
 from tot_lang.server.bodies import Candidate, Detail, Summary
 from tot_lang.store import fold, read_events
+from tot_lang.tree import Node
 
 
 def detail(folder: Path, summary: Summary) -> Detail:
@@ -23,8 +24,15 @@ def detail(folder: Path, summary: Summary) -> Detail:
         **dict(summary),
         format=drawn["format"],
         nodes=drawn["nodes"],
-        frontier=[node.id for node in ranked if node.stage == "evaluated" and node.kind != "conclusion"],
+        frontier=[node.id for node in ranked if _is_open(node)],
         candidates=[Candidate.model_validate(answered, from_attributes=True) for answered in answers],
         usage=asdict(tree.usage),
         categories=overlay,
     )
+
+
+def _is_open(node: Node) -> bool:
+    """The root is not judged until the search first runs."""
+    if node.kind == "root" and node.stage == "proposed":
+        return True
+    return node.kind != "conclusion" and node.stage == "evaluated"

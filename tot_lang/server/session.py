@@ -10,7 +10,7 @@ from typing import Literal, TypeVar
 from tot_lang.analysis.baselines import plain
 from tot_lang.api.live import LiveSearch
 from tot_lang.api.running import ENDED_FOR_GOOD
-from tot_lang.api.tree_of_thoughts import TreeOfThoughts
+from tot_lang.api.tree_of_thoughts import TreeOfThoughts, program_of
 from tot_lang.code import describe
 from tot_lang.errors import InputError, TotError
 from tot_lang.events import Event
@@ -86,11 +86,9 @@ class Session:
                 if step or expansions:
                     raise Refusal(409, "the search is running. Pause it first.")
                 return
-            done, cap = (await self._catch_up()).expansions, self.record.max_expansions
-            until = done + expansions if expansions else cap
-            if until <= done:
-                advice = 'To go on, run it with a body such as {"expansions": 16}.'
-                raise Refusal(409, f"the search has reached its cap of {cap} expansions. {advice}")
+            progress, cap = await self._catch_up(), self.record.max_expansions
+            until = progress.expansions + expansions if expansions else cap
+            self._require_an_iteration(progress, until)
             if until > cap:
                 raised = self.record.model_copy(update={"max_expansions": until})
                 raised.write(self.folder)
@@ -205,6 +203,20 @@ class Session:
             self._require_open()
             raise
         return progress
+
+    def _require_an_iteration(self, progress: Progress, until: int) -> None:
+        """Iterations are whole, so a wide search may have stopped a little short of its cap."""
+        width = program_of(
+            self._offer.tree(self.record.tree, self.record.profile)
+        ).spec.reasoning.search.width
+        stopped_by = progress.finished and progress.finished["stopped_by"]
+        needed = width if stopped_by == "expansions" else 1
+        if until - progress.expansions < needed and stopped_by not in ENDED_FOR_GOOD:
+            raise Refusal(
+                409,
+                f"another iteration would pass the cap of {until} expansions. "
+                f'To go on, run it with {{"expansions": {width}}} or more.',
+            )
 
     def _require_open(self) -> None:
         if self.closed:
