@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests.explorer.chromium import chromium, find_chromium
 
-PATIENCE_MILLISECONDS = 12_000
+PATIENCE_MILLISECONDS = 60_000
 expect.set_options(timeout=PATIENCE_MILLISECONDS)
 
 

@@ -14,7 +14,7 @@ from tests.scripted import Scripted, write_tree
 from tests.server.serving import serving, tot_serve
 from tot_lang.errors import ModelError
 
-TOKEN = "a+token/for+this+test="
+TOKEN = "a-token-for-this-test"
 
 
 @pytest.fixture

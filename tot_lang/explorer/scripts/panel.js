@@ -134,7 +134,7 @@ function resampling({ category, success_rate: rate, temperature }) {
       "p",
       {},
       make("span.key", { "data-category": category }, spaced(category)),
-      " ",
+      ". ",
       CATEGORIES[category],
     ),
     entries([

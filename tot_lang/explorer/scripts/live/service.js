@@ -3,9 +3,7 @@
 const SESSIONS = "api/tot/sessions";
 const NEEDS_TOKEN = "This server needs a token. Open it by a link that ends in #token=…";
 
-// A plus in a pasted token is no space.
-export const addressPart = (name) =>
-  new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B")).get(name);
+export const addressPart = (name) => new URLSearchParams(location.hash.slice(1)).get(name);
 
 /** The token stays in the fragment, which a browser never sends. */
 export function linkTo(session) {
