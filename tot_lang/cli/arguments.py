@@ -117,7 +117,7 @@ def _viewing(parser: argparse.ArgumentParser) -> None:
     form.add_argument("--json", action="store_true", help="print the tree's JSON form instead")
     form.add_argument("--plain", action="store_true", help="run one plain chain, to show beside the tree")
     form.add_argument("--beside", metavar="RUN", help="show this run's answer beside the tree")
-    parser.add_argument("--model", metavar="M", help="the model for --plain (default: the run's)")
+    _model(parser)
 
 
 def _serving(parser: argparse.ArgumentParser) -> None:

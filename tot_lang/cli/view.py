@@ -22,6 +22,7 @@ from tot_lang.store import LOG, find_run, fold, read_events
 from tot_lang.tree import Tree
 
 DEFAULT_PAGE = "tree.html"
+_MODEL_FLAGS = ("model", "runtime", "threads", "context", "gpu_layers", "allow_exec")
 
 
 def view(flags: Namespace) -> int:
@@ -74,7 +75,8 @@ def _beside(flags: Namespace, tree: Tree, folder: Path | None) -> list[Event]:
 def _run_plain(flags: Namespace, tree: Tree, folder: Path) -> list[Event]:
     started = tree.started
     events: list[Event] = []
-    settings = {**started.settings, "model": flags.model or tree.model, "overrides": started.overrides}
+    given = {name: value for name in _MODEL_FLAGS if (value := getattr(flags, name)) is not None}
+    settings = {"model": tree.model, **started.settings, **given, "overrides": started.overrides}
     with (
         from_source(stored_source(folder, started), runs=None, seed=started.seed, **settings) as searching,
         contextlib.closing(Progress(quiet=flags.quiet)) as progress,

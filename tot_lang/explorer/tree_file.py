@@ -151,7 +151,7 @@ def _life(node: NodeForm, stage: Stage) -> Iterator[Event]:
 def _ending(form: TreeForm) -> events.Finished:
     if result := form.result:
         node = next((node for node in form.nodes if str(node.id) == _name(result.node)), None)
-        given = dict(result) | {"node": _name(result.node), "seconds": 0.0}
+        given: dict[str, Any] = dict(result) | {"node": _name(result.node), "seconds": 0.0}
         if node and result.status != "no_answer":
             own = {"answer": _answer(node), "status": node.status, "evidence": node.evidence}
             given |= {name: value for name, value in own.items() if name not in result.model_fields_set}
