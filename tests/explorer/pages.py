@@ -43,12 +43,14 @@ def expect_selected(page, node):
 
 def choose(page, node):
     """By searching for its id, which reaches a node wherever it is."""
-    page.fill("#find", "")
     page.fill("#find", str(node))
-    expect(page.locator("#find-count")).to_contain_text("of")
-    while page.text_content("#panel .id") != str(node):
+    drawn(page)
+    for _ in range(int(page.text_content("#find-count").partition(" of ")[2])):
+        if page.text_content("#panel .id") == str(node):
+            break
         page.press("#find", "Enter")
         drawn(page)
+    expect_selected(page, node)
     page.fill("#find", "")
 
 

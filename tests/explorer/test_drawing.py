@@ -56,8 +56,9 @@ def test_two_fingers_zoom(new_page):
 
 def test_the_keyboard_reaches_everything(page):
     view(page, tree_file(bushy(13)))
-    while not page.evaluate("document.activeElement.id === 'drawing'"):
-        page.keyboard.press("Tab")
+    page.focus("#find")
+    page.keyboard.press("Tab")
+    expect(page.get_by_role("tree")).to_be_focused()
     route = [
         ("Home", 0),
         ("ArrowRight", 3),

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from tests.explorer.pages import MARKUP, card, choose, expect_selected, spills_sideways
+from tests.explorer.pages import MARKUP, card, choose, drawn, expect_selected, spills_sideways
 from tests.scripted import Scripted, write_tree
 from tests.server.serving import serving, tot_serve
 from tot_lang.errors import ModelError
@@ -99,7 +99,7 @@ def test_typed_inputs_and_the_profile_reach_the_model_and_markup_stays_text(page
         assert page.locator("img").count() == 0
 
 
-def test_it_grows_before_ones_eyes_and_can_be_paused_and_continued(page, endless):
+def test_it_grows_before_ones_eyes_and_can_go_past_its_cap(page, endless):
     released = threading.Event()
 
     class Held(Scripted):
@@ -122,13 +122,16 @@ def test_it_grows_before_ones_eyes_and_can_be_paused_and_continued(page, endless
         expect(page.locator("#banner")).to_have_text("No answer yet")
         expect_selected(page, "0")
 
-        released.clear()
         page.get_by_role("button", name="Continue past the cap").click()
-        expect(page.locator("#phase")).to_have_text("iteration 5 · generate")
-        with page.expect_request("**/pause"):
-            page.get_by_role("button", name="Pause").click()
-        released.set()
+        expect_paused_at(page, 8)
+
+
+def test_a_running_search_can_be_paused(page, endless):
+    with serving("runs", [endless], {"default": musing(delay=lambda _: 0.05)}, max_expansions=100_000) as url:
+        start(page, url, 100_000)
+        page.get_by_role("button", name="Pause").click()
         expect(page.locator("#state")).to_have_text("paused")
+        expect(page.locator("#run")).to_have_text("Continue")
 
 
 def test_pruning_shows_the_reviews_reason_and_leads_on_to_steering(page, endless):
@@ -219,6 +222,7 @@ def test_a_link_leads_back_and_the_stream_is_rejoined_after_a_kill(new_page):
         expect(other.locator("#trouble")).to_contain_text("needs a token")
         other.goto(link)
         expect_paused_at(other, 2)
+        drawn(page)
         # Had the first page missed or repeated an event, its calls or its phases would differ.
         expect(other.locator("#spent")).to_have_text(page.text_content("#spent"))
         expect(other.locator("#slider")).to_have_attribute("max", page.get_attribute("#slider", "max"))

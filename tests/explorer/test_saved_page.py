@@ -212,7 +212,7 @@ def test_a_plain_chain_stands_beside_the_tree(page):
     view(page, "last", "--plain", "-q")
     expect(page.locator("#chain .stream")).to_contain_text(re.compile(r"\d [-+*/] \d"))
     expect(page.locator("#chain .badge")).to_have_text("no answer")
-    expect(page.locator("#chain .outcome")).to_contain_text("cannot make 24")
+    expect(page.locator("#chain .evidence")).to_contain_text("cannot make 24")
     expect(page.locator("#banner .badge")).to_have_text("✓ verified")
     page.click("#show-chain")
     expect(page.locator("#chain")).to_be_hidden()

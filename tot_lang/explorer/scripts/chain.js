@@ -32,15 +32,9 @@ export function drawChain(tree, trouble) {
   fill(
     byId("chain-body"),
     make("p.stream", {}, thoughts.map(written).join("")),
-    end?.stage === "pruned" &&
-      make(
-        "div.outcome",
-        { "data-fate": "pruned" },
-        make("b", {}, "Why it ended"),
-        make("p", {}, end.reason),
-      ),
     hasAnswer && answerView(answerOf(finished), end),
-    finished && [make("p", {}, statusBadge(finished.status)), make("p.evidence", {}, finished.evidence)],
+    finished && make("p", {}, statusBadge(finished.status)),
+    finished && make("p.evidence", {}, end?.stage === "pruned" ? end.reason : finished.evidence),
     trouble ? make("p.error", {}, trouble) : !finished && make("p.quiet", {}, "It has not finished."),
     make("p.quiet", {}, spentOn(tree).join(" · ")),
   );
