@@ -12,7 +12,9 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.MULTILINE | re.DOTALL)
+    return re.findall(
+        rf"^```{language}\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.MULTILINE | re.DOTALL
+    )
 
 
 def anchors(page):
@@ -30,11 +32,18 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_reference_names_every_key():
-    text = "".join((ROOT / "docs" / f"{page}.md").read_text("utf-8") for page in ("language", "search", "open-questions"))
+    text = "".join(
+        (ROOT / "docs" / f"{page}.md").read_text("utf-8") for page in ("language", "search", "open-questions")
+    )
     schemas = TreeSpec.model_json_schema()["$defs"].values()
-    keys = {key for schema in schemas for one in schema.get("anyOf", [schema]) for key in one.get("properties", ())}
+    keys = {
+        key
+        for schema in schemas
+        for one in schema.get("anyOf", [schema])
+        for key in one.get("properties", ())
+    }
     assert len(keys) > 60
-    assert {key for key in keys if not re.search(rf"[`{{ .]{key}[`:,}}]", text)} == {"text"}  # An example's short form.
+    assert {key for key in keys if not re.search(rf"[`{{ .]{key}[`:,}}]", text)} == set()
 
 
 @pytest.fixture
@@ -43,7 +52,9 @@ def no_model(monkeypatch):
 
 
 @pytest.mark.usefixtures("no_model")
-@pytest.mark.parametrize(("page", "printed"), [("README.md", "verified 8 / (3 - 8 / 3)"), ("docs/python.md", "callback")])
+@pytest.mark.parametrize(
+    ("page", "printed"), [("README.md", "verified 8 / (3 - 8 / 3)"), ("docs/python.md", "callback")]
+)
 def test_python_snippets_run(page, printed, capsys):
     for snippet in blocks(page, "python"):
         exec(snippet, {})  # noqa: S102
