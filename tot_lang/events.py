@@ -294,10 +294,18 @@ def rendered(value: object) -> Any:
     from pydantic_core import to_jsonable_python
 
     try:
-        data = to_jsonable_python(value, fallback=str, inf_nan_mode="strings", bytes_mode="hex")
+        data = to_jsonable_python(value, fallback=_plain, inf_nan_mode="strings", bytes_mode="hex")
         return json.loads(json.dumps(data), parse_constant=str)
     except (ValueError, TypeError, RecursionError):
         return f"<{type(value).__name__}>"
+
+
+def _plain(value: object) -> object:
+    """An object that has no words of its own would print as its address, and equal no other."""
+    kind = type(value)
+    if kind.__str__ is object.__str__ and kind.__repr__ is object.__repr__:
+        return getattr(value, "__dict__", None) or f"<{kind.__name__}>"
+    return str(value)
 
 
 def worded(value: object) -> str:

@@ -11,6 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from tot_lang.errors import InputError
 from tot_lang.events import Trajectory, worded
+from tot_lang.meaning.numbers import folded
 from tot_lang.meaning.words import overlap, wording
 from tot_lang.tree import Tree
 
@@ -25,7 +26,7 @@ _TABLE = """CREATE TABLE trajectories (
 class Entry:
     id: int
     tree: str
-    status: str  # verified or accepted
+    status: str  # verified, underdetermined or accepted
     run: str | None
     trajectory: Trajectory
 
@@ -37,6 +38,10 @@ def _text(inputs: Mapping[str, object]) -> str:
 def _identity(inputs: Mapping[str, object]) -> str:
     """The same for a problem in another case, spacing or order, so that it is not its own example."""
     return json.dumps(sorted(word for word in wording(_text(inputs)).words))
+
+
+def _key(inputs: Mapping[str, object]) -> str:
+    return json.dumps({name: folded(worded(value)) for name, value in inputs.items()}, sort_keys=True)
 
 
 class Memory:
@@ -72,13 +77,13 @@ class Memory:
         line = Trajectory(
             started.inputs, [one.text for one in thoughts], [one.action for one in thoughts], answer
         )
-        status = "accepted" if finished.status == "unverified" else "verified"
+        status = "accepted" if finished.status == "unverified" else finished.status
         with self._transaction("BEGIN IMMEDIATE") as database:
             if not self._has_table(database):
                 database.execute(_TABLE)
                 database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
                 database.execute(f"PRAGMA user_version = {FORMAT}")
-            key = (started.tree, _identity(started.inputs))
+            key = (started.tree, _key(started.inputs))
             database.execute(
                 "DELETE FROM trajectories WHERE tree = ? AND problem = ? AND status = 'accepted'", key
             )

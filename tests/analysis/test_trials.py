@@ -189,3 +189,43 @@ def test_bad_requests(flags, cause, capsys):
     tot(capsys, "run", "game24", "1 2 3 4", "--model", "random")
     assert main([flags[0], "last", *flags[1:]]) == 2
     assert cause in capsys.readouterr().err
+
+
+def test_the_settings_of_a_sweep_are_not_pooled(capsys):
+    tot(
+        capsys,
+        "eval",
+        "game24",
+        puzzles(["1 2 3 4"]),
+        "--model",
+        "random",
+        "--set",
+        "reasoning.search.branches=1,3",
+        *NARROW,
+    )
+    assert main(["resample", "last"]) == 2
+    assert "2: reasoning.search.branches=3" in capsys.readouterr().err
+    nodes = tot(capsys, "resample", "last", "--setting", 2, "--trials", 1)["nodes"]
+    assert len({node["run"] for node in nodes}) == 1
+
+
+def test_equal_runs_resample_alike_and_budgets_and_rejections_are_said(capsys):
+    runs = [tot(capsys, "run", "game24", "1 2 3 4", "--model", "random")["run"] for _ in range(2)]
+    for run in runs:
+        tot(capsys, "resample", run, "--node", "0.1", "--trials", 3)
+    assert len({tuple(trial["seed"] for trial in records(run, "trial")) for run in runs}) == 1
+    (node,) = tot(capsys, "resample", runs[0], "--node", "0.1", "--set", "reasoning.budget.nodes=2")["nodes"]
+    assert node["cut_short"] == 10
+    (node,) = tot(capsys, "ablate", runs[0], "--node", "0.1", "--replace", "9 minus 1", "--trials", 1)[
+        "nodes"
+    ]
+    assert "does not combine" in node["rejection"]
+
+
+def test_trials_have_the_budget_that_a_resumed_run_was_given(capsys):
+    assert (
+        main(["run", "game24", "1 2 3 4", "--model", "random", "--set", "reasoning.budget.nodes=2", "-q"])
+        == 1
+    )
+    tot(capsys, "resume", "last", "--set", "reasoning.budget.nodes=5000")
+    assert tot(capsys, "resample", "last", "--node", "0.1", "--trials", 2)["nodes"][0]["cut_short"] == 0

@@ -138,3 +138,10 @@ def test_checking_a_tree_imports_no_heavy_library():
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert done.stdout.endswith("set()\n")
+
+
+def test_map_names_a_problem_that_the_world_refuses_before_it_runs_any():
+    engine = Scripted()
+    with pytest.raises(InputError, match="problem 1: give from 1 to 12 numbers"):
+        load("game24", model=engine, runs=None).map(["1 2 3 4", "1 " * 13])
+    assert not engine.queries

@@ -50,7 +50,14 @@ def test_a_problem_never_recalls_itself():
     for problem in ("4 9 10 13", "4 9 10 13", "13, 10, 9, 4"):
         solve(problem)
     assert not engine.prompts("done\n\n")
-    assert len(Memory(FILE).entries()) == 1
+    assert len(Memory(FILE).entries()) == 2
+
+
+def test_accepting_uses_the_runs_own_file_and_keeps_problems_with_the_same_words_apart():
+    solve = solver(Scripted(echo), "own.sqlite", proves=False)
+    for problem in ("dog bites man", "man bites dog"):
+        assert main(["memory", "accept", str(solve(problem).run)]) == 0
+    assert (len(Memory("own.sqlite").entries()), FILE.exists()) == (2, False)
 
 
 def test_a_run_resumes_with_the_examples_that_it_began_with():

@@ -138,3 +138,15 @@ def test_a_folder_that_cannot_be_written_is_named():
     Path("file").touch()
     with pytest.raises(InputError, match="cannot write the run to file"):
         load("game24", model="random", runs="file")("1 1 4 6")
+
+
+def test_an_old_verdict_is_not_put_on_what_a_callback_gives_now():
+    gives = ["good"]
+    answer = {
+        "callback_fn": lambda text: gives[0],
+        "validation": {"items": [{"call": lambda result: result == "good", "proves": True}]},
+    }
+    tree = TreeOfThoughts({}, {"steps": [], "search": {"stop": "exhaust"}}, answer, 1, model=Scripted())
+    first = tree("x")
+    gives[0] = "bad"
+    assert (first.status, tree.resume(first.run).status) == ("verified", "no_answer")

@@ -147,3 +147,12 @@ def test_without_the_extra_prose_is_compared_by_words_and_the_result_says_so():
 def test_with_the_extra_prose_is_compared_by_meaning():
     result, _, _ = answering([*PROSE, "The doctor did not care for the ill man."], choose="agreement")
     assert (result.answer, result.confidence, result.notices) == (PROSE[1], 0.5, [])
+
+
+def test_plain_objects_and_unscored_lines_still_agree():
+    class Box:
+        def __init__(self, text):
+            self.text = text.lower()
+
+    result, _, _ = answering(["a", "A", "b"], callback_fn=Box, reward=lambda box: 0.0)
+    assert (len(result.answers), result.confidence) == (2, pytest.approx(2 / 3))

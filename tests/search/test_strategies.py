@@ -171,3 +171,35 @@ def test_a_search_that_runs_out_gives_its_worlds_partial_answer_unverified():
     assert (len(result.answer), result.status, result.stopped_by) == (3, "unverified", "iterations")
     result, _ = explore(Unfinished(*tree, wins=lambda path: False), "dfs")
     assert result.status == "no_answer"
+
+
+def test_adversarial_proves_nothing_while_a_reply_is_untried():
+    settings = {"strategy": "adversarial", "branches": 1, "widen": False, "max_iterations": None}
+    assert search(Scripted(), {"world": Nim, "search": settings}, argument="8")[0].status == "unverified"
+
+
+def test_a_reply_that_leads_to_a_dead_state_refutes_a_move():
+    values = {"aa": 1.0, "ba": 0.4, "bb": 0.4}
+    tree = full_tree(lambda path: values.get("".join(path), 0.5), 2, "ab")
+    result, _ = explore(Known(*tree, wins=lambda path: path != ("a", "b"), proved=True), "adversarial")
+    assert (result.answer["move"], result.status) == ("b", "unverified")
+
+
+@pytest.mark.parametrize(("callback", "status"), [(str.lower, "verified"), (str.upper, "unverified")])
+def test_a_worlds_proof_does_not_cover_what_a_callback_has_changed(callback, status):
+    world = Known(*full_tree(lambda path: 1, 1), proved=True)
+    assert search(Scripted(), {"world": world}, {"callback_fn": callback})[0].status == status
+
+
+def test_a_world_whose_answer_is_missing_or_async_is_a_mistake():
+    class Forgetful(Known):
+        def answer(self, state):
+            pass
+
+    class Awaiting(Known):
+        async def answer(self, state):
+            return state
+
+    for world, cause in ((Forgetful, "answer returned None"), (Awaiting, "answer is async")):
+        with pytest.raises(ConfigError, match=cause):
+            explore(world(*full_tree(lambda path: 1, 1), proved=True), "dfs")

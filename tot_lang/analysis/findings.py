@@ -1,7 +1,7 @@
 """What the trials say about each node, from the ledger alone."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from statistics import fmean
 from typing import Any
 
@@ -36,6 +36,11 @@ def _leaves(trials: Mapping[int, Trial], cell: Cell) -> dict[int, int | None]:
     return {index: trial.leaves for index, trial in sorted(trials.items()) if index < cell.trials}
 
 
+def _cut_short(trials: Mapping[int, Trial], indices: Iterable[int]) -> int:
+    """The trials that a budget ended."""
+    return sum(trials[index].stopped_by not in ("exhausted", "answer") for index in indices)
+
+
 def resampled(study: Study, asked: Asked | None) -> list[Finding]:
     return list(_resampled(study, asked)) if asked else []
 
@@ -50,6 +55,7 @@ def _resampled(study: Study, asked: Asked) -> Iterator[Finding]:
         rate, leaves = (successes / len(counts), fmean(counts)) if is_known else (None, None)
         yield cell.model_dump(include=_SHOWN) | {
             "trials": len(outcomes),
+            "cut_short": _cut_short(trials[cell.key], outcomes),
             "success_rate": rate,
             "interval": wilson(successes, len(counts)) if is_known and cell.temperature else None,
             "mean_successful_leaves": leaves,
@@ -77,6 +83,10 @@ def ablated(study: Study, asked: Asked | None) -> list[Finding]:
                 (cell.run, cell.id, None)
             )
             about = {"replacement": cell.replacement, "category": category, "trials": len(both)}
+            about["cut_short"] = _cut_short(trials[cell.key], after)
+            about["rejection"] = next(
+                filter(None, (one.rejection for one in trials[cell.key].values())), None
+            )
             drops = (
                 _drops(pairs, cell.temperature)
                 if len(pairs) == len(both)

@@ -10,9 +10,10 @@ from tot_lang.analysis.datasets import Problem
 from tot_lang.analysis.evaluation import problems_of
 from tot_lang.analysis.jobs import Recipe
 from tot_lang.analysis.ledger import Cell, Ranking, Scored, Study, Trial
+from tot_lang.analysis.scores import swept
 from tot_lang.analysis.selection import Selection, ranks, select
 from tot_lang.analysis.trials import TRIAL_OVERRIDES, Series, Trials, has_answer
-from tot_lang.api.records import copied_source
+from tot_lang.api.records import LIMIT_KEYS, copied_source
 from tot_lang.api.running import compiled
 from tot_lang.errors import InputError
 from tot_lang.events import Fork, Given
@@ -35,6 +36,7 @@ class Design:
     answer: str | None = None
     replacement: str | None = None
     keep_runs: bool = False
+    setting: int | None = None  # Of a sweep, from 1.
 
 
 @dataclass
@@ -55,13 +57,16 @@ def plan(study: Study, design: Design) -> Plan:
             made = _begin(study, design, tree, problem, rankings)
         model = made.recipe.options["model"]
         rankings |= _rankings_in(tree) if tree.model == model else {}
-        overrides = {**tree.started.overrides, **design.overrides, **TRIAL_OVERRIDES}
+        overrides = {**tree.started.overrides, **_raised_limits(tree), **TRIAL_OVERRIDES, **design.overrides}
         series: dict[str, Series] = {}
         for cell, forks in _cells(tree, problem, design, [model, overrides]):
             made.cells.append(cell)
             for key, fork in forks.items():
                 missing = [index for index in range(cell.trials) if (key, index) not in done]
-                series |= {key: Series(key, cell.baseline or key, fork, missing)} if missing else {}
+                if missing:
+                    # The two arms of an ablation take their seeds from the first, which is the baseline.
+                    seeds = _digest([tree.started.inputs, design.seed, asdict(next(iter(forks.values())))])
+                    series[key] = Series(key, seeds, fork, missing, design.replacement)
         if series:
             started = tree.started
             job = Trials(
@@ -79,6 +84,12 @@ def plan(study: Study, design: Design) -> Plan:
     return made
 
 
+def _raised_limits(tree: Tree) -> dict[str, Any]:
+    """Those that a resumed run was given."""
+    now, first = asdict(tree.limits), asdict(tree.started.limits)
+    return {key: now[name] for key, name in LIMIT_KEYS.items() if now[name] != first[name]}
+
+
 def _subjects(study: Study, design: Design) -> Iterator[tuple[Tree, Problem | None]]:
     if study.evaluation is None:
         tree = read_tree_of(study.folder)
@@ -86,9 +97,13 @@ def _subjects(study: Study, design: Design) -> Iterator[tuple[Tree, Problem | No
         return
     if design.selection.ids or design.answer is not None:
         raise InputError(f"--node and --answer need one run. Name one in {study.folder / DEFAULT_RUNS}.")
+    settings = swept(study.evaluation)
+    if (design.setting or 1) > len(settings) or (design.setting is None and len(settings) > 1):
+        listed = (f"{n}: {' '.join(f'{k}={v}' for k, v in one.items())}" for n, one in enumerate(settings, 1))
+        raise InputError(f"choose one of this eval's settings with --setting N. It has {'; '.join(listed)}")
     problems = dict(list(problems_of(study.evaluation).items())[: design.limit])
     for scored in sorted(study.all(Scored), key=lambda one: (one.setting, one.number)):
-        if scored.run and scored.number in problems:
+        if scored.run and scored.number in problems and scored.setting + 1 == (design.setting or 1):
             yield read_tree_of(study.folder / DEFAULT_RUNS / scored.run), problems[scored.number]
 
 
@@ -142,8 +157,7 @@ def _cells(
     tree: Tree, problem: Problem | None, design: Design, setup: object
 ) -> Iterator[tuple[Cell, dict[str, Fork]]]:
     def key_of(fork: Fork) -> str:
-        identity = [setup, tree.started.run, design.seed, design.answer, asdict(fork)]
-        return hashlib.blake2b(json.dumps(identity).encode(), digest_size=10).hexdigest()
+        return _digest([setup, tree.started.run, design.seed, design.answer, asdict(fork)])
 
     places = ranks(tree)
     for node in select(tree, places, design.selection):
@@ -168,6 +182,10 @@ def _cells(
                 replacement=design.replacement,
             )
             yield cell, {key_of(one): one for one in (baseline, fork) if one}
+
+
+def _digest(identity: object) -> str:
+    return hashlib.blake2b(json.dumps(identity).encode(), digest_size=10).hexdigest()
 
 
 def _given(node: Node) -> Given:

@@ -111,6 +111,7 @@ class Trial(_Record):
     seed: int
     leaves: int | None  # The successful ones. None: it gave answers that nothing could check.
     stopped_by: str
+    rejection: str | None = None  # Why the user's own thought was pruned.
     nodes: int
     tokens_requested: int
     tokens_evaluated: int

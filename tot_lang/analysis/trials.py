@@ -32,6 +32,7 @@ class Series:
     seeds: str
     fork: Fork
     indices: Sequence[int]
+    replacement: str | None = None
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,7 @@ class Trials:
         seed = int.from_bytes(hashlib.blake2b(f"{series.seeds} {index}".encode(), digest_size=6).digest())
         tree = Tree()
         result = await altered(solve, fork=series.fork, seed=seed, on_event=tree.apply).acall(**self.inputs)
+        own = (node for node in tree.walk() if node.kind == "thought" and node.text == series.replacement)
         emit(
             Trial(
                 key=series.key,
@@ -67,6 +69,7 @@ class Trials:
                 seed=seed,
                 leaves=successful_leaves(tree, result, self.problem),
                 stopped_by=result.stopped_by,
+                rejection=next((one.reason for one in own if one.stage == "pruned"), None),
                 nodes=len(tree.nodes) - 1,
                 tokens_requested=result.usage.tokens_requested,
                 tokens_evaluated=result.usage.tokens_evaluated,

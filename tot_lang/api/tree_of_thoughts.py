@@ -21,6 +21,7 @@ from tot_lang.lang.program import Program
 from tot_lang.lang.source import Source, from_dicts, read_tree, suggest
 from tot_lang.narration import Narrator
 from tot_lang.search.journal import OnEvent
+from tot_lang.search.problem import begin
 from tot_lang.search.result import Result
 from tot_lang.search.waves import together
 from tot_lang.store import DEFAULT_RUNS, find_run
@@ -132,12 +133,15 @@ class TreeOfThoughts:
         """Solve many at once, in shared batches. Each is one input, a tuple of inputs, or a dict of them."""
         if isinstance(problems, str):
             raise InputError("map takes a list of problems, not one text")
+        self._setup.require_consent(self._setup.program)
         declared, bound = self._setup.program.inputs, []
         for number, problem in enumerate(problems):
             named = problem if isinstance(problem, Mapping) else {}
             inputs = () if named is problem else problem if isinstance(problem, tuple) else (problem,)
             try:
                 bound.append(bind(declared, inputs, named))
+                # A problem that the tree's code refuses is found before any work is done.
+                block_on(begin(self._setup.program, bound[-1]))
             except InputError as error:
                 raise InputError(f"problem {number}: {error}") from None
         return block_on(together(self.acall(**inputs) for inputs in bound))

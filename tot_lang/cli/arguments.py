@@ -174,6 +174,7 @@ def _trials(parser: argparse.ArgumentParser) -> None:
     add("--dead", action="store_true", help="also take nodes that were pruned")
     add("--node", action="append", default=[], metavar="ID", help="this node of one run; may be repeated")
     add("--limit", type=positive, metavar="N", help="only an eval's first N problems")
+    add("--setting", type=positive, metavar="N", help="which setting of an eval that swept several")
     add("--answer", metavar="TEXT", help="the right answer to one run's problem, where no code proves it")
     add("--keep-runs", action="store_true", help="write each trial's log")
 

@@ -5,13 +5,16 @@ from argparse import Namespace
 from dataclasses import asdict
 from pathlib import Path
 
+from tot_lang.api.records import copied_source
 from tot_lang.cli.report import print_json
 from tot_lang.errors import InputError
 from tot_lang.events import worded
+from tot_lang.lang.source import overridden
 from tot_lang.lang.spec.initial import DEFAULT_MEMORY
+from tot_lang.lang.validate import validate
 from tot_lang.memory import Memory
 from tot_lang.narration import printable
-from tot_lang.store import find_run, read_tree_of
+from tot_lang.store import CONFIG, find_run, read_tree_of
 
 
 def _memory(flags: Namespace) -> Memory:
@@ -40,7 +43,10 @@ def clear(flags: Namespace) -> int:
 
 def accept(flags: Namespace) -> int:
     folder = find_run(flags.run, Path(flags.runs))
-    run, memory = read_tree_of(folder), _memory(flags)
+    run = read_tree_of(folder)
+    source = overridden(copied_source(folder / CONFIG, run.started.tree, None), run.started.overrides)
+    own = validate(source).spec.initial.memory
+    memory = Memory(own.file) if own and not flags.memory else _memory(flags)
     if run.finished is None or run.finished.status == "no_answer":
         raise InputError(f"{folder} has no answer to accept")
     print(

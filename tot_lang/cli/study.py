@@ -21,6 +21,7 @@ from tot_lang.cli.report import print_json
 from tot_lang.cli.tables import print_ablation, print_resampling
 from tot_lang.errors import InputError, TotError
 from tot_lang.lang.source import suggest
+from tot_lang.narration import printable
 from tot_lang.store import DEFAULT_RUNS, STUDY, RunLog, find_run
 
 
@@ -78,6 +79,7 @@ def _design(flags: Namespace) -> Design:
         answer=flags.answer,
         replacement=replacement,
         keep_runs=flags.keep_runs,
+        setting=flags.setting,
     )
 
 
@@ -106,6 +108,10 @@ def _show(flags: Namespace, study: Study, asked: Asked) -> int:
             f"For {unknown} nodes it cannot tell: trials gave answers that nothing checks. Try --answer.",
             file=sys.stderr,
         )
+    if cut := sum(node["cut_short"] for node in nodes):
+        print(f"note: {cut} trials were ended by a budget, which --set can raise", file=sys.stderr)
+    for reason in dict.fromkeys(filter(None, (node.get("rejection") for node in nodes))):
+        print(printable(f"note: the replacement was rejected: {reason}"), file=sys.stderr)
     if flags.json:
         print_json(overview | {"nodes": nodes, "report": str(page.absolute())})
     else:

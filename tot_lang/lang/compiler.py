@@ -1,5 +1,6 @@
 """From a tree's source to its Program, or to all of its mistakes."""
 
+import inspect
 import keyword
 from collections.abc import Collection
 from dataclasses import replace
@@ -142,6 +143,10 @@ def _world(context: Context) -> Code | None:
     if not all(hasattr(world, method) for method in ("start", "step", "pool", "partial", "exhaustive")):
         context.report(path, f"{code.name} is not a world", "Subclass tot_lang.World.")
         return None
+    for method in ("moves", "pool", "step", "judge", "answer", "partial", "view", "key"):
+        if inspect.iscoroutinefunction(getattr(world, method, None)):
+            advice = "A world's rules are plain functions. For slow ones, set its timeout."
+            context.report(path, f"{code.name}.{method} is async", advice)
     try:
         offered = None if context.names is None else sorted({*context.names, "budget"})
         code = replace(code, target=world, wants=wanted_names(world.start, offered, takes_subject=False))

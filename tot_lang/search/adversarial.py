@@ -33,6 +33,8 @@ async def adversarial(search: Search) -> None:
 
 async def _best_line(search: Search, node: Node, plies: int, alpha: float, beta: float) -> _Line:
     outcome = search._run.positions[node.id].outcome
+    if outcome and outcome.kind == "dead":  # No answer can follow, which is the worst for the first side.
+        return _Line(0.0)
     if outcome and outcome.kind != "open":
         is_scored = outcome.score is not None
         return _Line(
@@ -49,6 +51,8 @@ async def _best_line(search: Search, node: Node, plies: int, alpha: float, beta:
         alpha, beta = (max(alpha, best.value), beta) if sign > 0 else (alpha, min(beta, best.value))
         if alpha >= beta:
             break
+    else:
+        exact &= not search._run.positions[node.id].has_untried
     return _Line(best.value, best.moves, can_deepen, exact) if best else _Line(score_of(node))
 
 
@@ -62,8 +66,10 @@ async def _moves(search: Search, node: Node, sign: int) -> AsyncIterator[tuple[N
             for move in fresh
         ]
         for move, reached in sorted(pairs, key=lambda pair: -sign * score_of(pair[1])):
+            position = run.positions[reached.id]
+            is_dead = position.outcome is not None and position.outcome.kind == "dead"
             # A state that passed its own evaluation counts, even if it then proved to have no move.
-            if reached.stage in ("evaluated", "expanded") or run.positions[reached.id].concludes is not None:
+            if is_dead or reached.stage in ("evaluated", "expanded") or position.concludes is not None:
                 yield move, reached
         if len(node.children) == seen:
             if node.stage != "evaluated" and not search.has_untried(node):

@@ -70,11 +70,12 @@ def _lines(run: Run, found: Found) -> int:
 def camps(run: Run) -> list[Camp]:
     found = _by_score(run)
     weights: list[float] = [_lines(run, one) * score_of(one.node) for one in found]
+    weights = weights if any(weights) else [_lines(run, one) for one in found]
     total = sum(weights)
     ordered = [
         Camp(
             [found[index] for index in group],
-            sum(weights[index] for index in group) / total if total else 0.0,
+            sum(weights[index] for index in group) / total,
         )
         for group in groups([one.answered.answer for one in found], run.alike)
     ]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pydantic import ValidationError
 
-from tot_lang.events import Status, worded
+from tot_lang.events import Status, rendered, worded
 from tot_lang.lang import prompts
 from tot_lang.lang.program import Criterion, Wrap
 from tot_lang.lang.prompts import Attempt
@@ -28,6 +28,7 @@ class Conclusions:
         self._run = run
         self._judges = judges
         self.cases: list[Case] = []
+        self._changed: set[Node] = set()  # By the callback.
         self.again: list[Order] = []  # Revisions of those that were rejected.
 
     def add_written(self, orders: Sequence[Order]) -> None:
@@ -86,6 +87,8 @@ class Conclusions:
             living = [case for case in self.cases if case.failure is None]
             results = await together(self._judges.call(callback, case, CALLBACK_TIMEOUT) for case in living)
             for case, result in zip(living, results, strict=True):
+                if isinstance(result, Unknown) or rendered(result) != rendered(case.subject):
+                    self._changed.add(case.node)
                 case.subject = result
                 case.failure = f"{callback.name} {result.reason}" if isinstance(result, Unknown) else None
         await self._judges.judge(
@@ -127,8 +130,9 @@ class Conclusions:
     def _status(self, node: Node) -> tuple[Status, str]:
         program = self._run.program
         assert node.parent is not None
-        # A world proves its own answer. It says nothing about a conclusion that the model wrote.
-        outcome = self._run.positions[node.parent.id].outcome if program.world_defines("answer") else None
+        # A world proves its own answer. It says nothing about one that the model or a callback made.
+        is_its_own = program.world_defines("answer") and node not in self._changed
+        outcome = self._run.positions[node.parent.id].outcome if is_its_own else None
         judged = [
             (criterion, node.judgements[criterion.name]) for criterion in program.criteria["validation"]
         ]

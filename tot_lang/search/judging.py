@@ -71,8 +71,12 @@ class Judges:
         return await self._run.runner.call(code, (case.subject,), arguments(code, offered), timeout)
 
     async def _check(self, criterion: Criterion, code: Code, case: Case) -> Judged:
-        if self._run.journal.repeated(case.node) and (
-            earlier := self._earlier.get((case.node.id, criterion.name))
+        # A callback runs again on resuming, and an old verdict does not cover what it gives now.
+        is_same = not (self._run.program.callback and case.node.kind == "conclusion")
+        if (
+            is_same
+            and self._run.journal.repeated(case.node)
+            and (earlier := self._earlier.get((case.node.id, criterion.name)))
         ):
             return earlier
         result = await self.call(code, case, criterion.timeout)

@@ -35,7 +35,7 @@ def arguments(code: Code, offered: Mapping[str, object]) -> dict[str, object]:
 async def pose(
     program: Program, inputs: Mapping[str, object], memories: Sequence[Trajectory] = ()
 ) -> Problem:
-    values, state, seen = await _begin(program, inputs)
+    values, state, seen = await begin(program, inputs)
     examples, recalled = await worked_examples(program), []
     for memory in memories:
         # The tree may have changed since, so that an old line is no longer one of its own.
@@ -64,7 +64,8 @@ async def worked_examples(program: Program) -> list[str | Prompt]:
     return examples
 
 
-async def _begin(program: Program, inputs: Mapping[str, object]) -> tuple[dict[str, object], Any, Any]:
+async def begin(program: Program, inputs: Mapping[str, object]) -> tuple[dict[str, object], Any, Any]:
+    """The template values, the first state and its view."""
     values = dict(inputs)
     if code := program.prepare:
         derived = await _refusing(code.name, code.target, **arguments(code, values))
@@ -90,7 +91,7 @@ async def _refusing(name: str, function: Any, /, *subject: object, **named: obje
 
 
 async def _worked(program: Program, example: Example) -> Prompt:
-    values, state, seen = await _begin(program, example.inputs)
+    values, state, seen = await begin(program, example.inputs)
     view = View(prompts.bare_opening(program, values), values, seen)
     for depth, thought in enumerate(example.thoughts):
         if code := program.world:

@@ -53,7 +53,10 @@ class Rules:
         return outcomes
 
     async def answer(self, states: Sequence[Any]) -> list[Any]:
-        return await self._each("answer", [(state,) for state in states])
+        answers = await self._each("answer", [(state,) for state in states])
+        if any(answer is None for answer in answers):
+            raise self._misuse("answer", None, "Return the answer.")
+        return answers
 
     async def partial(self, state: Any) -> Any:
         return (await self._each("partial", [(state,)]))[0]
