@@ -5,26 +5,22 @@ import contextlib
 import inspect
 import os
 import pickle
-import signal
-import subprocess
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, TypeVar
 
 from tot_lang.code import Code, Reference, describe
 from tot_lang.errors import ConfigError, Diagnostic
+from tot_lang.processes import kill_with_children, start_python
 from tot_lang.worlds.worker import receive, send
 
 T = TypeVar("T")
 MAX_WORKERS = 8
 PATIENCE = 0.3  # Seconds that a call waits for a busy worker.
-_PACKAGE_PARENT = str(Path(__file__).parents[2])
-_BOOT = "import sys; sys.path.insert(0, sys.argv[1]); from tot_lang.worlds.worker import main; main()"
 
 
 @dataclass(frozen=True)
@@ -51,13 +47,7 @@ def in_thread(function: Callable[[], T]) -> "Future[T]":
 
 class _Worker:
     def __init__(self) -> None:
-        # Its own session keeps Ctrl-C away from it, and lets its children be killed with it.
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _BOOT, _PACKAGE_PARENT],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            start_new_session=True,
-        )
+        self.process = start_python("tot_lang.worlds.worker")
         self.ready = False
 
     def exchange(self, message: object) -> bytes:
@@ -66,9 +56,9 @@ class _Worker:
         return receive(self.process.stdout)
 
     def kill(self) -> None:
+        if self.process.returncode is None:
+            kill_with_children(self.process.pid)
         with contextlib.suppress(OSError):
-            if self.process.returncode is None and hasattr(os, "killpg"):
-                os.killpg(self.process.pid, signal.SIGKILL)
             self.process.kill()
 
     def close(self) -> None:

@@ -5,12 +5,9 @@ import json
 import os
 import re
 import shutil
-import signal
 import subprocess
-import sys
 import tempfile
 from abc import abstractmethod
-from contextlib import suppress
 from dataclasses import replace
 from typing import ClassVar
 
@@ -21,6 +18,7 @@ from tot_lang.engines.served.backend import Backend, Reply, Request, usage
 from tot_lang.engines.served.engine import provider_of
 from tot_lang.engines.served.pacing import Transient, retried
 from tot_lang.errors import InputError, ModelError
+from tot_lang.processes import APART, kill_with_children
 from tot_lang.query import Prompt
 
 LONGEST_QUOTE = 300
@@ -97,14 +95,14 @@ class Command(Backend):
                     stderr=subprocess.PIPE,
                     cwd=folder,
                     env=environment,
-                    start_new_session=True,
+                    **APART,
                 )
             except OSError as error:
                 raise ModelError(f"cannot run {self._program}: {error.strerror}") from None
             try:
                 output, errors = await process.communicate(prompt)
             except BaseException:
-                _kill_with_children(process.pid)
+                kill_with_children(process.pid)
                 await process.wait()
                 raise
         return process.returncode or 0, output.decode(errors="replace"), errors.decode(errors="replace")
@@ -162,14 +160,6 @@ def _quoted(said: str) -> str:
             said = said.replace(value, f"[{name}]")
     said = re.sub(r"\bsk-[\w*-]{8,}", "[a key]", said)
     return " ".join("".join(sign if sign.isprintable() else " " for sign in said).split())[-LONGEST_QUOTE:]
-
-
-def _kill_with_children(pid: int) -> None:
-    if sys.platform == "win32":
-        subprocess.run(["taskkill", "/F", "/T", "/PID", str(pid)], capture_output=True, check=False)
-    else:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(pid, signal.SIGKILL)
 
 
 CLAUDE = provider_of(Claude)

@@ -4,6 +4,7 @@ import ast
 import posixpath
 import re
 import shlex
+import sys
 import warnings
 from collections import Counter
 from collections.abc import Sequence
@@ -74,6 +75,8 @@ class Guard:
 
 
 def _named_paths(command: str) -> frozenset[str]:
+    if sys.platform == "win32":  # There a backslash parts a path, and escapes nothing.
+        command = command.replace("\\", "/")
     lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
     lexer.whitespace_split = True
     try:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -95,7 +96,16 @@ def copy(root: Path, to: Path, changes: dict[str, str]) -> None:
     for name, target in contents.links.items():
         (to / name).symlink_to(to / target, (root / target).is_dir())
     for name in contents.environments:
-        (to / name).symlink_to(root / name, target_is_directory=True)
+        _link_folder(to / name, root / name)
+
+
+def _link_folder(link: Path, folder: Path) -> None:
+    if sys.platform == "win32":
+        import _winapi
+
+        _winapi.CreateJunction(str(folder), str(link))  # A symbolic link would need a privilege.
+    else:
+        link.symlink_to(folder)
 
 
 def read_text(path: Path) -> str:

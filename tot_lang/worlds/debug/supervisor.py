@@ -16,8 +16,9 @@ from typing import IO, Literal
 
 import psutil
 
+from tot_lang.processes import APART, kill_with_children
 from tot_lang.worlds.debug.project import copy
-from tot_lang.worlds.debug.trial import Report, Trial
+from tot_lang.worlds.debug.suite import Report, Suite
 
 KEPT_BYTES = 1_000_000
 POLL_SECONDS = 0.03
@@ -45,10 +46,8 @@ class _Descendants:
                 used += process.memory_info().rss
         return used / 10**6
 
-    def kill(self, group: int) -> None:
-        if hasattr(os, "killpg"):
-            with contextlib.suppress(OSError):
-                os.killpg(group, signal.SIGKILL)
+    def kill(self, leader: int) -> None:
+        kill_with_children(leader)
         give_up = time.monotonic() + 5  # A process of another user cannot be killed.
         while (living := self.living()) and time.monotonic() < give_up:
             for process in living:
@@ -64,18 +63,18 @@ def _is_alive(process: psutil.Process) -> bool:
         return False
 
 
-def _environment(trial: Trial, project: Path, scratch: Path) -> dict[str, str]:
+def _environment(suite: Suite, project: Path, scratch: Path) -> dict[str, str]:
     # An editable install, or the user's own PYTHONPATH, would import the original in place of the copy.
     inherited = [Path(entry) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]
     moved = [
-        project / one.relative_to(trial.root) if one.is_relative_to(trial.root) else one for one in inherited
+        project / one.relative_to(suite.root) if one.is_relative_to(suite.root) else one for one in inherited
     ]
     own = [folder for folder in (project / "src", project) if not (folder / "__init__.py").exists()]
     return os.environ | {
         "PYTHONPATH": os.pathsep.join(map(str, [*own, *moved])),
         "PYTHONDONTWRITEBYTECODE": "1",
         "PWD": str(project),
-        "TMPDIR": str(scratch),
+        **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(scratch)),
     }
 
 
@@ -86,37 +85,37 @@ def _keep_tail(stream: IO[bytes], tail: bytearray) -> None:
 
 
 def _watch(
-    trial: Trial, tests: "subprocess.Popen[bytes]", descendants: _Descendants, caller: threading.Thread
+    suite: Suite, tests: "subprocess.Popen[bytes]", descendants: _Descendants, caller: threading.Thread
 ) -> int | Literal["time", "memory"]:
-    deadline = time.monotonic() + trial.seconds
+    deadline = time.monotonic() + suite.seconds
     while time.monotonic() < deadline and caller.is_alive():
-        if descendants.megabytes() > trial.megabytes:
+        if descendants.megabytes() > suite.megabytes:
             return "memory"
         with contextlib.suppress(subprocess.TimeoutExpired):
             return tests.wait(POLL_SECONDS)
     return "time"
 
 
-def _supervise(trial: Trial, changes: dict[str, str], folder: Path, caller: threading.Thread) -> Report:
-    project, scratch = folder / "copy" / (trial.root.name or "project"), folder / "tmp"
+def _supervise(suite: Suite, changes: dict[str, str], folder: Path, caller: threading.Thread) -> Report:
+    project, scratch = folder / "copy" / (suite.root.name or "project"), folder / "tmp"
     project.parent.mkdir()
     scratch.mkdir()
-    copy(trial.root, project, changes)
+    copy(suite.root, project, changes)
     descendants, tail = _Descendants(), bytearray()
     tests = subprocess.Popen(
-        trial.command,
+        suite.command,
         shell=True,  # The command is the user's own, and no other text is ever put into it.
         cwd=project,
-        env=_environment(trial, project, scratch),
+        env=_environment(suite, project, scratch),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
-        start_new_session=os.name == "posix",
+        **APART,
     )
     reader = threading.Thread(target=_keep_tail, args=(tests.stdout, tail), daemon=True)
     reader.start()
     try:
-        status = _watch(trial, tests, descendants, caller)
+        status = _watch(suite, tests, descendants, caller)
     finally:
         descendants.kill(tests.pid)
     reader.join(1)
@@ -125,14 +124,14 @@ def _supervise(trial: Trial, changes: dict[str, str], folder: Path, caller: thre
 
 
 def main() -> None:
-    trial, changes = pickle.load(sys.stdin.buffer)
+    suite, changes = pickle.load(sys.stdin.buffer)
     caller = threading.Thread(target=os.read, args=(0, 1), daemon=True)  # It ends when the caller has gone.
     caller.start()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     reply: Report | str
     try:
         with tempfile.TemporaryDirectory(prefix="tot-debug-", ignore_cleanup_errors=True) as folder:
-            reply = _supervise(trial, changes, Path(folder).resolve(), caller)
+            reply = _supervise(suite, changes, Path(folder).resolve(), caller)
     except (OSError, ValueError) as error:
         reply = str(error)
     with contextlib.suppress(BrokenPipeError), open(1, "wb", closefd=False) as replies:

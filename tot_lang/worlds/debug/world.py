@@ -10,8 +10,8 @@ from typing import Literal
 from tot_lang.worlds.debug.guards import Guard, vet_change
 from tot_lang.worlds.debug.patches import Change, Patch, apply, read_patches
 from tot_lang.worlds.debug.project import Contents, survey
+from tot_lang.worlds.debug.suite import Report, Suite
 from tot_lang.worlds.debug.suspects import Suspect, default_suspects, read_suspects
-from tot_lang.worlds.debug.trial import Report, Trial
 from tot_lang.worlds.world import Outcome, Verdict, World
 
 REPRODUCE = "reproduce the symptom"
@@ -28,7 +28,7 @@ _DECORATION = re.compile(r"[\s=_^~.-]*|Traceback \(most.*|Ran \d+ tests?|FAILED 
 class Case:
     """What the user gave."""
 
-    trial: Trial
+    suite: Suite
     guard: Guard
     symptom: str
     reruns: int
@@ -46,7 +46,7 @@ class Case:
         lines = report.output.strip().splitlines()
         gist = [line for line in lines if self.symptom and self.symptom in line]
         gist = gist or _TELLING.findall("\n".join(line[:200] for line in lines[-200:])) or lines
-        return f"the test command {self.trial.ending(report)}" + (
+        return f"the test command {self.suite.ending(report)}" + (
             f" ({gist[-1].strip()[:200]})" if gist else ""
         )
 
@@ -98,8 +98,8 @@ class Debugging(World[State]):
                 "and so are the files that the test command names"
             )
         listed = read_patches(patches), read_suspects(suspects, guard)
-        trial = Trial(root, test, seconds, megabytes)
-        return State(Case(trial, guard, symptom, reruns, *listed, tuple(contents.outward_links)))
+        suite = Suite(root, test, seconds, megabytes)
+        return State(Case(suite, guard, symptom, reruns, *listed, tuple(contents.outward_links)))
 
     def moves(self, state: State) -> list[str] | None:
         match state.stage:
@@ -206,7 +206,7 @@ def _excerpt(output: str) -> str:
 
 
 def _reproduce(state: State) -> Outcome:
-    case, report = state.case, state.case.trial.run()
+    case, report = state.case, state.case.suite.run()
     told = case.describe(report)
     if case.outward_links:
         told += f"; links that lead out of the project, such as {case.outward_links[0]}, are not copied"
@@ -224,7 +224,7 @@ def _probe(state: State) -> Outcome:
         marker = Path(folder) / "reached"
         if (wired := state.suspect.with_tripwire(state.line, marker)) is None:
             return Outcome.open()
-        report = state.case.trial.run({state.suspect.file: wired})
+        report = state.case.suite.run({state.suspect.file: wired})
         if marker.exists():
             return Outcome.open("the failing run reaches this line")
     if report == state.failure and state.case.shows_symptom(report):
@@ -237,7 +237,7 @@ def _texts(state: State) -> dict[str, str]:
 
 
 def _try_patch(state: State) -> Outcome:
-    report = state.case.trial.run(_texts(state))
+    report = state.case.suite.run(_texts(state))
     if state.case.passes(report):
         return Outcome.open("the tests pass with it", score=1.0)
     if not state.case.shows_symptom(report):
@@ -250,7 +250,7 @@ def _run_again(state: State) -> Outcome:
     case = state.case
     for rerun in range(case.reruns):
         for is_patched in (False, True) if rerun % 2 else (True, False):
-            report = case.trial.run(_texts(state) if is_patched else None)
+            report = case.suite.run(_texts(state) if is_patched else None)
             if not (case.passes(report) if is_patched else case.shows_symptom(report)):
                 how = "with" if is_patched else "without"
                 return Outcome.dead(
@@ -259,7 +259,7 @@ def _run_again(state: State) -> Outcome:
     runs, files = case.reruns + 1, ", ".join(change.file for change in state.changes)
     shown = f"shows '{case.symptom}'" if case.symptom else "fails"
     return Outcome.complete(
-        f"`{case.trial.command}` {shown} in {runs} of {runs} runs without this patch, "
+        f"`{case.suite.command}` {shown} in {runs} of {runs} runs without this patch, "
         f"and passes in {runs} of {runs} with it, each on a fresh copy. "
         f"The patch changes {files} and no test. "
         "That shows no more than these tests check.",

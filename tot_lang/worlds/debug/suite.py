@@ -1,15 +1,11 @@
-"""One run of the test command on a fresh copy."""
+"""The test command with its limits, run on a fresh copy each time."""
 
-import os
 import pickle
-import subprocess
-import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-_BOOT = "import sys; sys.path.insert(0, sys.argv[1]); import tot_lang.worlds.debug.supervisor as s; s.main()"
-_PACKAGE_PARENT = str(Path(__file__).parents[3])
+from tot_lang.processes import start_python
 
 
 @dataclass(frozen=True)
@@ -19,7 +15,7 @@ class Report:
 
 
 @dataclass(frozen=True)
-class Trial:
+class Suite:
     root: Path
     command: str
     seconds: float
@@ -27,12 +23,7 @@ class Trial:
 
     def run(self, changes: dict[str, str] | None = None) -> Report:
         """The supervisor cleans up when its input closes, even if that is because we were killed."""
-        with subprocess.Popen(
-            [sys.executable, "-P", "-c", _BOOT, _PACKAGE_PARENT],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            start_new_session=os.name == "posix",
-        ) as supervisor:
+        with start_python("tot_lang.worlds.debug.supervisor") as supervisor:
             assert supervisor.stdin and supervisor.stdout
             pickle.dump((self, changes or {}), supervisor.stdin)
             supervisor.stdin.flush()

@@ -10,8 +10,8 @@ import pytest
 
 from tot_lang import load
 from tot_lang.worlds.debug import project
+from tot_lang.worlds.debug.suite import Suite
 from tot_lang.worlds.debug.supervisor import KEPT_BYTES
-from tot_lang.worlds.debug.trial import Trial
 
 COMMAND = f"{shlex.quote(sys.executable)} -S run.py"
 # It ends by itself, so that a failing test leaves nothing for long.
@@ -34,7 +34,7 @@ def root(tmp_path, monkeypatch):
 
 def run(root, script, seconds=30, megabytes=500, changes=None):
     (root / "run.py").write_text(script)
-    return Trial(root, COMMAND, seconds, megabytes).run(changes)
+    return Suite(root, COMMAND, seconds, megabytes).run(changes)
 
 
 def sleeper(root, seconds, detached=False):
