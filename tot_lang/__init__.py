@@ -1,8 +1,8 @@
 """Tree-of-thoughts search over language models, declared in YAML and checked by code."""
 
 import importlib
-from typing import TYPE_CHECKING
 
+TYPE_CHECKING = False  # Importing typing would delay `tot` in taking over Ctrl-C.
 if TYPE_CHECKING:
     from tot_lang.api.tree_of_thoughts import TreeOfThoughts, load
     from tot_lang.errors import ConfigError, InputError, ModelError, TotError

@@ -1,5 +1,27 @@
+"""The `tot` process. What is set here holds for all of it, and so is kept out of `cli.main`."""
+
+import gc
+import signal
 import sys
 
-from tot_lang.cli.main import main
 
-sys.exit(main())
+def main() -> int:
+    # Before and after a command there is nothing to save, so Ctrl-C ends the process without a traceback.
+    during = signal.getsignal(signal.SIGINT)
+    outside = signal.SIG_DFL if during is signal.default_int_handler else during
+    signal.signal(signal.SIGINT, outside)
+    gc.set_threshold(50_000)  # Imports make much that lasts, and the collector would go over it many times.
+    from tot_lang.cli import main as cli
+
+    try:
+        signal.signal(signal.SIGINT, during)
+        try:
+            return cli.main()
+        finally:
+            signal.signal(signal.SIGINT, outside)
+    except KeyboardInterrupt:  # Another, while the first was being reported.
+        return cli.INTERRUPTED
+
+
+if __name__ == "__main__":
+    sys.exit(main())

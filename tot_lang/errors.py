@@ -1,5 +1,9 @@
 """The one family of errors that users see."""
 
+import os
+import re
+import shlex
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
@@ -66,3 +70,16 @@ class ContextOverflow(ModelError):
 
     def __str__(self) -> str:
         return f"the prompt needs {self.needed} tokens, but the context holds {self.available}"
+
+
+def quoted(word: str | os.PathLike[str]) -> str:
+    """A word of a command that a message tells the user to run."""
+    text = os.fspath(word)
+    if sys.platform == "win32":
+        return text if re.fullmatch(r"[\w.:/\\-]+", text) else f'"{text}"'
+    return shlex.quote(text)
+
+
+def needs_extra(what: str, extra: str) -> str:
+    """The command names this Python, where pip finds the package however it was installed."""
+    return f'{what} needs the {extra} extra. Run: {quoted(sys.executable)} -m pip install "tot_lang[{extra}]"'

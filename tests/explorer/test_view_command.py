@@ -70,7 +70,7 @@ def test_a_result_takes_what_it_leaves_out_from_its_node(capsys):
         (
             [{"id": 0, "children": []}],
             {},
-            "nodes[0].children: there is no such key. The keys are: id, parent",
+            "nodes[0].children: there is no such key. Choose from: id, parent",
         ),
         ([{"id": 0, "stage": "dead"}], {}, "nodes[0].stage: it should be 'proposed', "),
         ([{"id": 0, "judgements": [{"label": "a", "value": 7}]}], {}, "nodes[0].judgements[0].value: "),
@@ -105,7 +105,7 @@ def test_bad_arguments_are_refused(capsys):
     first, second = run("game24", "1 2 3 4").run, run("game24", "1 1 1 1").run
     assert "is not a run" in refusal(capsys, "missing")
     assert "missing.json: cannot read it" in refusal(capsys, "missing.json")
-    assert "cannot write" in refusal(capsys, first, "-o", "no/such/folder.html")
+    assert "cannot write" in refusal(capsys, first, "-o", f"{first}/events.jsonl/page.html")
     assert "would destroy" in refusal(capsys, first, "-o", first / "events.jsonl")
     assert "would destroy" in refusal(capsys, tree_file([ROOT]), "-o", "tree.json")
     assert "its input 'numbers' differs" in refusal(capsys, first, "--beside", second)

@@ -179,4 +179,4 @@ def test_a_port_in_use_is_named(api, capsys, monkeypatch):
 def test_a_missing_extra_names_its_command(capsys, monkeypatch):
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     assert main(["serve"]) == 2
-    assert 'pip install ".[serve]"' in capsys.readouterr().err
+    assert 'pip install "tot_lang[serve]"' in capsys.readouterr().err

@@ -187,7 +187,7 @@ def test_a_missing_extra_names_its_install_command(tmp_path):
     command = [sys.executable, "-c", program, "run", "chess", FORK]
     done = subprocess.run(command, capture_output=True, text=True, timeout=60)
     assert done.returncode == 2
-    assert 'pip install ".[chess]"' in done.stderr and "Traceback" not in done.stderr
+    assert 'pip install "tot_lang[chess]"' in done.stderr and "Traceback" not in done.stderr
 
 
 @pytest.mark.model

@@ -24,7 +24,7 @@ from tot_lang.cli.arguments import pair
 from tot_lang.cli.report import print_json
 from tot_lang.cli.tables import print_scores
 from tot_lang.engines.registry import lasting_name
-from tot_lang.errors import InputError, TotError
+from tot_lang.errors import InputError, TotError, quoted
 from tot_lang.lang.inputs import bind
 from tot_lang.memory import Memory
 from tot_lang.narration import printable
@@ -132,7 +132,8 @@ def _complete(flags: Namespace, ledger: Ledger, changes: dict[str, Any]) -> int:
         try:
             evaluation.evaluate(ledger, workers, on_scored)
         except (TotError, KeyboardInterrupt):
-            bar.write(f"The results so far are kept. Go on with: tot resume {ledger.folder}", sys.stderr)
+            command = f"tot resume {quoted(ledger.folder)}"
+            bar.write(f"The results so far are kept. Go on with: {command}", sys.stderr)
             raise
     found = summaries(ledger)
     if all(summary["refused"] == summary["n"] for summary in found):

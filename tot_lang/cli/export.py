@@ -6,6 +6,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from tot_lang.analysis import diagrams, traces
+from tot_lang.cli.output import write_file
 from tot_lang.errors import InputError
 from tot_lang.store import find_run, read_tree_of
 
@@ -34,9 +35,6 @@ def export(flags: Namespace) -> int:
     text = "".join(f"{line}\n" for line in lines)
     if flags.output is None:
         sys.stdout.write(text)
-        return 0
-    try:
-        Path(flags.output).expanduser().write_text(text, encoding="utf-8", newline="\n")
-    except OSError as error:
-        raise InputError(f"cannot write {flags.output}: {error.strerror}") from None
+    else:
+        write_file(Path(flags.output).expanduser(), text)
     return 0

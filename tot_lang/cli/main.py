@@ -1,4 +1,4 @@
-"""The entry point: parse, dispatch, and turn errors into messages and exit statuses."""
+"""One command: parse, dispatch, and turn errors into messages and exit statuses."""
 
 import argparse
 import importlib
@@ -14,9 +14,7 @@ INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    _widen_streams()
     try:
         options = _parse(arguments)
         # Each command's module is imported only when it runs, so that --help answers at once.
@@ -34,6 +32,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     return status
+
+
+def _widen_streams() -> None:
+    """No character is an error. Windows would write pipes and files in a code page without arrows."""
+    encoding = "utf-8" if sys.platform == "win32" and not os.environ.get("PYTHONIOENCODING") else None
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
 def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:

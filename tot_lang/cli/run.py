@@ -12,7 +12,7 @@ from tot_lang.api.tree_of_thoughts import TreeOfThoughts, from_source, load, pro
 from tot_lang.cli import options
 from tot_lang.cli.progress import Progress
 from tot_lang.cli.report import print_json, print_result, result_json
-from tot_lang.errors import InputError, ModelError
+from tot_lang.errors import InputError, ModelError, quoted
 from tot_lang.search.result import Result
 from tot_lang.store import LOG, find_run, read_tree_of
 
@@ -61,9 +61,8 @@ def _watch(
         return Result.of(grown, runs / (grown.started.run or ""))
     except ModelError:
         if grown.usage.calls:
-            print(
-                f"The run is kept. Go on with: tot resume {runs / (grown.started.run or '')}", file=sys.stderr
-            )
+            folder = runs / (grown.started.run or "")
+            print(f"The run is kept. Go on with: tot resume {quoted(folder)}", file=sys.stderr)
         raise
 
 

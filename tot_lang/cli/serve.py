@@ -11,12 +11,12 @@ from pathlib import Path
 from tot_lang.api.shared import SharedModel
 from tot_lang.cli.arguments import pair
 from tot_lang.engines.base import EngineSettings
-from tot_lang.errors import InputError
+from tot_lang.errors import InputError, needs_extra
 
 
 def serve(flags: Namespace) -> int:
     if not (find_spec("fastapi") and find_spec("uvicorn")):
-        raise InputError('tot serve needs FastAPI and uvicorn. In the checkout, run: pip install ".[serve]"')
+        raise InputError(needs_extra("tot serve", "serve"))
     from tot_lang.server.guard import TOKEN_VARIABLE, require_token
     from tot_lang.server.offer import Offer
     from tot_lang.server.serving import Server

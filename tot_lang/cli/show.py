@@ -10,7 +10,7 @@ from rich.console import Console
 
 from tot_lang.cli.drawing import draw
 from tot_lang.cli.report import print_json, print_result, result_json
-from tot_lang.errors import InputError
+from tot_lang.errors import InputError, quoted
 from tot_lang.events import worded
 from tot_lang.narration import fate, judgement, printable
 from tot_lang.search.result import Result
@@ -34,7 +34,7 @@ def show(flags: Namespace) -> int:
         if result and tree.finished:
             print_result(result, tree.finished.words)
         else:
-            print(f"The run has not finished. If it was killed, go on with: tot resume {folder}")
+            print(f"The run has not finished. If it was killed, go on with: tot resume {quoted(folder)}")
     return 0
 
 

@@ -2,8 +2,6 @@
 
 import itertools
 import json
-import os
-import shlex
 import shutil
 import textwrap
 from argparse import Namespace
@@ -14,8 +12,9 @@ from typing import Any
 from tot_lang.api.inspecting import preview_of
 from tot_lang.api.running import compiled
 from tot_lang.cli import options
+from tot_lang.cli.output import write_file
 from tot_lang.cli.report import print_json
-from tot_lang.errors import ConfigError, Diagnostic, InputError
+from tot_lang.errors import ConfigError, Diagnostic, InputError, quoted
 from tot_lang.lang.cost import Cost, estimate
 from tot_lang.lang.linker import installed
 from tot_lang.lang.program import Program
@@ -106,12 +105,8 @@ def compile_(flags: Namespace) -> int:
         print(printable(TARGETS.get(flags.target, text).write(program.name, preview), "\n\t"), end="")
         return 0
     for target in [TARGETS[flags.target]] if flags.target else TARGETS.values():
-        path = Path(flags.output) / program.name / target.FILE
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(target.write(program.name, preview), encoding="utf-8", newline="\n")
-        except OSError as error:
-            raise InputError(f"cannot write {path}: {error.strerror}") from None
+        path = Path(flags.output).expanduser() / program.name / target.FILE
+        write_file(path, target.write(program.name, preview))
         print(path)
     return 0
 
@@ -146,14 +141,12 @@ def new(flags: Namespace) -> int:
         if folder.exists() and (folder.is_file() or any(folder.iterdir())):
             raise InputError(f"{folder} already exists. Choose another name.")
         shutil.copytree(_STARTER, folder, ignore=shutil.ignore_patterns("__*"), dirs_exist_ok=True)
-        for section in ("initial", "reasoning", "answer"):
-            schema_file = folder / ".schema" / f"{section}.json"
-            schema_file.parent.mkdir(exist_ok=True)
-            schema_file.write_text(json.dumps(_schema(section), indent=1), encoding="utf-8")
     except OSError as error:
         raise InputError(f"cannot create {folder}: {error.strerror}") from None
-    name = shlex.quote(os.fspath(folder))
-    print(f"Created {folder}. Next:\n  tot check {name}\n  tot run {name} 'pear, fig, apple, plum'")
+    for section in ("initial", "reasoning", "answer"):
+        write_file(folder / ".schema" / f"{section}.json", json.dumps(_schema(section), indent=1))
+    name = quoted(folder)
+    print(f'Created {folder}. Next:\n  tot check {name}\n  tot run {name} "pear, fig, apple, plum"')
     return 0
 
 

@@ -12,6 +12,7 @@ from tot_lang.analysis.baselines import plain
 from tot_lang.analysis.overlays import categories
 from tot_lang.api.records import stored_source
 from tot_lang.api.tree_of_thoughts import from_source
+from tot_lang.cli.output import write_file
 from tot_lang.cli.progress import Progress
 from tot_lang.errors import InputError
 from tot_lang.events import Event
@@ -40,10 +41,7 @@ def view(flags: Namespace) -> int:
     output = Path(flags.output or DEFAULT_PAGE).expanduser()
     if output.name == LOG or output.absolute() == Path(flags.run).expanduser().absolute():
         raise InputError(f"writing {output} would destroy a tree; choose another name with -o")
-    try:
-        output.write_text(text, encoding="utf-8", newline="\n")
-    except OSError as error:
-        raise InputError(f"cannot write {output}: {error.strerror}") from None
+    write_file(output, text)
     print(output)
     return 0
 

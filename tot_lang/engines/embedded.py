@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 from tot_lang.engines.base import Capabilities, Engine
 from tot_lang.engines.provider import ModelSpec, Provider
-from tot_lang.errors import InputError
+from tot_lang.errors import InputError, needs_extra
 
 
 def _open_gguf(spec: ModelSpec) -> Engine:
@@ -26,7 +26,7 @@ def _check_gguf(spec: ModelSpec) -> list[str]:
 
 def require_lmql() -> None:
     if find_spec("lmql") is None:
-        raise InputError('the LMQL runtime is not installed. In the checkout, run: pip install ".[lmql]"')
+        raise InputError(needs_extra("the LMQL runtime", "lmql"))
 
 
 def _open_lmql(spec: ModelSpec) -> Engine:

@@ -3,7 +3,6 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ from tot_lang import events
 from tot_lang.errors import InputError
 from tot_lang.events import Event, Stage
 from tot_lang.explorer.tree_json import FORMAT, CallForm, JudgementForm, NodeForm, ResultForm, TreeForm
+from tot_lang.lang.source import dotted, suggest
 from tot_lang.narration import printable
 
 MAX_BYTES = 200_000_000
@@ -68,12 +68,10 @@ def _validated(data: object) -> TreeForm:
         first = error.errors()[0]
     # Pydantic names the branch of a union that it tried.
     keys = [key for key in first["loc"] if key not in ("str", "int")] or first["loc"]
-    place = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in keys).lstrip(".")
+    place = dotted(tuple(keys))
     if first["type"] == "extra_forbidden":
         form = next((_FORM_UNDER[key] for key in reversed(keys[:-1]) if key in _FORM_UNDER), TreeForm)
-        close = get_close_matches(str(keys[-1]), form.model_fields, 1)
-        advice = f"Did you mean '{close[0]}'?" if close else f"The keys are: {', '.join(form.model_fields)}."
-        raise _Mistake(f"{place}: there is no such key. {advice}")
+        raise _Mistake(f"{place}: there is no such key. {suggest(str(keys[-1]), form.model_fields)}")
     if first["type"] == "missing":
         raise _Mistake(f"{place} is missing")
     wanted = "Input should be an object" if first["type"] == "model_type" else first["msg"]

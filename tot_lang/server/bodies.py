@@ -51,7 +51,7 @@ class Words(_Request):
     text: str = Field(pattern=r"\S")
 
 
-class Outcome(_Reply):
+class Result(_Reply):
     answer: Any
     status: Status
     evidence: str
@@ -78,7 +78,7 @@ class Summary(_Reply):
     plain: str | None
     """The session that gives this problem to one plain chain."""
     plain_of: str | None
-    result: Outcome | None
+    result: Result | None
     """Null until it has run, and while it runs."""
 
 

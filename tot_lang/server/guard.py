@@ -25,7 +25,8 @@ def is_loopback(host: str) -> bool:
 
 def require_token(host: str, token: str | None) -> None:
     """Refuse to listen where others could ask without one."""
-    advice = f"Set {TOKEN_VARIABLE} to at least 16 letters, digits, - or _, as from: openssl rand -hex 16"
+    making = 'python -c "import secrets; print(secrets.token_hex(16))"'
+    advice = f"Set {TOKEN_VARIABLE} to at least 16 letters, digits, - or _, as from: {making}"
     if token is None and not is_loopback(host):
         raise InputError(f"'{host}' is not a loopback address, so it needs a token. {advice}")
     if token is not None and not re.fullmatch(r"[\w-]{16,}", token, re.ASCII):

@@ -5,7 +5,7 @@ import contextlib
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from tot_lang.analysis.baselines import plain
 from tot_lang.api.live import LiveSearch
@@ -14,7 +14,7 @@ from tot_lang.api.tree_of_thoughts import TreeOfThoughts, program_of
 from tot_lang.code import describe
 from tot_lang.errors import InputError, TotError
 from tot_lang.events import Event
-from tot_lang.server.bodies import Outcome, Review, State, Summary
+from tot_lang.server.bodies import Result, Review, State, Summary
 from tot_lang.server.errors import Refusal
 from tot_lang.server.job import Job
 from tot_lang.server.offer import Offer
@@ -49,7 +49,7 @@ class Session:
         self._error: str | None = None
         self._turn = asyncio.Lock()
         self._commands = 0
-        self._job: Job[object] | None = None
+        self._job: Job[Any] | None = None
         self._live: LiveSearch | None = None
         self._background: asyncio.Task[int | None] | None = None
         self._is_waking = False
@@ -63,7 +63,7 @@ class Session:
         busy, error = self.busy, self._error
         progress = await self._catch_up()
         finished = None if busy else progress.finished
-        result = finished and Outcome.model_validate(dict.fromkeys(Outcome.model_fields) | finished)
+        result = finished and Result.model_validate(dict.fromkeys(Result.model_fields) | finished)
         if result and result.stopped_by == "error":
             error = error or result.evidence
         state: State = "finished" if result and result.stopped_by in ENDED_FOR_GOOD else "paused"
@@ -113,7 +113,7 @@ class Session:
             review = None if overrule else await live.review_pruning(node, reason)
             if review is None or review.approved:
                 await live.edit("prune", node, reason=reason)
-            return review and Review.model_validate(review, from_attributes=True)
+            return Review.model_validate(review, from_attributes=True) if review else None
 
         async with self._editing(node):
             return await self._work(reviewed)
@@ -163,9 +163,13 @@ class Session:
         # Asked again and again, since a job that is only starting has no search to pause yet.
         while not background.done():
             if self._job is not None:
-                self._job.call(lambda: self._live and self._live.pause())
+                self._job.call(self._pause_live)
             await asyncio.wait([background], timeout=0.02)
         return background.result()
+
+    def _pause_live(self) -> None:
+        if live := self._live:
+            live.pause()
 
     async def _run(self, until: int, step: bool) -> int | None:
         try:

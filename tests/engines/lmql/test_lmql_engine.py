@@ -185,7 +185,7 @@ def test_a_profile_runs_its_gguf_models_on_lmql(tiny_model):
 
 def test_a_missing_extra_names_its_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "lmql", None)
-    with pytest.raises(InputError, match=re.escape('pip install ".[lmql]"')):
+    with pytest.raises(InputError, match=re.escape('pip install "tot_lang[lmql]"')):
         open_engine("model.gguf", EngineSettings(), "lmql")
 
 

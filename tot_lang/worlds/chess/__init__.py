@@ -2,10 +2,10 @@
 
 from importlib.util import find_spec
 
+from tot_lang.errors import needs_extra
+
 if find_spec("chess") is None:
-    raise ModuleNotFoundError(
-        'the chess tree needs python-chess: run pip install ".[chess]" in the tot_lang checkout', name="chess"
-    )
+    raise ModuleNotFoundError(needs_extra("the chess tree", "chess"), name="chess")
 
 from tot_lang.worlds.chess.world import Chess
 

@@ -15,7 +15,6 @@ from tot_lang.worlds.expressions import Expr, Syntax
 BASES = ("kg", "m", "s", "A", "K", "mol", "rad")
 Dimension = tuple[float, ...]
 NUMBER: Dimension = (0,) * len(BASES)
-ANGLE: Dimension = (*NUMBER[:-1], 1)
 _SYMPY_BASES = (u.mass, u.length, u.time, u.current, u.temperature, u.amount_of_substance)
 
 _PREFIXES = {

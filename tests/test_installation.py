@@ -1,0 +1,64 @@
+"""What a user gets outside the checkout: the wheel's contents, and a quick start."""
+
+import json
+import os
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+HEAVY = {"chess", "fastapi", "httpx2", "huggingface_hub", "llama_cpp", "numpy", "outlines", "ray", "sympy"}
+LISTING = """
+import json, sys
+from tot_lang.__main__ import main
+try:
+    sys.exit(main())
+finally:
+    print(json.dumps({name: getattr(module, "__file__", None) for name, module in sys.modules.items()}))
+"""
+
+
+def imported_by(*arguments, **environment):
+    """Each module that a command has loaded, with its file."""
+    command = [sys.executable, "-c", LISTING, *arguments]
+    done = subprocess.run(command, capture_output=True, env=os.environ | environment, timeout=120)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+@pytest.fixture(scope="module")
+def unpacked(tmp_path_factory):
+    builders = pytest.importorskip("hatchling.builders.wheel")
+    folder = tmp_path_factory.mktemp("wheel")
+    (wheel,) = builders.WheelBuilder(str(ROOT)).build(directory=str(folder), versions=["standard"])
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(folder / "site")
+    return folder / "site"
+
+
+def files_in(folder):
+    files = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    return {path for path in files if not any(part.startswith((".", "__pycache__")) for part in path.parts)}
+
+
+def test_the_wheel_holds_every_file_of_the_package_and_of_the_shipped_trees(unpacked):
+    trees = {"configs" / path for path in files_in(ROOT / "configs")}
+    assert files_in(unpacked / "tot_lang") == files_in(ROOT / "tot_lang") | trees
+    assert {path.name.partition("-")[0] for path in unpacked.iterdir()} == {"tot_lang"}
+
+
+def test_a_shipped_tree_runs_from_the_wheel(unpacked):
+    modules = imported_by("run", "game24", "4 9 10 13", "--model", "random", PYTHONPATH=str(unpacked))
+    own = [file for name, file in modules.items() if name.startswith(("tot_lang", "_tot_tree_"))]
+    assert own and all(Path(file).is_relative_to(unpacked.resolve()) for file in own)
+
+
+def test_help_loads_no_library():
+    assert not imported_by("--help").keys() & {*HEAVY, "asyncio", "jinja2", "pydantic", "rich", "yaml"}
+
+
+def test_checking_a_tree_loads_no_heavy_library():
+    assert not imported_by("check", "game24").keys() & HEAVY
