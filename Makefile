@@ -1,8 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-# llama.cpp's vision library is not used, and takes minutes to compile.
-export CMAKE_ARGS += -DLLAVA_BUILD=OFF
+# Compile only llama.cpp's core. CMAKE_ARGS stays free for the user's own flags, such as CUDA.
+export SKBUILD_CMAKE_DEFINE = LLAVA_BUILD=OFF;CMAKE_PROJECT_llama.cpp_INCLUDE=$(CURDIR)/cmake/lean-llama.cmake
 
 .PHONY: setup demo test lint queries
 
