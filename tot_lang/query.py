@@ -67,6 +67,14 @@ Shape = Text | Regex | Choice | Json | Grammar
 
 
 @dataclass(frozen=True, slots=True)
+class Opening:
+    """How a tree's prompts begin, whatever the problem. It holds none of the inputs."""
+
+    prompt: Prompt
+    storable: bool  # The engine may keep it on disk for other processes.
+
+
+@dataclass(frozen=True, slots=True)
 class Query:
     prompt: Prompt
     shape: Shape
@@ -74,6 +82,7 @@ class Query:
     temperature: float = 0.0
     seed: int = 0
     role: Role = "generate"
+    opening: Opening | None = None  # Only a hint for caching.
 
 
 @dataclass(frozen=True, slots=True)

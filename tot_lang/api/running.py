@@ -27,6 +27,7 @@ from tot_lang.lang.program import Program
 from tot_lang.lang.source import Source, overridden
 from tot_lang.lang.targets import lmql
 from tot_lang.memory import Memory
+from tot_lang.query import Opening
 from tot_lang.search.budget import Budget, Gate
 from tot_lang.search.calls import Calls
 from tot_lang.search.driver import drive
@@ -142,7 +143,8 @@ async def _search(
 ) -> Result:
     for warning in program.warnings:
         journal.notice(warning.message)
-    calls = Calls(setup.model.engine, journal, budget)
+    fixed = problem.fixed_opening
+    calls = Calls(setup.model.engine, journal, budget, fixed and Opening(fixed, storable=folder is not None))
     rules = Rules(program.world, setup.runner) if program.world else None
     run = Run(program, journal.tree.started.seed, journal, budget, calls, setup.runner, rules)
     run.edits.extend(edits)

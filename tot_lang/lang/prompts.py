@@ -6,6 +6,7 @@ queries about one node share that node's cache. Only a `prefix` that the user wr
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from tot_lang.lang.program import Criterion, Program, Step
 from tot_lang.lang.template import Template
@@ -43,7 +44,19 @@ class Attempt:
 
 def opening(program: Program, values: Mapping[str, object], examples: Sequence[str | Prompt]) -> Prompt:
     """The root's prompt. An example is text, or the prompt that `worked_example` gave."""
-    preamble, problem = program.preamble.render(values), _notes(program) + program.prompt.render(values)
+    problem = _notes(program) + program.prompt.render(values)
+    return _laid_out(program, program.preamble.render(values), examples, problem)
+
+
+def fixed_opening(program: Program, examples: Sequence[str | Prompt]) -> Prompt | None:
+    """The root's prompt up to its first input."""
+    if program.preamble.paths:
+        return None
+    literal = takewhile(lambda part: isinstance(part, str), () if _notes(program) else program.prompt.parts)
+    return _laid_out(program, program.preamble.render({}), examples, "".join(map(str, literal)))
+
+
+def _laid_out(program: Program, preamble: str, examples: Sequence[str | Prompt], problem: str) -> Prompt:
     if not program.spec.initial.chat:
         shown = [example if isinstance(example, str) else example.text for example in examples]
         return Prompt("".join(part.rstrip("\n") + "\n\n" for part in [preamble, *shown] if part) + problem)

@@ -3,12 +3,12 @@
 import hashlib
 import json
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 
 from tot_lang.engines.base import Engine
 from tot_lang.errors import ContextOverflow, InputError
 from tot_lang.events import Called, Phase
-from tot_lang.query import Choice, Completion, Query, Weights
+from tot_lang.query import Choice, Completion, Opening, Query, Weights
 from tot_lang.search.budget import Budget
 from tot_lang.search.journal import Halt, Journal
 from tot_lang.search.waves import together
@@ -39,12 +39,15 @@ def overflow_reason(call: Called) -> str | None:
 
 
 class Calls:
-    def __init__(self, get_engine: GetEngine, journal: Journal, budget: Budget) -> None:
+    def __init__(
+        self, get_engine: GetEngine, journal: Journal, budget: Budget, opening: Opening | None
+    ) -> None:
         self.phase: Phase = "select"
         self._get_engine = get_engine
         self._engine: Engine | None = None
         self._journal = journal
         self._budget = budget
+        self._opening = opening
         # An overflow is not remembered, since the run may have been resumed with a larger context.
         self._done = {e.key: e for e in journal.earlier if isinstance(e, Called) and not e.overflow}
 
@@ -85,7 +88,7 @@ class Calls:
         return admitted
 
     async def _call(self, engine: Engine, key: str, request: Request) -> None:
-        query, overflow = request.query, None
+        query, overflow = replace(request.query, opening=self._opening), None
         options = list(query.shape.options) if isinstance(query.shape, Choice) else None
         reply: Completion | Weights
         try:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from tot_lang.lang import prompts
 from tot_lang.search.conclusions import Conclusions
+from tot_lang.search.deferring import ask_deferred
 from tot_lang.search.judging import Case, Judges
 from tot_lang.search.orders import conclusion_order, thought_orders
 from tot_lang.search.proposing import Order, propose
@@ -16,7 +17,8 @@ async def iterate(run: Run, judges: Judges, leaves: list[Node], branches: int | 
     """Returns the new leaves."""
     by_world = run.program.world_defines("answer")
     await run.enter("review", leaves)
-    await _review(run, judges, leaves)
+    await ask_deferred(run, judges, leaves)  # A user may grow a node that the strategy had passed over.
+    await _review(run, judges, [leaf for leaf in leaves if leaf.stage != "pruned"])
     leaves = [leaf for leaf in leaves if leaf.stage != "pruned"]
     ready = [leaf for leaf in leaves if run.positions[leaf.id].concludes]
 

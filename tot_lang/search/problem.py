@@ -23,6 +23,7 @@ class Problem:
     view: View
     state: Any = None
     recalled: tuple[Trajectory, ...] = ()
+    fixed_opening: Prompt | None = None
 
 
 def arguments(code: Code, offered: Mapping[str, object]) -> dict[str, object]:
@@ -37,6 +38,7 @@ async def pose(
 ) -> Problem:
     values, state, seen = await begin(program, inputs)
     examples, recalled = await worked_examples(program), []
+    fixed = prompts.fixed_opening(program, examples)
     for memory in memories:
         # The tree may have changed since, so that an old line is no longer one of its own.
         with contextlib.suppress(InputError):
@@ -46,9 +48,8 @@ async def pose(
             )
             examples.append(await _worked(program, example))
             recalled.append(memory)
-    return Problem(
-        inputs, View(prompts.opening(program, values, examples), values, seen), state, tuple(recalled)
-    )
+    view = View(prompts.opening(program, values, examples), values, seen)
+    return Problem(inputs, view, state, tuple(recalled), fixed)
 
 
 async def worked_examples(program: Program) -> list[str | Prompt]:

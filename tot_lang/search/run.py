@@ -45,6 +45,7 @@ class Position:
     grade: float | None = None  # The weighted mean of its own grades.
     path_grades: tuple[float, ...] = ()
     rejected: str | None = None  # Why it failed its own evaluation, which an equal state would fail too.
+    owes_answers: bool = False  # Its vital and fatal questions are still to be asked.
     concludes: bool | None = None  # The result of its review.
     # For each action, its ranked options that are not children yet.
     untried: dict[str | None, list[tuple[str, float | None]]] = field(default_factory=dict)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from tot_lang.errors import InputError
+from tot_lang.search.deferring import ask_deferred, deferred_questions
 from tot_lang.search.editing import apply_edit
 from tot_lang.search.iteration import is_answered, iterate
 from tot_lang.search.journal import Halt
@@ -103,12 +104,25 @@ class Search:
             await run.enter("select", selected)
             born += (leaves := await iterate(run, self._judges, selected, branches))
             self._file(selected, leaves)
+            await self._judge_contenders(born)
             await self._apply_edits()
+            await self._judge_contenders(born + self._added)
             if run.cut_short:
                 raise Halt("nodes")
         # What an edit has added joins the new leaves, so that any strategy takes it up.
         born, self._added = born + self._added, []
         return [node for node in born if node.stage == "evaluated"]
+
+    async def _judge_contenders(self, born: list[Node]) -> None:
+        """Ask the deferred questions until those that the strategy will select next have passed them."""
+        run = self._run
+        if not deferred_questions(run.program) or is_answered(run):
+            return
+        layer = self.ranked(born) if run.program.strategy == "beam" else []
+        while True:
+            contenders = [node for node in layer if node.stage == "evaluated"][: self.width]
+            if not await ask_deferred(run, self._judges, contenders or self.best_leaves()):
+                return
 
     async def _apply_edits(self) -> None:
         run = self._run

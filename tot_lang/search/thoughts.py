@@ -10,6 +10,7 @@ from tot_lang.lang.prompts import Attempt
 from tot_lang.meaning.words import restates
 from tot_lang.query import Choice
 from tot_lang.search.comparing import vote
+from tot_lang.search.deferring import deferred_questions
 from tot_lang.search.judging import Case, Judges
 from tot_lang.search.orders import thought_again
 from tot_lang.search.proposing import Order, Proposal
@@ -135,9 +136,11 @@ class Thoughts:
         refuted = await judge_by_world(run, cases)
         for node in self.new if run.rules else ():
             run.settle(node, "calculated")
+        deferred = deferred_questions(program)
+        criteria = [*program.criteria["vital"], *program.criteria["fatal"], *program.criteria["graded"]]
         await self._judges.judge(
             cases,
-            [*program.criteria["vital"], *program.criteria["fatal"], *program.criteria["graded"]],
+            [criterion for criterion in criteria if criterion not in deferred],
             lambda criterion, case: prompts.criterion_query(
                 program, criterion, run.positions[case.node.id].view
             ),
@@ -145,7 +148,7 @@ class Thoughts:
         await vote(run, [case.node for case in cases if case.failure is None])
         for case in cases:
             position = run.positions[case.node.id]
-            position.rejected = case.failure
+            position.rejected, position.owes_answers = case.failure, bool(deferred)
             position.grade = None if case.failure else self._grade(case.node)
             self._conclude(case.node, by_rules=case.node in refuted)
         for heir, twin in self._heirs:

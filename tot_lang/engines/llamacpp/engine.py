@@ -12,13 +12,14 @@ from tot_lang.engines.base import Engine, EngineSettings
 from tot_lang.engines.llamacpp import ranking
 from tot_lang.engines.llamacpp.masks import Masks
 from tot_lang.engines.llamacpp.native import Context, Logprobs, Model
+from tot_lang.engines.llamacpp.openings import OpeningFiles, Openings
 from tot_lang.engines.llamacpp.prompts import Encoded, PromptEncoder
 from tot_lang.engines.llamacpp.sampler import Sampler
 from tot_lang.engines.llamacpp.scheduler import Job, Scheduler
 from tot_lang.engines.llamacpp.snapshot_cache import SnapshotCache
 from tot_lang.engines.llamacpp.tokenizer import Tokenizer
 from tot_lang.engines.llamacpp.tree_cache import TreeCache
-from tot_lang.engines.llamacpp.trie import Trie
+from tot_lang.engines.llamacpp.trie import Trie, shared_length
 from tot_lang.engines.llamacpp.worker import Worker
 from tot_lang.engines.llamacpp.writing import write
 from tot_lang.errors import ContextOverflow, ModelError
@@ -59,6 +60,9 @@ class LlamaCppEngine(Engine):
             self._masks = Masks(tokenizer)
             self._trie = Trie()
             cache = (SnapshotCache if model.recurrent else TreeCache)(context, context.limits)
+            self._openings = None
+            if isinstance(cache, TreeCache) and not model.sliding_window:
+                self._openings = Openings(OpeningFiles(path), context, cache, self._trie)
             scheduler = Scheduler(context, cache, KEPT_LOGIT_BYTES // (4 * model.vocabulary_size))
             self._worker = Worker(scheduler, held.pop_all().close)
         # This also runs at exit, when the thread must be out of llama.cpp before the library unloads.
@@ -95,14 +99,25 @@ class LlamaCppEngine(Engine):
         prompt = self._prompts.encode(query.prompt)
         if isinstance(query.shape, Choice):
             options = self._options(query, prompt)
+            yield from self._open(query, prompt)
             sampler = Sampler(query.seed, query.temperature)
             return (yield from ranking.choose(self._trie, prompt, options, query.shape.options, sampler))
         self._check_room(len(prompt.tokens))
+        yield from self._open(query, prompt)
         return (yield from write(self._trie, self._masks, self._context.window, prompt, query))
 
     def _weigh(self, query: Query) -> Job[Logprobs, Weights]:
         prompt = self._prompts.encode(query.prompt)
-        return (yield from ranking.weigh(self._trie, prompt, self._options(query, prompt)))
+        options = self._options(query, prompt)
+        yield from self._open(query, prompt)
+        return (yield from ranking.weigh(self._trie, prompt, options))
+
+    def _open(self, query: Query, prompt: Encoded) -> Job[Logprobs, None]:
+        if query.opening and self._openings:
+            opening = self._prompts.encode(query.opening.prompt).tokens
+            if query.opening.prompt.messages:  # The template closes the last message, which goes on.
+                opening = opening[: shared_length([opening, prompt.tokens])]
+            yield from self._openings.prepare(opening, prompt.tokens, storable=query.opening.storable)
 
     def _options(self, query: Query, prompt: Encoded) -> list[ranking.Tokens]:
         if not isinstance(query.shape, Choice) or not query.shape.options:

@@ -21,6 +21,7 @@ from tot_lang.errors import InputError, ModelError
 
 Logprobs = NDArray[np.float32]
 
+LIBRARY_VERSION: str = llama_cpp.__version__
 DEFAULT_CONTEXT = 8192
 BATCH = 256
 OUTPUTS = 64
@@ -171,6 +172,20 @@ class Context:
     def remove(self, sequence: int, start: int) -> None:
         for sequence_id in self._ids(sequence):
             _c.llama_memory_seq_rm(self._memory, sequence_id, start or -1, -1)
+
+    def save(self, sequence: int) -> bytes:
+        """A sequence's cells. Neither this nor `load` is for models with a sliding window."""
+        buffer = (ctypes.c_uint8 * _c.llama_state_seq_get_size(self._pointer, sequence))()
+        size = _c.llama_state_seq_get_data(self._pointer, buffer, len(buffer), sequence)
+        return ctypes.string_at(buffer, size)
+
+    def load(self, sequence: int, cells: bytes) -> bool:
+        source = ctypes.cast(ctypes.c_char_p(cells), ctypes.POINTER(ctypes.c_uint8))
+        if _c.llama_state_seq_set_data(self._pointer, source, len(cells), sequence):
+            return True
+        _errors.clear()
+        self.remove(sequence, 0)
+        return False
 
     def interrupt(self, wanted: bool) -> None:
         self._abort_flag[0] = b"!" if wanted else b"\0"

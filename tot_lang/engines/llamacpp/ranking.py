@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import takewhile
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from tot_lang.engines.llamacpp.native import Logprobs
 from tot_lang.engines.llamacpp.prompts import Encoded
 from tot_lang.engines.llamacpp.sampler import Sampler, log_total
 from tot_lang.engines.llamacpp.scheduler import Job
-from tot_lang.engines.llamacpp.trie import Node, Trie
+from tot_lang.engines.llamacpp.trie import Node, Trie, shared_length
 from tot_lang.query import Completion, Spent, Weights
 
 Tokens = tuple[int, ...]
@@ -18,7 +17,7 @@ Tokens = tuple[int, ...]
 
 def weigh(trie: Trie, prompt: Encoded, options: Sequence[Tokens]) -> Job[Logprobs, Weights]:
     # What all options share, such as the space before a digit, cancels out and needs no logits.
-    shared = len(list(takewhile(lambda tokens: len(set(tokens)) == 1, zip(*options, strict=False))))
+    shared = shared_length(options)
     rests = [option[shared:] for option in options]
     scores = yield from _score(trie, prompt.tokens + options[0][:shared], rests)
     total = log_total(np.array(list(scores.values())))

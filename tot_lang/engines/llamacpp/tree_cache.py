@@ -1,6 +1,6 @@
 """A KV cache shaped like the trie: one cell for each cached node, and one sequence for each cached leaf."""
 
-from collections.abc import Collection, Container
+from collections.abc import Callable, Collection, Container
 
 from tot_lang.engines.llamacpp.batch import Cache, Entry, Limits, Memory, Slot
 from tot_lang.engines.llamacpp.trie import Node
@@ -54,6 +54,32 @@ class TreeCache(Cache):
                 self._retreat(tip, before)
         self._planned, self._scratch, self._outputs = {}, {}, 0
         self._pins, self._nothing_to_evict = None, False
+
+    def can_adopt(self, node: Node) -> bool:
+        """Whether there is room for the whole way to the node, of which no cell is cached yet."""
+        fits = bool(self._free) and self.cells_used + node.depth <= self._limits.cells
+        return fits and _uncached(node)[0].parent is None
+
+    def adopt(self, node: Node, load: Callable[[int], bool]) -> bool:
+        """Between batches, have `load` fill an empty sequence with the cells up to the node."""
+        if not (self.can_adopt(node) and load(self._free[-1])):
+            return False
+        self._tips[node] = sequence = self._free.pop()
+        self._used_at[sequence] = self._clock
+        self.cells_used += node.depth
+        for one in _uncached(node)[1]:
+            one.holders = 1 << sequence
+        return True
+
+    def export(self, node: Node, save: Callable[[int], bytes]) -> bytes | None:
+        """Between batches, have `save` read a sequence that holds just the cells up to the node."""
+        if not (node.holders and self._free):
+            return None
+        self._memory.copy(node.holders.bit_length() - 1, self._free[-1], node.depth)
+        try:
+            return save(self._free[-1])
+        finally:
+            self._memory.remove(self._free[-1], 0)
 
     def _sequences_of(self, node: Node) -> tuple[int, ...]:
         if node in self._scratch:

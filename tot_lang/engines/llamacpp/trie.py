@@ -1,7 +1,13 @@
 """The token sequences in use, as a tree of shared prefixes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from weakref import WeakValueDictionary
+
+
+def shared_length(sequences: Iterable[Sequence[int]]) -> int:
+    """How many tokens all of them begin with."""
+    return sum(1 for _ in takewhile(lambda tokens: len(set(tokens)) == 1, zip(*sequences, strict=False)))
 
 
 class Node:
