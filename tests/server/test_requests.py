@@ -51,7 +51,7 @@ BAD_BYTES = [
     (b"[" * 200_000, "not JSON"),
     (b'{"tree": "typed", "inputs": {"\\ud800": 1}}', "input"),
     (b'{"tree": "typed", "inputs": {"count": NaN}}', "should be a whole number"),
-    (b'{"tree": "typed", "inputs": {"count": 1, "data": [NaN]}}', "finite"),
+    (b'{"tree": "typed", "inputs": {"count": 1, "data": [NaN]}}', "'data' should be JSON"),
 ]
 
 

@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import os
 from typing import Any
 
 from tot_lang.errors import InputError
@@ -19,6 +20,11 @@ def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"expected a whole number of at least 1, not '{text}'")
     return int(text)
+
+
+def expanded(path: str) -> str:
+    """Windows leaves ~ to the program, and so does any shell after an equals sign."""
+    return os.path.expanduser(path)  # noqa: PTH111 (Path's raises on an unknown user)
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -57,16 +63,20 @@ def build_parser() -> argparse.ArgumentParser:
         "compile", "trees:compile_", "show the exact prompts and constraints", _tree, _inputs, _set
     )
     compile_.add_argument("--target", choices=["outlines", "lmql"], help="write source for this library")
-    compile_.add_argument("-o", "--output", metavar="DIR", help="write the source under DIR/TREE/")
+    compile_.add_argument(
+        "-o", "--output", type=expanded, metavar="DIR", help="write the source under DIR/TREE/"
+    )
 
     new = command("new", "trees:new", "start a tree from a working one")
-    new.add_argument("name", metavar="NAME", help="the folder to create")
+    new.add_argument("name", type=expanded, metavar="NAME", help="the folder to create")
     command("list", "trees:list_", "list the shipped trees, the strategies and the physics skills", _json)
     schema = command("schema", "trees:schema", "print the JSON Schema of a tree's file, for editors")
     schema.add_argument("section", nargs="?", choices=["initial", "reasoning", "answer"])
 
     evaluate = command("eval", "evaluate:evaluate", "measure a tree on a data set", _tree)
-    evaluate.add_argument("data", metavar="DATA", help="CSV, JSON Lines, or a published benchmark file")
+    evaluate.add_argument(
+        "data", type=expanded, metavar="DATA", help="CSV, JSON Lines, or a published benchmark file"
+    )
     evaluate.add_argument("--limit", type=positive, metavar="N", help="run only N problems")
     evaluate.add_argument("--start", type=positive, default=1, metavar="N", help="begin at problem N, from 1")
     evaluate.add_argument(
@@ -91,10 +101,14 @@ def build_parser() -> argparse.ArgumentParser:
     ablate.set_defaults(kind="ablate")
     ablate.add_argument("--replace", metavar="TEXT", help="put this thought in the place of --node")
     report = command("report", "study:report", "write a study's tables and page again", _run, _runs)
-    report.add_argument("-o", "--output", metavar="DIR", help="where to (default: report, in its folder)")
+    report.add_argument(
+        "-o", "--output", type=expanded, metavar="DIR", help="where to (default: report, in its folder)"
+    )
 
     export = command("export", "export:export", "write runs as fine-tuning rows, or one as a diagram", _runs)
-    export.add_argument("run", nargs="+", metavar="RUN", help="a run's folder or name, or 'last'")
+    export.add_argument(
+        "run", nargs="+", type=expanded, metavar="RUN", help="a run's folder or name, or 'last'"
+    )
     export.add_argument(
         "--format",
         choices=["chat", "steps", "pairs", "dot", "mermaid"],
@@ -102,7 +116,9 @@ def build_parser() -> argparse.ArgumentParser:
         help="the first three are JSON Lines (default: chat)",
     )
     export.add_argument("--verified", action="store_true", help="count only answers that code has proved")
-    export.add_argument("-o", "--output", metavar="FILE", help="write to this file, not to stdout")
+    export.add_argument(
+        "-o", "--output", type=expanded, metavar="FILE", help="write to this file, not to stdout"
+    )
 
     _viewing(command("view", "view:view", "write a run as one page that works offline", _runs, _quiet))
     _serving(command("serve", "serve:serve", "serve the explorer, and an API for live searches", _runs))
@@ -111,8 +127,12 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def _viewing(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("run", metavar="RUN", help="a run's folder or name, 'last', or a tree's JSON file")
-    parser.add_argument("-o", "--output", metavar="FILE", help="where to write it (default: tree.html)")
+    parser.add_argument(
+        "run", type=expanded, metavar="RUN", help="a run's folder or name, 'last', or a tree's JSON file"
+    )
+    parser.add_argument(
+        "-o", "--output", type=expanded, metavar="FILE", help="where to write it (default: tree.html)"
+    )
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print the tree's JSON form instead")
     form.add_argument("--plain", action="store_true", help="run one plain chain, to show beside the tree")
@@ -204,7 +224,7 @@ def _tree(parser: argparse.ArgumentParser) -> None:
 
 
 def _run(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("run", metavar="RUN", help="a run's folder or name, or 'last'")
+    parser.add_argument("run", type=expanded, metavar="RUN", help="a run's folder or name, or 'last'")
 
 
 def _inputs(parser: argparse.ArgumentParser) -> None:
@@ -257,7 +277,9 @@ def _set(parser: argparse.ArgumentParser) -> None:
 
 
 def _runs(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--runs", default="runs", metavar="DIR", help="where runs are kept (default: runs)")
+    parser.add_argument(
+        "--runs", type=expanded, default="runs", metavar="DIR", help="where runs are kept (default: runs)"
+    )
 
 
 def _json(parser: argparse.ArgumentParser) -> None:

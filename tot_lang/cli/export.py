@@ -36,5 +36,5 @@ def export(flags: Namespace) -> int:
     if flags.output is None:
         sys.stdout.write(text)
     else:
-        write_file(Path(flags.output).expanduser(), text)
+        write_file(Path(flags.output), text)
     return 0

@@ -27,11 +27,21 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)
         return INTERRUPTED
-    except BrokenPipeError:
-        # The reader, such as head, has seen enough. Python would complain again while it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+    except OSError as error:
+        _settle_stdout()
+        if isinstance(error, BrokenPipeError):  # The reader, such as head, has seen enough.
+            return 0
+        print(f"error: {error}", file=sys.stderr)
+        return TotError.exit_status
     return status
+
+
+def _settle_stdout() -> None:
+    """Drop what cannot be written, or Python would complain again while it exits."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _widen_streams() -> None:

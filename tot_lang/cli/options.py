@@ -1,6 +1,5 @@
 """From parsed flags to a tree's inputs and options."""
 
-import codecs
 import json
 import sys
 from argparse import Namespace
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tot_lang.api.tree_of_thoughts import Options
-from tot_lang.cli.arguments import pair
+from tot_lang.cli.arguments import expanded, pair
 from tot_lang.engines.registry import lasting_name
 from tot_lang.errors import ConfigError, InputError
 from tot_lang.lang.inputs import MAX_INPUT_CHARACTERS, bind
@@ -95,12 +94,11 @@ def _text(file: str) -> str:
         if file == "-":
             data = sys.stdin.buffer.read(_MOST_BYTES + 1)
         else:
-            with Path(file).expanduser().open("rb") as stream:
+            with Path(expanded(file)).open("rb") as stream:
                 data = stream.read(_MOST_BYTES + 1)
         if len(data) > _MOST_BYTES:
             raise InputError(f"{file} is longer than {MAX_INPUT_CHARACTERS:,} characters")
-        is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        return data.decode("utf-16" if is_wide else "utf-8-sig").replace("\r\n", "\n").rstrip("\n")
+        return data.decode(json.detect_encoding(data)).replace("\r\n", "\n").rstrip("\n")
     except OSError as error:
         raise InputError(
             f"cannot read {file}: {error.strerror}. For a value that starts with @, write @@."

@@ -24,7 +24,7 @@ def serve(flags: Namespace) -> int:
 
     token = os.environ.get(TOKEN_VARIABLE) or None
     require_token(flags.host, token)
-    offer = Offer(flags.trees, _profiles(flags), Path(flags.runs).expanduser().absolute())
+    offer = Offer(flags.trees, _profiles(flags), Path(flags.runs).absolute())
     for cause in offer.left_out:
         print(cause, file=sys.stderr)
 

@@ -126,5 +126,5 @@ def report(flags: Namespace) -> int:
         raise InputError(
             f"{study.folder} has no results to report. Run tot resample or tot ablate on it first."
         )
-    print(write_report(study, flags.output and Path(flags.output).expanduser()))
+    print(write_report(study, flags.output and Path(flags.output)))
     return 0

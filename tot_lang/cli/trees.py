@@ -105,7 +105,7 @@ def compile_(flags: Namespace) -> int:
         print(printable(TARGETS.get(flags.target, text).write(program.name, preview), "\n\t"), end="")
         return 0
     for target in [TARGETS[flags.target]] if flags.target else TARGETS.values():
-        path = Path(flags.output).expanduser() / program.name / target.FILE
+        path = Path(flags.output) / program.name / target.FILE
         write_file(path, target.write(program.name, preview))
         print(path)
     return 0
@@ -136,7 +136,7 @@ def list_(flags: Namespace) -> int:
 
 
 def new(flags: Namespace) -> int:
-    folder = Path(flags.name).expanduser()
+    folder = Path(flags.name)
     try:
         if folder.exists() and (folder.is_file() or any(folder.iterdir())):
             raise InputError(f"{folder} already exists. Choose another name.")

@@ -38,8 +38,8 @@ def view(flags: Namespace) -> int:
             return 0
     else:
         text = saved_page(events, overlay, _beside(flags, tree, folder))
-    output = Path(flags.output or DEFAULT_PAGE).expanduser()
-    if output.name == LOG or output.absolute() == Path(flags.run).expanduser().absolute():
+    output = Path(flags.output or DEFAULT_PAGE)
+    if output.name == LOG or output.absolute() == Path(flags.run).absolute():
         raise InputError(f"writing {output} would destroy a tree; choose another name with -o")
     write_file(output, text)
     print(output)
@@ -48,7 +48,7 @@ def view(flags: Namespace) -> int:
 
 def _read(name: str, runs: Path) -> tuple[Path | None, list[Event], dict[str, Any]]:
     """A run or a file in the JSON form: its folder if it is a run, its events and its categories."""
-    path = Path(name).expanduser()
+    path = Path(name)
     if path.name != LOG and (path.suffix == ".json" or os.path.isfile(path)):  # noqa: PTH113 (it never raises)
         return None, *read_tree_file(path)
     folder = find_run(name, runs)

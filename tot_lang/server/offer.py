@@ -1,6 +1,5 @@
 """The trees and models that the operator offers. A request can name nothing else."""
 
-import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -68,12 +67,7 @@ class Offer:
             if one.local and one.name in asked.inputs:
                 raise InputError(f"the input '{one.name}' is local, so a request cannot set it")
         first = [asked.problem_context.problem_statement] if asked.problem_context else []
-        inputs = bind(_remote(program), first, asked.inputs)
-        try:
-            json.dumps(inputs, allow_nan=False)
-        except ValueError:  # Python reads NaN as JSON, but no browser could then read the log.
-            raise InputError("the numbers in a JSON input should be finite") from None
-        return name, profile, inputs
+        return name, profile, bind(_remote(program), first, asked.inputs)
 
     def close(self) -> None:
         for tree in self._loaded.values():

@@ -1,14 +1,13 @@
 """Keys come from the environment or from .env in the working folder, and go only into a header."""
 
 import io
+import json
 import os
 from pathlib import Path
 
 from dotenv import dotenv_values
 
 from tot_lang.errors import ModelError
-
-_BYTE_ORDER_MARKS = (b"\xff\xfe", b"\xfe\xff")  # PowerShell's > writes UTF-16.
 
 
 class Key:
@@ -41,5 +40,5 @@ def _dot_env() -> dict[str, str | None]:
         content = path.read_bytes() if path.is_file() else b""
     except OSError as error:
         raise ModelError(f"cannot read {path.absolute()}: {error.strerror}") from None
-    text = content.decode("utf-16" if content.startswith(_BYTE_ORDER_MARKS) else "utf-8-sig", "replace")
+    text = content.decode(json.detect_encoding(content), "replace")  # PowerShell's > writes UTF-16.
     return dotenv_values(stream=io.StringIO(text), interpolate=False)
