@@ -36,6 +36,15 @@ QUANTITY = re.compile(
     re.VERBOSE,
 )
 
+# These would be read as other numbers than were meant. A list such as 1,2,3 is not among them.
+MISREAD = {
+    r"(?<![0-9,.])[0-9]+(?:\.[0-9]{3})*,[0-9]{1,2}(?![0-9]|,[0-9]|,? (?:and|or) [0-9])": (
+        "may have a decimal comma. Write 1200.5, or put a space after a comma that parts two numbers"
+    ),
+    r"[0-9]+[\xa0\u2009\u202f'’][0-9]{3}(?![0-9])": "may be one number or two. Write 1200 or 1,200",
+    r"(?<!\S),[0-9]{3}(?![0-9])": "has lost its start. A shell drops $1, so put the problem in single quotes",
+}
+
 # A number is implied where the problem matches all of its patterns.
 IMPLIED = [
     (100, [r"\bpercentage|\b(what|many) per ?cent"]),
@@ -67,6 +76,9 @@ def read(problem: str) -> dict[str, object]:
     """The arguments of the world's `start`."""
     if len(problem) > MOST_CHARACTERS:
         raise ValueError(f"the problem may have {MOST_CHARACTERS:,} characters, not {len(problem):,}")
+    for pattern, fault in MISREAD.items():
+        if misread := re.search(pattern, problem):
+            raise ValueError(f"'{misread[0]}' {fault}")
     text = " ".join(problem.lower().split())
     if re.search(rf"[0-9]{{{MOST_DIGITS + 1}}}", re.sub("[.,]", "", text)):
         raise ValueError(f"a number may have at most {MOST_DIGITS} digits")

@@ -22,7 +22,7 @@ class Point(BaseModel):
         (0.33, Fraction(1, 3)), ("2/3", "0.667"), (0.3, 0.1 + 0.2), (51, 50.99999999999999),
         (" Straße", "STRASSE"), ("TRUE", True), ("café", "cafe\u0301"), (0, 0), (False, False),
         ([1, "a"], ("1.0", "A")), ("[1, 2]", [1, 2]), ([2, 1], {1, 2}), ({"1": None}, {1: None}),
-        ({"x": 1, "tags": ["a"]}, Point(x=1, tags=("a",))),
+        ({"x": 1, "tags": ["a"]}, Point(x=1, tags=("a",))), ("\uff11\uff0e\uff15", 1.5),
     ],
 )  # fmt: skip
 def test_equal_answers(expected, answer):

@@ -13,6 +13,8 @@ from tot_lang.meaning.numbers import folded, read_number
 
 _FLOAT_NOISE = Fraction(1, 10**12)
 _MAX_ROUNDING = Fraction(1, 100)
+# Full-width forms only: NFKC would also turn 2² into 22.
+_NARROW = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,9 @@ def _plain(value: object) -> object:
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return dataclasses.asdict(value)
     if isinstance(value, Enum):
-        return value.value
+        return _plain(value.value)
+    if isinstance(value, str):
+        return value.translate(_NARROW)
     return list(value) if isinstance(value, tuple) else value
 
 

@@ -1,18 +1,24 @@
 """A tree's typed inputs, from Python values or from text as people type it."""
 
+import ast
 import json
 import math
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Real
 
 from tot_lang.errors import InputError
 from tot_lang.lang.source import suggest
+from tot_lang.lang.yaml_reader import MAX_NESTING
 
 MAX_INPUT_CHARACTERS = 1_000_000
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _WANTED = {"str": "text", "int": "a whole number", "float": "a number", "bool": "true or false"}
+_COMMAS = "[,\uff0c、\u060c]"  # Also as Chinese, Japanese and Arabic write them.
+_COMMA_INSIDE = {"int": re.compile(r"\d,\d{3}\b"), "float": re.compile(r"\d,\d")}
+_QUOTED = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
 
 
 @dataclass(frozen=True)
@@ -55,19 +61,44 @@ def bind(
 
 def convert(value: object, kind: str) -> object:
     """Raises ValueError with a phrase that follows the input's name."""
-    if isinstance(value, str) and len(value) > MAX_INPUT_CHARACTERS:
-        raise ValueError(f"is longer than {MAX_INPUT_CHARACTERS:,} characters")
+    if isinstance(value, str):
+        _require_short(len(value))
+        value = value.removeprefix("\ufeff")
     if kind == "json":
-        try:
-            return json.loads(value if isinstance(value, str) else json.dumps(value))
-        except (ValueError, TypeError, RecursionError) as error:
-            raise ValueError(f"should be JSON: {error}") from None
+        return _json(value)
     if kind.startswith("list["):
-        return [convert(item, kind[5:-1]) for item in _items(value, kind[5:-1])]
+        items = [convert(item, kind[5:-1]) for item in _items(value, kind[5:-1])]
+        _require_short(sum(len(str(item)) + 1 for item in items) - 1)
+        return items
     try:
         return _scalar(value, kind)
     except (ValueError, KeyError, OverflowError):
-        raise ValueError(f"should be {_WANTED[kind]}, not {value!r:.60}") from None
+        has_comma = kind in _COMMA_INSIDE and isinstance(value, str) and re.search(r"\d,\d", value)
+        advice = ". Write one number, with no comma: 1200 or 1.5" if has_comma else ""
+        raise ValueError(f"should be {_WANTED[kind]}, not {value!r:.60}{advice}") from None
+
+
+def _require_short(characters: int) -> None:
+    if characters > MAX_INPUT_CHARACTERS:
+        raise ValueError(f"is longer than {MAX_INPUT_CHARACTERS:,} characters")
+
+
+def _json(value: object) -> object:
+    try:
+        data = json.loads(value) if isinstance(value, str) else value
+        # The log holds it, so it must be strict JSON in valid UTF-8.
+        text = json.dumps(data, allow_nan=False, ensure_ascii=False, separators=(",", ":"))
+        data = json.loads(text.encode())
+    except (ValueError, TypeError, RecursionError) as error:
+        raise ValueError(f"should be JSON: {error}") from None
+    _require_short(len(text))
+    level = [data]
+    for _ in range(MAX_NESTING + 1):
+        containers = (one for one in level if isinstance(one, dict | list))
+        level = [item for one in containers for item in (one.values() if isinstance(one, dict) else one)]
+    if level:
+        raise ValueError(f"is nested more than {MAX_NESTING} levels deep")
+    return data
 
 
 def _scalar(value: object, kind: str) -> object:
@@ -79,6 +110,7 @@ def _scalar(value: object, kind: str) -> object:
         return text
     if kind == "bool":
         return _TRUTH[text.strip().lower()]
+    text = text.replace("−", "-")
     if kind == "int":
         return int(text.strip().removesuffix(".0"))
     number = float(text) if isinstance(value, str) else float(value)
@@ -93,11 +125,27 @@ def _items(value: object, kind: str) -> Sequence[object]:
     if not isinstance(value, str):
         return [value]
     text = value.strip()
-    if text[:1] + text[-1:] in ("[]", "()"):
-        try:
-            return list(json.loads(text))
-        except (ValueError, RecursionError):
-            text = text[1:-1]
+    if kind in _COMMA_INSIDE:
+        _refuse_unclear_comma(text, kind)
+    if text[:1] + text[-1:] in ("[]", "()") or (text[:1] + text[-1:] == "{}" and kind != "str"):
+        with suppress(ValueError, RecursionError):
+            return list(json.loads(text, parse_float=str if kind == "str" else float))
+        text = text[1:-1]
+        if re.fullmatch(rf"\s*(?:{_QUOTED}\s*(?:,\s*|$))++", text):  # As Python prints a list.
+            with suppress(ValueError, SyntaxError):
+                return [ast.literal_eval(item) for item in re.findall(_QUOTED, text)]
     # Text may hold spaces, so it is split by line if it has lines, and otherwise by comma.
-    separator = r"[\s,;]+" if kind != "str" else r"\n" if "\n" in text else ","
+    between_texts = next((sign for sign in "\n," if sign in text), _COMMAS)
+    separator = between_texts if kind == "str" else rf"[\s;]|{_COMMAS}"
     return [item.strip() for item in re.split(separator, text) if item.strip()]
+
+
+def _refuse_unclear_comma(text: str, kind: str) -> None:
+    """Where commas alone part the numbers, 1,200 is two of them. In "1,200 3,400" it may be one."""
+    is_mixed = re.search(r"\d,?[\s;]+[-−+]?\d", text)
+    if found := re.search(r"(?<=\d),0\d\d\b", text) or (is_mixed and _COMMA_INSIDE[kind].search(text)):
+        near = text[max(0, found.start() - 5) : found.end() + 5]
+        raise ValueError(
+            f"has a comma that may be inside a number, near {near!r:.40}. "
+            "Write numbers as 1200 or 1.5, with spaces between them"
+        )

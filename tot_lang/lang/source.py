@@ -2,13 +2,15 @@
 
 import copy
 import difflib
+import itertools
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from tot_lang.errors import Diagnostic, InputError, Place
-from tot_lang.lang.yaml_reader import MAX_BYTES, MAX_NESTING, Document, KeyPath, read_yaml
+from tot_lang.lang.yaml_reader import MAX_BYTES, MAX_NESTING, MAX_VALUES, Document, KeyPath, read_yaml
 
 SECTIONS = ("initial", "reasoning", "answer")
 _PACKAGE = Path(__file__).parent.parent
@@ -66,7 +68,7 @@ def shipped_trees() -> list[str]:
 
 def read_tree(tree: str | Path) -> Source:
     """Read a tree by path or by shipped name. A local tree wins over a shipped one of the same name."""
-    path = Path(tree).expanduser()
+    path = Path(os.path.expanduser(tree))  # noqa: PTH111 (Path's raises on an unknown user)
     try:
         is_local = path.is_file() or any(_section_files(path, section) for section in SECTIONS)
         if not is_local and str(tree) in shipped_trees():
@@ -133,15 +135,22 @@ def from_dicts(sections: Mapping[str, Any]) -> Source:
     return Source("tree", data=copy_containers(sections))
 
 
-def copy_containers(value: Any, depth: int = 0) -> Any:
+def copy_containers(data: Any) -> Any:
     """Copy dicts and lists, but not the live objects in them."""
-    if depth > MAX_NESTING + 2:
-        raise InputError(f"the tree is nested more than {MAX_NESTING} levels deep")
-    if isinstance(value, Mapping):
-        return {key: copy_containers(item, depth + 1) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [copy_containers(item, depth + 1) for item in value]
-    return value
+    count, most = itertools.count(), len(SECTIONS) * MAX_VALUES
+
+    def copied(value: Any, depth: int) -> Any:
+        if depth > MAX_NESTING + 2:
+            raise InputError(f"the tree is nested more than {MAX_NESTING} levels deep")
+        if next(count) > most:
+            raise InputError(f"the tree has more than {most:,} values")
+        if isinstance(value, Mapping):
+            return {key: copied(item, depth + 1) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [copied(item, depth + 1) for item in value]
+        return value
+
+    return copied(data, 0)
 
 
 def overridden(source: Source, overrides: Mapping[str, Any]) -> Source:

@@ -1,5 +1,6 @@
 """Templates: `${name}`, `${dotted.path}` and `$name`, substituted once. `$$` is a dollar sign."""
 
+import inspect
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,6 +8,8 @@ from dataclasses import dataclass
 from tot_lang.errors import ConfigError, Diagnostic, Place
 from tot_lang.lang.source import suggest
 
+MAX_RENDERED_CHARACTERS = 10_000_000
+_INDEX = re.compile(r"\d{1,18}")
 _NAME = r"[^\W\d]\w*"
 _FIELD = re.compile(rf"\$(?:(\$)|\{{ *({_NAME}(?:\.\w+)*) *\}}|({_NAME})|(\{{[^}}\n]{{0,80}}\}}?))")
 
@@ -46,10 +49,13 @@ class Template:
         return [part for part in self.parts if isinstance(part, tuple)]
 
     def render(self, values: Mapping[str, object]) -> str:
-        parts = (
-            part if isinstance(part, str) else as_text(self._look_up(part, values)) for part in self.parts
-        )
-        return "".join(parts)
+        texts, length = [], 0
+        for part in self.parts:
+            texts.append(part if isinstance(part, str) else as_text(self._look_up(part, values)))
+            if (length := length + len(texts[-1])) > MAX_RENDERED_CHARACTERS:
+                message = f"with its values, this text has over {MAX_RENDERED_CHARACTERS:,} characters"
+                raise ConfigError([Diagnostic(self.place, message, "Name a long value only once.")])
+        return "".join(texts)
 
     def listed(self, values: Mapping[str, object]) -> tuple[str, ...]:
         """The distinct items of the list that this template names."""
@@ -66,7 +72,7 @@ class Template:
                 break
             if isinstance(value, Mapping) and key in value:
                 value = value[key]
-            elif isinstance(value, Sequence) and key.isdecimal() and int(key) < len(value):
+            elif isinstance(value, Sequence) and _INDEX.fullmatch(key) and int(key) < len(value):
                 value = value[int(key)]
             elif not isinstance(value, Mapping) and not key.startswith("_") and hasattr(value, key):
                 value = getattr(value, key)
@@ -74,6 +80,9 @@ class Template:
                 advice = suggest(key, map(str, value)) if isinstance(value, Mapping) else ""
                 message = f"${{{'.'.join(path)}}} has no value: there is no '{key}'"
                 raise ConfigError([Diagnostic(self.place, message, advice)])
+        if inspect.isroutine(value):  # It would print as its address, and so differ in every run.
+            message = f"${{{'.'.join(path)}}} is a function, and a template calls none"
+            raise ConfigError([Diagnostic(self.place, message, "Compute the value in prepare.")])
         return Placeholder.named(".".join(path)) if isinstance(value, Placeholder) else value
 
 

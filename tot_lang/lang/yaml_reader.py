@@ -4,6 +4,7 @@ Every scalar stays as it was written, and the spec converts it where it wants a 
 That is what keeps `[yes, no]`, `1:30` and `010` from turning into something else.
 """
 
+import json
 import re
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,9 +16,14 @@ from tot_lang.errors import Diagnostic, Place
 MAX_BYTES = 1_000_000
 MAX_NESTING = 40
 MAX_VALUES = 100_000  # After aliases are expanded.
+MAX_CHARACTERS = 10_000_000  # Likewise.
 
 KeyPath = tuple[str | int, ...]
 QUOTE_IT = "Put the text in single quotes if it holds ': ', ' #' or '?', or starts with [ { * & ! % @ or `."
+_ADVICE = {
+    "'\\t'": "Indent with spaces, not tabs.",
+    "another document": "A file holds one document, so remove this ---.",
+}
 
 
 class Plain(str):
@@ -44,16 +50,50 @@ class _Refused(Exception):
 
 
 class _Composer(yaml.SafeLoader):
-    depth = 0
+    """Keeps to the limits as it reads, and takes tabs wherever they do not indent, as YAML allows."""
+
+    depth = count = 0
 
     def compose_node(self, parent: Any, index: Any) -> Any:
         self.depth += 1
+        self.count += 1
+        if self.count > MAX_VALUES:
+            raise _Refused(self.get_mark(), f"more than {MAX_VALUES:,} values")
         if self.depth > MAX_NESTING:
             raise _Refused(self.get_mark(), f"nested more than {MAX_NESTING} levels deep")
         try:
             return super().compose_node(parent, index)
         finally:
             self.depth -= 1
+
+    def scan_to_next_token(self) -> None:
+        super().scan_to_next_token()
+        while self.peek() == "\t":
+            blanks, ends_line = self._blanks()
+            if self.allow_simple_key and not self.flow_level and not ends_line:
+                return
+            self.forward(len(blanks))
+            super().scan_to_next_token()
+
+    def scan_plain_spaces(self, indent: Any, start_mark: Any) -> Any:
+        blanks, ends_line = self._blanks()
+        self.forward(len(blanks))
+        return [blanks] if blanks and not ends_line else super().scan_plain_spaces(indent, start_mark)
+
+    def _blanks(self) -> tuple[str, bool]:
+        """The spaces and tabs ahead, and whether only a comment follows them on their line."""
+        length = 0
+        while self.peek(length) in " \t":
+            length += 1
+        return self.prefix(length), self.peek(length) in "#\0\r\n\x85\u2028\u2029"
+
+
+def _compose(text: str) -> yaml.Node | None:
+    composer = _Composer(text)
+    try:
+        return composer.get_single_node()
+    except (ValueError, OverflowError):  # PyYAML passes on what chr and int raise.
+        raise _Refused(composer.get_mark(), "this is not valid YAML: the number is out of range") from None
 
 
 def read_yaml(content: bytes | str, file: str, under: KeyPath = ()) -> Document:
@@ -62,20 +102,30 @@ def read_yaml(content: bytes | str, file: str, under: KeyPath = ()) -> Document:
     try:
         if len(content) > MAX_BYTES:
             raise _Refused(None, f"the file is larger than {MAX_BYTES:,} bytes")
-        root = yaml.compose(content, Loader=_Composer)
+        text = content if isinstance(content, str) else content.decode(json.detect_encoding(content))
+        root = _compose(text)
         reader.document.data = None if root is None else reader.convert(root, under)
     except _Refused as refusal:
         return _unreadable(reader.place(refusal.args[0]), refusal.args[1])
     except yaml.MarkedYAMLError as error:
         problem = error.problem or "invalid YAML"
-        advice = "Indent with spaces, not tabs." if "'\\t'" in problem else QUOTE_IT
+        advice = next((advice for sign, advice in _ADVICE.items() if sign in problem), QUOTE_IT)
         # An unclosed quote is noticed at the end of the file, but begins at the context's mark.
         mark = error.context_mark if "end of stream" in problem else error.problem_mark
+        if mark and ":\xa0" in "".join(text.split("\n")[max(0, mark.line - 1) : mark.line + 1]):
+            advice = "A no-break space follows a colon here or on the line above. Use a plain space."
         return _unreadable(reader.place(mark), f"this is not valid YAML: {problem}", advice)
+    except UnicodeDecodeError as error:
+        before = error.object[: error.start].decode(error.encoding, "replace")
+        return _unreadable(_after(before, file), "this is not UTF-8 text", "Save the file as UTF-8.")
     except yaml.reader.ReaderError as error:
-        message = f"this is not YAML text: {error.reason} at position {error.position}"
-        return _unreadable(Place(file), message, "Save the file as UTF-8.")
+        message = f"YAML does not allow the character U+{ord(text[error.position]):04X}"
+        return _unreadable(_after(text[: error.position], file), message, "Remove it.")
     return reader.document
+
+
+def _after(text: str, file: str) -> Place:
+    return Place(file, text.count("\n") + 1, len(text) - text.rfind("\n"))
 
 
 def _unreadable(place: Place, message: str, suggestion: str = "") -> Document:
@@ -86,7 +136,7 @@ class _Reader:
     def __init__(self, file: str) -> None:
         self.file = file
         self.document = Document()
-        self.count = 0
+        self.count = self.characters = 0
 
     def place(self, mark: Any) -> Place:
         return Place(self.file, mark.line + 1, mark.column + 1) if mark else Place(self.file)
@@ -116,8 +166,11 @@ class _Reader:
             self.visit(key, depth)
             if not isinstance(key, yaml.ScalarNode):
                 self.mistake(key, "a key must be plain text", QUOTE_IT)
+            elif key.value.startswith(("\xa0", "\u3000")) and not key.style:
+                self.mistake(key, "this line is indented with no-break or wide spaces", "Use plain spaces.")
             elif key.tag.endswith(":merge"):
                 for part in value.value if isinstance(value, yaml.SequenceNode) else [value]:
+                    self.visit(part, depth)
                     if isinstance(part, yaml.MappingNode):
                         merged = self.entries(part, depth + 1) | merged
                     else:
@@ -135,6 +188,9 @@ class _Reader:
         self.count += 1
         if self.count > MAX_VALUES:
             raise _Refused(node.start_mark, f"more than {MAX_VALUES:,} values once aliases are expanded")
+        self.characters += len(node.value) if isinstance(node, yaml.ScalarNode) else 0
+        if self.characters > MAX_CHARACTERS:
+            raise _Refused(node.start_mark, f"over {MAX_CHARACTERS:,} characters once aliases are expanded")
         if depth > MAX_NESTING:
             raise _Refused(node.start_mark, f"nested more than {MAX_NESTING} levels deep through aliases")
 

@@ -8,8 +8,11 @@ from itertools import islice
 from typing import Literal
 
 from tot_lang.analysis.datasets.rows import BadRow, Row, column_key
+from tot_lang.errors import InputError
 
 HEADER_WITHIN = 20  # rows
+MAX_COLUMNS = 16_384  # As in Excel.
+_MOST_LINES_READ_AGAIN = 1_000_000
 _DELIMITERS = ",;\t|"
 _FAILED_FORMULA = re.compile(r"#(N/A|NAME\?|(DIV/0|NULL|NUM|REF|VALUE)!)|NaN")
 _AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
@@ -21,6 +24,7 @@ _POINT_DECIMAL = re.compile(r"[-+]?(\d+\.\d+|[1-9]\d{0,2}(,\d{3})+(\.\d+)?)")
 class Table:
     """One guess at a file's delimiter and header."""
 
+    file: str
     lines: Sequence[str]
     delimiter: str
     header: Sequence[str]
@@ -28,7 +32,9 @@ class Table:
 
     def rows(self, limit: int | None = None) -> Iterator[Row]:
         start = self.position + 1
-        records = list(islice(_records(self.lines, self.delimiter), start, limit and start + limit))
+        records = list(
+            islice(_records(self.file, self.lines, self.delimiter), start, limit and start + limit)
+        )
         mark = self._decimal_mark([cell for _, cells in records if isinstance(cells, list) for cell in cells])
         for line, cells in records:
             yield Row(line, cells if isinstance(cells, BadRow) else self._named(cells, mark))
@@ -70,13 +76,13 @@ class Table:
         return cell
 
 
-def possible_tables(text: str) -> list[Table]:
+def possible_tables(file: str, text: str) -> list[Table]:
     """Each of the first rows as the header, under each delimiter; the earliest first."""
     lines = text.split("\n")
     tables = [
-        Table(lines, delimiter, _without_empty_end(cells), position)
+        Table(file, lines, delimiter, _without_empty_end(cells), position)
         for delimiter in _DELIMITERS
-        for position, (_, cells) in enumerate(islice(_records(lines, delimiter), HEADER_WITHIN))
+        for position, (_, cells) in enumerate(islice(_records(file, lines, delimiter), HEADER_WITHIN))
         if isinstance(cells, list)
     ]
     return sorted(tables, key=lambda table: table.position)
@@ -86,18 +92,23 @@ def _without_empty_end(cells: list[str]) -> list[str]:
     return cells[: max(at for at, cell in enumerate(cells) if cell) + 1]
 
 
-def _records(lines: Sequence[str], delimiter: str) -> Iterator[tuple[int, list[str] | BadRow]]:
+def _records(file: str, lines: Sequence[str], delimiter: str) -> Iterator[tuple[int, list[str] | BadRow]]:
     """Rows that are not empty. A stray quote costs its own row only."""
-    at = 0
+    at = read_again = 0
     while at < len(lines):
         rest = (lines[number] + "\n" for number in range(at, len(lines)))
         reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True, strict=True)
         try:
-            cells = [cell.strip() for cell in next(reader)]
+            cells = next(reader)
         except csv.Error as error:
+            # If every row opened a quote that ran to the end, this would take quadratic time.
+            if (read_again := read_again + reader.line_num - 1) > _MOST_LINES_READ_AGAIN:
+                raise InputError(f"{file}:{at + 1}: too many rows open a quote and do not close it") from None
             yield at + 1, BadRow(f"a quote is misplaced or not closed, or a cell is too long ({error})")
             at += 1
             continue
-        if any(cells):
+        if len(cells) > MAX_COLUMNS:
+            raise InputError(f"{file}:{at + 1}: the row is over the limit of {MAX_COLUMNS:,} cells")
+        if any(cells := [cell.strip() for cell in cells]):
             yield at + 1, cells
         at += reader.line_num

@@ -87,7 +87,7 @@ def _recognise(path: Path, text: str, tree: TreeInputs) -> tuple[Format, Iterabl
             return form, rows
         keys = next((list(row.value) for row in rows if isinstance(row.value, Mapping)), [])
         raise _unrecognised(path, keys, tree)
-    tables = possible_tables(text)
+    tables = possible_tables(str(path), text)
     for table in tables:
         header = Row(0, dict.fromkeys(table.header, ""))
         if form := _format_of(path, [header, *table.rows(_SAMPLE)], tree):

@@ -1,5 +1,7 @@
 """Reading a position, and telling whether its game is over."""
 
+import re
+
 import chess
 
 MAX_LENGTH = 200
@@ -20,8 +22,9 @@ def read_fen(fen: str) -> chess.Board:
     """Raises ValueError with the cause. The fields after the side to move may be left out."""
     if len(fen) > MAX_LENGTH:
         raise ValueError(f"the FEN has {len(fen):,} characters, and may have at most {MAX_LENGTH}")
+    fen = _as_typed(fen)
     try:
-        board = chess.Board(fen.removeprefix("\ufeff"))
+        board = chess.Board(fen)
     except ValueError as error:
         raise ValueError(f"the FEN cannot be read: {error}") from None
     if len(fen.split()) < 2:
@@ -30,6 +33,13 @@ def read_fen(fen: str) -> chess.Board:
         causes = [cause for flag, cause in _IMPOSSIBLE.items() if status & flag]
         raise ValueError(f"the position is impossible: {'; '.join(causes)}")
     return board
+
+
+def _as_typed(fen: str) -> str:
+    """It may be pasted from a PGN tag, from a Lichess address, or from a page that has changed its dashes."""
+    fen = re.sub(r'^\[FEN\s+"(.*)"\]$', r"\1", fen.removeprefix("\ufeff").strip())
+    fields = re.sub("[–—−]", "-", fen).replace("_", " ").split()
+    return " ".join(field.lower() if at == 1 else field for at, field in enumerate(fields))
 
 
 def side_name(color: chess.Color) -> str:
