@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import sqlite3
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
@@ -46,7 +47,7 @@ def _key(inputs: Mapping[str, object]) -> str:
 
 class Memory:
     def __init__(self, file: str | Path) -> None:
-        self.file = Path(file).expanduser()
+        self.file = Path(os.path.expanduser(file))  # noqa: PTH111 (Path's raises on an unknown user)
 
     def entries(self, tree: str | None = None) -> list[Entry]:
         if not self.file.exists():

@@ -6,6 +6,7 @@ import json
 import os
 import re
 import secrets
+import shutil
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from pathlib import Path
@@ -13,14 +14,26 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from tot_lang.errors import InputError
-from tot_lang.events import EVENTS, FORMAT, Event, Started
-from tot_lang.tree import Tree
+from tot_lang.events import EVENTS, FORMAT, Event, Finished, Proposed, Started
+from tot_lang.tree import ROOT, Tree
 
 DEFAULT_RUNS = Path("runs")
 LOG = "events.jsonl"
 STUDY = "study.jsonl"
 CONFIG = "config"
 MAX_LINE_BYTES = 64_000_000
+_ELSEWHERE = "Choose another folder with --runs."
+
+
+class Unwritable(InputError):
+    """The disk refused a log. That is no fault of the problem that was being solved."""
+
+    def __init__(self, folder: Path, cause: str | None, advice: str = "") -> None:
+        super().__init__(folder, cause, advice)
+        self.folder, self.cause, self.advice = folder, cause, advice
+
+    def __str__(self) -> str:
+        return f"cannot write the run to {self.folder}: {self.cause}. {self.advice}".rstrip()
 
 
 class RunLog:
@@ -31,23 +44,30 @@ class RunLog:
 
         self.folder = folder
         self._lock = FileLock(folder / f".{name}.lock", thread_local=False)
-        with _writing(folder):
+        self._name = name
+        with _writing(folder, "Copy it to a folder that can be written."), contextlib.ExitStack() as undo:
             try:
                 self._lock.acquire(timeout=0)
             except Timeout:
                 raise InputError(f"{folder} is being run by another process") from None
-            self._file = (folder / name).open("a+b", buffering=0)
+            undo.callback(self._lock.release)
+            self._file = undo.enter_context((folder / name).open("a+b", buffering=0))
             self._drop_torn_line()
+            undo.pop_all()
 
     @classmethod
     def create(cls, runs: Path, name: str, files: Mapping[str, bytes], log: str = LOG) -> "RunLog":
         label = re.sub(r"[^\w-]", "_", name)[:40]
         folder = runs / f"{datetime.now():%Y%m%d-%H%M%S}-{label}-{secrets.token_hex(4)}"
-        with _writing(runs):
-            (folder / CONFIG).mkdir(parents=True)
+        with _writing(runs, _ELSEWHERE), contextlib.ExitStack() as undo:
+            folder.mkdir(parents=True)
+            undo.callback(shutil.rmtree, folder, ignore_errors=True)
+            (folder / CONFIG).mkdir()
             for file, content in files.items():
                 (folder / CONFIG / file).write_bytes(content)
-        return cls(folder, log)
+            created = cls(folder, log)
+            undo.pop_all()
+        return created
 
     def _drop_torn_line(self) -> None:
         end = self._file.seek(0, os.SEEK_END)
@@ -70,7 +90,12 @@ class RunLog:
             # A later event must not be glued to half of this one.
             with contextlib.suppress(OSError):
                 self._drop_torn_line()
-            raise _unwritable(self.folder, error) from None
+            raise Unwritable(self.folder, error.strerror, self._way_on()) from None
+
+    def _way_on(self) -> str:
+        if not self._file.seek(0, os.SEEK_END):
+            return _ELSEWHERE
+        return "Make room" + (f", then go on with: tot resume {self.folder}" if self._name == LOG else ".")
 
     def close(self) -> None:
         with contextlib.suppress(OSError):
@@ -79,23 +104,18 @@ class RunLog:
         self._lock.release()
 
 
-def _unwritable(folder: Path, error: OSError) -> InputError:
-    return InputError(
-        f"cannot write the run to {folder}: {error.strerror}. Choose another folder with --runs."
-    )
-
-
 @contextlib.contextmanager
-def _writing(folder: Path) -> Iterator[None]:
+def _writing(folder: Path, advice: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise _unwritable(folder, error) from None
+        raise Unwritable(folder, error.strerror, advice) from None
 
 
 def find_run(run: str | Path, runs: Path, *, or_eval: bool = False) -> Path:
     """A run by its folder, its log, its name under `runs`, or `last`."""
-    path, names = Path(run).expanduser(), (LOG, STUDY) if or_eval else (LOG,)
+    path = Path(os.path.expanduser(run))  # noqa: PTH111 (Path's raises on an unknown user)
+    names = (LOG, STUDY) if or_eval else (LOG,)
     candidates = [path.parent if path.name in names else path, runs / path]
     if str(run) == "last":
         # An eval keeps its runs in a folder of its own.
@@ -136,11 +156,27 @@ def read_events(folder: Path) -> list[Event]:
 def fold(events: list[Event], folder: Path) -> Tree:
     tree = Tree()
     for number, event in enumerate(events, 1):
+        fault = _out_of_place(event, number, tree)
         try:
             tree.apply(event)
         except KeyError as error:
-            raise InputError(f"{folder / LOG}:{number}: the log is damaged: no node {error}") from None
+            fault = f"no node {error}"
+        if fault:
+            raise InputError(f"{folder / LOG}:{number}: the log is damaged: {fault}")
     return tree
+
+
+def _out_of_place(event: Event, number: int, tree: Tree) -> str | None:
+    if isinstance(event, Started) and number > 1:
+        return "a second run starts here"
+    if isinstance(event, Finished) and event.node not in tree.nodes:
+        return None if (event.node, event.status) == (None, "no_answer") else f"no node {event.node!r:.60}"
+    if isinstance(event, Proposed):
+        parent, _, rank = event.node.rpartition(".")
+        is_path = parent == event.parent and rank.isdecimal()
+        if not (is_path or (event.node == ROOT and event.parent is None)):
+            return f"the id {event.node!r:.60} is not the path of a child of {event.parent!r:.60}"
+    return None
 
 
 def read_tree_of(folder: Path) -> Tree:

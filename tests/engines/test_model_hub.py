@@ -226,6 +226,24 @@ def test_a_stopped_conversion_leaves_nothing(hub, monkeypatch, fault, raised, me
     assert [locate_model("hf:o/r")] == cached_models()
 
 
+@pytest.mark.usefixtures("capsys")  # Output is then kept in memory, beyond the cap on files.
+def test_a_conversion_that_fills_the_disk_leaves_nothing(hub):
+    resource = pytest.importorskip("resource")
+    hub.files = safetensors_repo()
+    path = locate_model("hf:o/r")
+    size, before = path.stat().st_size, resource.getrlimit(resource.RLIMIT_FSIZE)
+    path.unlink()
+    for room in (100, size // 2, size - 1):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, before[1]))
+        try:
+            with pytest.raises(ModelError, match="TOT_CACHE"):
+                locate_model("hf:o/r")
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, before)
+        assert cached_models() == []
+        assert not path.with_suffix(".partial").exists()
+
+
 def test_unwritable_caches_name_their_variable(hub, tmp_path):
     # A file where the folder should be stops root too, as a read-only folder would not.
     hub.files = safetensors_repo()

@@ -17,7 +17,7 @@ from tot_lang.engines.base import EngineSettings
 from tot_lang.errors import InputError
 from tot_lang.events import rendered
 from tot_lang.search.result import Result
-from tot_lang.store import CONFIG
+from tot_lang.store import CONFIG, Unwritable
 
 
 def arms_of(evaluation: Evaluation) -> tuple[Arm, ...]:
@@ -103,6 +103,9 @@ class _Solve:
             else:
                 result = await tree.acall(**self.inputs)
                 scored = self._scored(result, [result], result.confidence)
+        except Unwritable as error:
+            # The eval stops and is resumed as a whole, so the advice for one run does not hold.
+            raise Unwritable(error.folder, error.cause) from None
         except InputError as error:
             scored = self._scored(None, [], None).model_copy(update={"refusal": str(error)})
         emit(scored)

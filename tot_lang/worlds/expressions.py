@@ -20,6 +20,8 @@ MAX_LENGTH = 500
 MAX_DEPTH = 20
 MAX_EXPONENT = 100  # Also for the product of nested exponents.
 MAX_DIGITS = 100
+MAX_EXACT_DIGITS = 4_000  # Of a fraction that simplifying gives. Python prints no more than 4,300.
+_TOO_LONG = 10**MAX_EXACT_DIGITS
 
 _GREEK = dict(
     zip(
@@ -291,7 +293,7 @@ def to_sympy(syntax: Syntax) -> Expr:
     if syntax.kind == "name":
         return {"pi": sympy.pi, "e": sympy.E}.get(syntax.text) or symbol(syntax.text)
     parts = [to_sympy(part) for part in syntax.parts]
-    if syntax.kind == "^" and parts[1].is_Number and abs(parts[1]) > MAX_EXPONENT:  # As in 9^(x - x + 9^9).
+    if syntax.kind == "^" and parts[1].is_Rational and abs(parts[1]) > MAX_EXPONENT:  # As in 9^(x-x+9^9).
         raise ExpressionError(f"an exponent may be at most {MAX_EXPONENT}")
     builders: dict[str, Callable[..., Expr]] = {
         "+": sympy.Add,
@@ -302,7 +304,10 @@ def to_sympy(syntax: Syntax) -> Expr:
         "log10": lambda value: sympy.log(value, 10),
         "log2": lambda value: sympy.log(value, 2),
     }
-    return (builders.get(syntax.kind) or getattr(sympy, syntax.kind))(*parts)
+    built = (builders.get(syntax.kind) or getattr(sympy, syntax.kind))(*parts)
+    if any(max(abs(number.p), number.q) >= _TOO_LONG for number in built.atoms(sympy.Rational)):
+        raise ExpressionError(f"an exact value may have at most {MAX_EXACT_DIGITS:,} digits")
+    return built
 
 
 def written(expression: Expr) -> str:

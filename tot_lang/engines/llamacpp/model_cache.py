@@ -53,7 +53,9 @@ def build_once(target: Path, write: Callable[[Path], None], on_wait: Callable[[]
                 write(partial)
                 with partial.open("r+b") as file:
                     os.fsync(file.fileno())
-                check_model(partial).replace(target)
+                if not is_whole(partial):  # NumPy does not report a write that fails as it closes a file.
+                    raise OSError("it came out incomplete, as on a full disk")
+                partial.replace(target)
         finally:
             with suppress(OSError):
                 partial.unlink()
