@@ -1,6 +1,5 @@
 """The `tot` process. What is set here holds for all of it, and so is kept out of `cli.main`."""
 
-import gc
 import signal
 import sys
 
@@ -10,7 +9,6 @@ def main() -> int:
     during = signal.getsignal(signal.SIGINT)
     outside = signal.SIG_DFL if during is signal.default_int_handler else during
     signal.signal(signal.SIGINT, outside)
-    gc.set_threshold(50_000)  # Imports make much that lasts, and the collector would go over it many times.
     from tot_lang.cli import main as cli
 
     try:
