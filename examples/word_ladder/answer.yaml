@@ -1,0 +1,1 @@
+# The world gives the answer, and proves it.
