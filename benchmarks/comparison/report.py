@@ -9,7 +9,7 @@ from comparison.workloads import SHARED
 RATIOS = {
     "engine_ratio": ("sampled", "sampled"),
     "product_ratio": ("sampled", "compiled"),
-    "graded_product_ratio": ("sampled", "compiled_graded"),
+    "gated_ratio": ("sampled", "gated"),
     "ranking_ratio": ("ranking", "ranking"),
     "mcts_ratio": ("mcts", "mcts"),
     "problems_ratio": ("problems", "problems"),

@@ -64,27 +64,25 @@ def sampled(engine, quick, width=3, branches=4, depth=3):
         query = Query(Prompt(prompt), Text(stop=()), THOUGHT_TOKENS, TEMPERATURE, seed)
         return f"{prompt} {(await engine.generate(query)).text}"
 
-    async def agrees(prefix, text, question):
+    async def judge(prefix, text, question):
         query = Query(Prompt(f"{prefix}{text}\n\n{question}\nAnswer:"), Choice(("yes", "no")))
-        return (await engine.weigh(query)).probabilities[0] >= 0.5
+        return (await engine.weigh(query)).probabilities[0]
 
     async def grow():
         leaves = [ROOT]
         for level in range(depth):
             prompts = [f"{leaf}\nStep:" for leaf in leaves for _ in range(branches)]
             texts = await asyncio.gather(*(think(one, 1000 * level + n) for n, one in enumerate(prompts)))
-            verdicts = await asyncio.gather(*(agrees(JUDGE_PREFIX, t, q) for t in texts for q in CRITERIA))
-            failed = [
-                not all(verdicts[n : n + len(CRITERIA)]) for n in range(0, len(verdicts), len(CRITERIA))
-            ]
-            leaves = [texts[n] for n in sorted(range(len(texts)), key=failed.__getitem__)[:width]]
-            await asyncio.gather(*(agrees(REVIEW_PREFIX, leaf, REVIEW) for leaf in leaves))
+            grades = await asyncio.gather(*(judge(JUDGE_PREFIX, t, q) for t in texts for q in CRITERIA))
+            scores = [sum(grades[n : n + len(CRITERIA)]) for n in range(0, len(grades), len(CRITERIA))]
+            leaves = [text for _, text in sorted(zip(scores, texts, strict=True), reverse=True)[:width]]
+            await asyncio.gather(*(judge(REVIEW_PREFIX, leaf, REVIEW) for leaf in leaves))
 
     asyncio.run(grow())
 
 
-class NeverFinished(Engine):
-    """The review is asked and its reply ignored, as in `sampled`, so that the tree keeps its size."""
+class FullSize(Engine):
+    """As in `sampled`, the model answers every question, but no yes or no kills a line or ends it."""
 
     def __init__(self, engine):
         self.name, self.engine, self.thoughts = engine.name, engine, 0
@@ -94,33 +92,29 @@ class NeverFinished(Engine):
         return await self.engine.generate(query)
 
     async def weigh(self, query):
-        reply = await self.engine.weigh(query)
-        if REVIEW not in query.prompt.text:
+        reply, options = await self.engine.weigh(query), query.shape.options
+        verdict = "No" if REVIEW in query.prompt.text else "Yes"
+        if verdict not in options:
             return reply
-        return replace(reply, probabilities=tuple(float(option == "No") for option in query.shape.options))
+        return replace(reply, probabilities=tuple(float(option == verdict) for option in options))
 
 
-def compiled(engine, quick, group="vital"):
+def compiled(engine, quick, group="graded"):
     """The sampled tree as a user would declare it. Its last leaves get a conclusion, not a review."""
     width, branches, depth = (1, 2, 2) if quick else (3, 4, 3)
     search = {"strategy": "beam", "width": width, "branches": branches, "max_depth": depth}
     reasoning = {"thought": THOUGHT, group: {"items": list(CRITERIA)}, "stopping": {"items": [REVIEW]}}
-    model = NeverFinished(engine)
-    with TreeOfThoughts(
-        {"prompt": "${arg}"},
-        reasoning | {"search": search},
-        {"conclusion": CONCLUSION},
-        model=model,
-        runs=None,
-    ) as solve:
+    config = {"prompt": "${arg}"}, reasoning | {"search": search}, {"conclusion": CONCLUSION}
+    model = FullSize(engine)
+    with TreeOfThoughts(*config, model=model, runs=None) as solve:
         solve(ROOT)
-    if model.thoughts < branches + (depth - 1) * width * branches:
-        raise SystemExit(f"the compiled tree has only {model.thoughts} thoughts, so it is not the same tree")
+    if model.thoughts != branches + (depth - 1) * width * branches:
+        raise SystemExit(f"the compiled tree has {model.thoughts} thoughts, so it is not the same tree")
 
 
-def compiled_graded(engine, quick):
-    """The same with the criteria as grades, of which none can be skipped."""
-    compiled(engine, quick, "graded")
+def gated(engine, quick):
+    """The criteria as gates that every thought passes, which is the best case for skipping questions."""
+    compiled(engine, quick, "vital")
 
 
 def ranking(engine, quick):
@@ -157,5 +151,5 @@ def problems(engine, quick):
 
 
 SHARED = {"sampled": sampled, "ranking": ranking, "mcts": mcts, "problems": problems}
-OURS_ALONE = {"compiled": compiled, "compiled_graded": compiled_graded}
+OURS_ALONE = {"compiled": compiled, "gated": gated}
 NEED_RANKING = ("ranking", "problems")

@@ -86,7 +86,7 @@ class LiveSearch:
             _check(self._setup, "prune", target := _find(tree, node), "", reason)
             view = (await pose(self._setup.program, tree.started.inputs, tree.started.recalled or ())).view
             line = prompts.reasoned(replace(view, reasoning="".join(one.written() for one in target.path())))
-            calls = Calls(self._setup.model.engine, journal, Budget(Limits()))
+            calls = Calls(self._setup.model.engine, journal, Budget(Limits()), opening=None)
             calls.phase = "review"
             asked = deliberation.removal_query(line, target.text, reason)
             chance = chance_of_yes((await calls.ask([Request(node, asked)]))[0])

@@ -143,8 +143,8 @@ async def _search(
 ) -> Result:
     for warning in program.warnings:
         journal.notice(warning.message)
-    fixed = problem.fixed_opening
-    calls = Calls(setup.model.engine, journal, budget, fixed and Opening(fixed, storable=folder is not None))
+    opening = Opening(problem.fixed_opening, storable=folder is not None) if problem.fixed_opening else None
+    calls = Calls(setup.model.engine, journal, budget, opening)
     rules = Rules(program.world, setup.runner) if program.world else None
     run = Run(program, journal.tree.started.seed, journal, budget, calls, setup.runner, rules)
     run.edits.extend(edits)

@@ -48,7 +48,7 @@ async def _learn_meanings(run: Run) -> None:
         return
     fallback = "answers were compared by their words, not their meaning"
     if not sentences.is_installed():
-        run.journal.notice(f'{fallback}: that needs the extra, as in pip install ".[meaning]"')
+        run.journal.notice(f'{fallback}: that needs the extra, as in pip install "tot_lang[meaning]"')
         return
     try:
         run.alike = by_meaning(

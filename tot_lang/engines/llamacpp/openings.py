@@ -5,6 +5,7 @@ import os
 import tempfile
 import zlib
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from tot_lang.engines.llamacpp.model_cache import cache_folder
@@ -94,7 +95,7 @@ class Openings:
         if node.holders:
             return
         cells = self._files.read(tokens) if storable and self._cache.can_adopt(node) else None
-        if cells and self._cache.adopt(node, lambda sequence: self._context.load(sequence, cells)):
+        if cells and self._cache.adopt(node, partial(self._context.load, cells=cells)):
             self._on_disk.add(tokens)
             return
         yield [node]
