@@ -99,14 +99,18 @@ class FullSize(Engine):
         return replace(reply, probabilities=tuple(float(option == verdict) for option in options))
 
 
-def compiled(engine, quick, group="graded"):
+def declared(model, width, branches, depth, group="graded"):
     """The sampled tree as a user would declare it. Its last leaves get a conclusion, not a review."""
-    width, branches, depth = (1, 2, 2) if quick else (3, 4, 3)
     search = {"strategy": "beam", "width": width, "branches": branches, "max_depth": depth}
     reasoning = {"thought": THOUGHT, group: {"items": list(CRITERIA)}, "stopping": {"items": [REVIEW]}}
     config = {"prompt": "${arg}"}, reasoning | {"search": search}, {"conclusion": CONCLUSION}
+    return TreeOfThoughts(*config, model=model, runs=None, max_iterations=depth + 1)
+
+
+def compiled(engine, quick, group="graded"):
+    width, branches, depth = (1, 2, 2) if quick else (3, 4, 3)
     model = FullSize(engine)
-    with TreeOfThoughts(*config, model=model, runs=None) as solve:
+    with declared(model, width, branches, depth, group) as solve:
         solve(ROOT)
     if model.thoughts != branches + (depth - 1) * width * branches:
         raise SystemExit(f"the compiled tree has {model.thoughts} thoughts, so it is not the same tree")

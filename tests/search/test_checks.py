@@ -165,3 +165,12 @@ def test_a_worlds_refusals_and_faults_are_told_apart():
         search(Scripted(in_turn("list")), reasoning)
     with pytest.raises(ConfigError, match=r"examples\[0\].*'x' is illegal: not x"):
         search(Scripted(), reasoning, initial={"examples": [{"inputs": {"arg": "a"}, "thoughts": ["x"]}]})
+
+
+def test_an_unverified_answers_evidence_keeps_what_its_checks_said():
+    def runs(result):
+        return Verdict(True, "it returns 3 rows")
+
+    result, _ = search(Scripted(), {"steps": []}, {"validation": {"items": [runs]}})
+    assert result.status == "unverified"
+    assert "(it returns 3 rows); no code has proved" in result.evidence

@@ -70,12 +70,12 @@ _SECTIONS: dict[int, type[_Section]] = {1: _Profile, 3: _Model}  # By the depth 
 
 
 @dataclass(frozen=True)
-class Stop:
+class Leg:
     spec: ModelSpec
     price: Price | None = None
 
 
-Route = tuple[Stop, ...]  # A model, then its fallbacks.
+Route = tuple[Leg, ...]  # A model, then its fallbacks.
 
 
 def profiles_folder() -> Path:
@@ -129,7 +129,7 @@ def _from_home(path: str) -> Path:
 
 def _stop(
     file: "_File", at: KeyPath, entry: _Model, settings: EngineSettings, resolve: Callable[[str], ModelSpec]
-) -> Stop:
+) -> Leg:
     if entry.model.startswith("profile:"):
         raise file.mistake((*at, "model"), "a profile cannot name another profile")
     spec = file.attempt((*at, "model"), resolve, entry.model)
@@ -147,7 +147,7 @@ def _stop(
         raise file.mistake((*at, "key_env"), "this must be a variable's name in capitals, and not the key")
     own = entry.model_dump(include={"threads", "context", "gpu_layers"}, exclude_none=True)
     served = entry.model_dump(include=set(_SERVED_ONLY) - {"address"})
-    return Stop(replace(spec, settings=replace(settings, **own), **served), entry.price)
+    return Leg(replace(spec, settings=replace(settings, **own), **served), entry.price)
 
 
 class _File:

@@ -26,7 +26,7 @@ class RoutedEngine(Engine):
         self._resting_until: dict[ModelSpec, float] = {}
         self._first_failure: dict[ModelSpec, str] = {}  # Later ones would each be a new notice.
         try:
-            for spec in dict.fromkeys(stop.spec for route in routes.values() for stop in route):
+            for spec in dict.fromkeys(leg.spec for route in routes.values() for leg in route):
                 self._engines[spec] = opener(spec)
         except BaseException:
             self.close()
@@ -46,7 +46,7 @@ class RoutedEngine(Engine):
         return await self._route(query.role, lambda engine: engine.weigh(query))
 
     def most_tokens(self, query: Query) -> int:
-        return max(self._engines[stop.spec].most_tokens(query) for stop in self._routes[query.role])
+        return max(self._engines[leg.spec].most_tokens(query) for leg in self._routes[query.role])
 
     def close(self) -> None:
         for engine in self._engines.values():
@@ -55,20 +55,20 @@ class RoutedEngine(Engine):
     async def _route(self, role: Role, call: Callable[[Engine], Awaitable[R]]) -> R:
         route = self._routes[role]
         failures = []
-        for stop in route:
-            if stop != route[-1] and time.monotonic() < self._resting_until.get(stop.spec, 0):
+        for leg in route:
+            if leg != route[-1] and time.monotonic() < self._resting_until.get(leg.spec, 0):
                 continue
-            engine = self._engines[stop.spec]
+            engine = self._engines[leg.spec]
             try:
                 reply = await call(engine)
             except Unreachable as error:
-                self._first_failure.setdefault(stop.spec, str(error))
-                self._resting_until[stop.spec] = time.monotonic() + REST_SECONDS
+                self._first_failure.setdefault(leg.spec, str(error))
+                self._resting_until[leg.spec] = time.monotonic() + REST_SECONDS
                 failures.append(str(error))
                 continue
-            spent = replace(reply.spent, cost=stop.price.of(reply.spent)) if stop.price else reply.spent
+            spent = replace(reply.spent, cost=leg.price.of(reply.spent)) if leg.price else reply.spent
             notices = reply.notices
-            if stop != route[0]:
-                notices += (f"the fallback {stop.spec} took over: {self._first_failure[route[0].spec]}",)
+            if leg != route[0]:
+                notices += (f"the fallback {leg.spec} took over: {self._first_failure[route[0].spec]}",)
             return replace(reply, model=reply.model or engine.name, spent=spent, notices=notices)
         raise Unreachable("\nIts fallback failed too: ".join(failures))

@@ -46,7 +46,9 @@ def resolve(name: str, folder: Path | None) -> tuple[Any, Reference]:
             f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == reference.location
         ]
         at = f" at line {lines[-1]}" if lines else ""
-        advice = "Install it." if isinstance(error, ModuleNotFoundError) else f"Mend {location}."
+        advice = f"Mend {location}."
+        if isinstance(error, ModuleNotFoundError):
+            advice = "" if "pip install" in str(error) else "Install it."
         raise BadCode(f"importing {location} failed{at}: {describe(error)}", advice) from None
     try:
         return reference.load(), reference

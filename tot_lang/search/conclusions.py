@@ -152,7 +152,9 @@ class Conclusions:
             return "underdetermined" if is_range else "verified", "; ".join([*proofs, *doubts])
         notes = [outcome.reason] if outcome and outcome.reason else []
         passed = [
-            one.label if criterion.call else f'the model on "{one.label}"'
+            (f"{one.label} ({one.reason})" if one.reason else one.label)
+            if criterion.call
+            else f'the model on "{one.label}"'
             for criterion, one in judged
             if one.passed
         ]
