@@ -88,7 +88,7 @@ def read_profile(
     """The route of each role. `settings` apply to the models for which the profile sets none."""
     file = _File(locate_profile(name))
     profile = file.validated()
-    stops = {
+    legs = {
         label: _stop(file, ("models", label), entry, settings, resolve)
         for label, entry in profile.models.items()
     }
@@ -96,17 +96,17 @@ def read_profile(
     def route(label: str, at: KeyPath, seen: tuple[str, ...] = ()) -> Route:
         if label in seen:
             raise file.mistake(at, "the fallbacks go round in a circle")
-        if label not in stops:
+        if label not in legs:
             if re.fullmatch(r"[\w-]+", label) and not file.attempt(at, resolve, label).provider:
                 raise file.mistake(
-                    at, "there is no such model", f"Under models: {', '.join(stops) or 'none'}."
+                    at, "there is no such model", f"Under models: {', '.join(legs) or 'none'}."
                 )
             return (_stop(file, at, _Model(model=label), settings, resolve),)
         fallback = profile.models[label].fallback
         later = route(fallback, ("models", label, "fallback"), (*seen, label)) if fallback else ()
-        return (stops[label], *later)
+        return (legs[label], *later)
 
-    for label in stops:
+    for label in legs:
         route(label, ("models", label))
     routes = dict.fromkeys(get_args(Role), route(profile.default, ("default",)))
     return routes | {role: route(label, ("roles", role)) for role, label in profile.roles.items()}

@@ -62,7 +62,7 @@ def describe_model(model: str, shapes: Collection[str], runtime: str | None = No
         routes = _routes(model, EngineSettings())
         for route in dict.fromkeys(routes.values()):
             roles = ", ".join(role for role in routes if routes[role] == route)
-            fallbacks = "".join(f", then {stop.spec} if that cannot be reached" for stop in route[1:])
+            fallbacks = "".join(f", then {leg.spec} if that cannot be reached" for leg in route[1:])
             sentences.append(f"For {roles}: {route[0].spec}{fallbacks}.")
     for spec in _specs(model):
         provider = _runner(spec, runtime)
@@ -98,7 +98,7 @@ def _specs(model: str) -> list[ModelSpec]:
     if not model.startswith(PROFILE):
         return [_resolve(model)]
     routes = _routes(model, EngineSettings())
-    return list(dict.fromkeys(stop.spec for route in routes.values() for stop in route))
+    return list(dict.fromkeys(leg.spec for route in routes.values() for leg in route))
 
 
 def _routes(model: str, settings: EngineSettings) -> "dict[Role, Route]":
