@@ -131,7 +131,8 @@ class Llama(Peer):
 
     def _echoed(self, tokens, start):
         """The route that its documentation gives."""
-        reply = self.llama(tokens, max_tokens=1, echo=True, logprobs=0, temperature=0)
+        text = self.llama.detokenize(tokens).decode()
+        reply = self.llama(text, max_tokens=1, echo=True, logprobs=0, temperature=0)
         return sum(reply["choices"][0]["logprobs"]["token_logprobs"][start : len(tokens)])
 
     def _evaluated(self, tokens, start):

@@ -99,3 +99,21 @@ def test_notes_from_the_command_line_survive_a_resume():
     assert main(["resume", "last", "-q", "--set", "reasoning.search.max_iterations=9"]) == 0
     tree = read_tree_of(next(Path("runs").iterdir()))
     assert all("- a.b: yes: no" in tree.prompt(call) for calls in tree.calls.values() for call in calls)
+
+
+def test_output_never_replaces_a_log_or_cuts_an_earlier_file_short(monkeypatch, capsys):
+    assert main(["run", "game24", "1 2 3 4", "--model", "random", "-q"]) == 0
+    [log] = Path("runs").glob("*/events.jsonl")
+    before = log.read_bytes()
+    assert main(["export", "last", "-o", str(log)]) == 2
+    assert "would be lost" in capsys.readouterr().err
+    assert log.read_bytes() == before
+
+    def run_out_of_room(path, data):
+        path.write_text("", "utf-8")
+        raise OSError(28, "No space left on device")
+
+    Path("out.jsonl").write_text("earlier", "utf-8")
+    monkeypatch.setattr(Path, "write_bytes", run_out_of_room)
+    assert main(["export", "last", "-o", "out.jsonl"]) == 2
+    assert [path.read_text("utf-8") for path in Path().glob("*out.jsonl*")] == ["earlier"]

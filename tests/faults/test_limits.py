@@ -14,6 +14,8 @@ from tot_lang.store import LOG, MAX_LINE_BYTES, RunLog
 RANDOM = ("--model", "random", "--quiet")
 ALIASES = "a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(12))
 MERGES = "a0: &a0 {}\n" + "".join(f"a{n + 1}: &a{n + 1} {{<<: [{f'*a{n},' * 9}]}}\n" for n in range(12))
+OPTIONAL = {f"p{n}": {"type": "string"} for n in range(400)}
+CHAIN = "start: a0\n" + "".join(f"a{n}: a{n + 1}\n" for n in range(6000)) + 'a6000: "a"'
 TREES = {
     "#" * 1_000_001: "larger than 1,000,000 bytes",
     "initial: " + "[" * 100_000: "more than 40 levels",
@@ -25,6 +27,11 @@ TREES = {
     f"reasoning: {{thought: {{regex: '{'(' * 4000}{')' * 4000}'}}}}": "regex is invalid",
     f"reasoning: {{thought: {{grammar: 'start: \"{'a' * 100_000}\"'}}}}": "100,000 characters",
     f"reasoning: {{thought: {{json: {{const: {'a' * 100_000}}}}}}}": "100,000 characters",
+    "reasoning: {thought: {regex: 'a{" + "9" * 5000 + "}'}}": "regex is invalid",
+    "reasoning: {thought: {json: " + "{type: array, items: " * 30 + "{}" + "}" * 32: "100,000 parts",
+    json.dumps({"reasoning": {"thought": {"json": {"properties": OPTIONAL}}}}): "100,000 parts",
+    "reasoning: {thought: {json: {type: array, minItems: 1000000000}}}": "minItems is over",
+    json.dumps({"reasoning": {"thought": {"grammar": CHAIN}}}): "1,000 rules",
     "reasoning: {search: {branches: 10001}}": "10000",
 }
 

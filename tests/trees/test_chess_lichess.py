@@ -68,7 +68,7 @@ def test_rows_that_cannot_be_played_are_skipped(tmp_path):
 
 def test_a_missing_extra_names_its_install_command(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "chess", None)
-    with pytest.raises(InputError, match=r'pip install "\.\[chess\]"'):
+    with pytest.raises(InputError, match=r'pip install "tot_lang\[chess\]"'):
         read(tmp_path, FORK)
 
 

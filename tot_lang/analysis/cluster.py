@@ -18,7 +18,7 @@ from urllib.parse import urlsplit
 from tot_lang.analysis.jobs import Bench, Emit, Job, Recipe
 from tot_lang.analysis.ledger import Record
 from tot_lang.api.tree_of_thoughts import program_of
-from tot_lang.errors import InputError, ModelError, TotError
+from tot_lang.errors import InputError, ModelError, TotError, needs_extra
 
 RETRIES = 5
 MAX_CODE_BYTES = 50_000_000
@@ -40,7 +40,7 @@ class Cluster:
         try:
             import ray
         except ImportError:
-            raise InputError('--ray needs the extra: pip install ".[ray]"') from None
+            raise InputError(needs_extra("--ray", "ray")) from None
         parcel = _pack(recipe, runs)
         _require_listening(address)
         os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")

@@ -15,6 +15,8 @@ from tot_lang.query import Choice, Grammar, Json, Regex, Shape, Text, unanchored
 MAX_PATTERN_CHARACTERS = 10_000
 MAX_GRAMMAR_CHARACTERS = 100_000
 MAX_REPEAT = 1_000
+MAX_RULES = 1_000  # llguidance follows a chain of rules on the stack.
+MAX_SCHEMA_PARTS = 100_000
 
 Parser = Callable[[str], object]
 _INTEGER = "-?(0|[1-9][0-9]*)"
@@ -73,7 +75,7 @@ def _regex(pattern: str) -> Regex:
         raise BadShape("regex", "the regex is empty", "Leave it out for one free line.")
     try:
         re.compile(pattern)
-    except (re.error, RecursionError, OverflowError) as error:
+    except (re.error, RecursionError, OverflowError, ValueError) as error:
         raise BadShape("regex", f"the regex is invalid: {error}", "Escape a literal sign with \\.") from None
     if any(int(count) > MAX_REPEAT for count in re.findall(r"[{,](\d+)(?=[,}])", pattern)):
         raise BadShape("regex", f"the regex repeats over {MAX_REPEAT} times", "Use + and max_tokens.")
@@ -92,6 +94,7 @@ def _json(schema: Any, key: str) -> Json:
         text = json.dumps(schema, ensure_ascii=False)
         if len(text) > MAX_GRAMMAR_CHARACTERS:
             raise ValueError(f"it has over {MAX_GRAMMAR_CHARACTERS:,} characters")
+        _require_small(schema)
         build_regex_from_schema(text)
     except (ValueError, TypeError, RecursionError) as error:
         advice = (
@@ -99,6 +102,31 @@ def _json(schema: Any, key: str) -> Json:
         )
         raise BadShape(key, f"the JSON Schema cannot be enforced: {error}", advice) from None
     return Json(text)
+
+
+def _require_small(root: Any) -> None:
+    """Its regex repeats an array's item twice, and optional properties once for each of them."""
+    waiting, parts = [(root, 1, 0)], 0
+    while waiting:
+        schema, copies, references = waiting.pop()
+        if isinstance(schema, list):
+            waiting += [(item, copies, references) for item in schema]
+        if not isinstance(schema, dict):
+            continue
+        if (parts := parts + copies) > MAX_SCHEMA_PARTS:
+            raise ValueError(f"written out, it has over {MAX_SCHEMA_PARTS:,} parts")
+        for key, value in schema.items():
+            if key in ("minItems", "minLength") and isinstance(value, int) and value > MAX_REPEAT:
+                raise ValueError(f"{key} is over {MAX_REPEAT:,}")
+            if key == "$ref" and isinstance(value, str) and references < 4:
+                target = root
+                for name in value.split("/")[1:]:
+                    target = target.get(name) if isinstance(target, dict) else None
+                waiting.append((target, copies, references + 1))
+            elif key == "properties" and isinstance(value, dict) and not schema.get("required"):
+                waiting.append((value, copies * len(value), references))
+            else:
+                waiting.append((value, copies * (1 + (key in ("items", "additionalProperties"))), references))
 
 
 def _null_as_name(schema: Any) -> Any:
@@ -121,6 +149,8 @@ def _grammar(lark: str) -> Grammar:
         raise BadShape(
             "grammar", f"the grammar has over {MAX_GRAMMAR_CHARACTERS:,} characters", "Shorten it."
         )
+    if len(re.findall(r"^[ \t]*[?!]?[\w.-]+[ \t]*:", lark, re.MULTILINE)) > MAX_RULES:
+        raise BadShape("grammar", f"the grammar has over {MAX_RULES:,} rules", "Shorten it.")
     if problem := LLMatcher.validate_grammar(LLMatcher.grammar_from_lark(lark)):
         message = f"the grammar is invalid: {problem.strip().splitlines()[0]}"
         raise BadShape("grammar", message, "Write Lark rules, starting with one named start.")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from tot_lang.analysis.datasets.problems import Format, Problem, TreeInputs
 from tot_lang.analysis.datasets.rows import BadRow, Row
 from tot_lang.analysis.grading import Grade
-from tot_lang.errors import InputError
+from tot_lang.errors import InputError, needs_extra
 
 if TYPE_CHECKING:
     import chess
@@ -83,9 +83,7 @@ def _read(number: int, row: Row, tree: TreeInputs) -> Problem:
     try:
         import chess
     except ImportError:
-        raise InputError(
-            'Lichess puzzles need python-chess: run pip install ".[chess]" in the tot_lang checkout'
-        ) from None
+        raise InputError(needs_extra("Reading Lichess puzzles", "chess")) from None
 
     moves = row.text("Moves").split()
     if len(moves) < 2:
