@@ -24,7 +24,7 @@ lint: setup
 	$(BIN)/lint-imports
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest --quiet --numprocesses logical --maxprocesses 4 --dist loadfile
 
 queries: setup
 	for tree in configs/*/; do $(BIN)/tot compile $$tree --output queries || exit; done

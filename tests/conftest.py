@@ -1,5 +1,10 @@
+import os
+
 import pytest
 from hypothesis import settings
+
+# llama.cpp's threads spin while they wait, which starves the tests that run beside them.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

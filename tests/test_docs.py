@@ -224,6 +224,7 @@ def run_against_a_server(script):
 
 def python_snippet(text, page):
     if text.startswith("@lmql.query"):
+        text = text.replace('"""', "'''")  # Ruff formats the manual's snippets, but not compiled queries.
         assert any(text in file.read_text("utf-8") for file in ROOT.glob("queries/*/lmql_queries.py"))
         return
     if name := re.match(r"# (\w+\.py)\n", text):

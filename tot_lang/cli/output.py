@@ -7,7 +7,7 @@ from tot_lang.errors import InputError
 
 
 def write_file(path: Path, text: str) -> None:
-    """The same bytes on every system. Missing folders are made, and a failure leaves an earlier file whole."""
+    """The same bytes on every system. Missing folders are made; a failure leaves an earlier file whole."""
     from tot_lang.store import LOG, STUDY
 
     data = text.encode("utf-8", "backslashreplace")
