@@ -40,6 +40,7 @@ def only(options, chosen):
 class Peer(Engine):
     name = "peer"
     cannot_rank = None  # Why it has no probability for a whole option.
+    slots = 1  # It is given as many problems at once, since more would evict each other.
     evaluated = None  # Set where the tokens do not go through llama_decode in this process.
 
     def __init__(self):
@@ -102,12 +103,12 @@ def open_llama(path, threads, **more):
 class Llama(Peer):
     """It keeps what a prompt shares with the last one; with `cache`, with any earlier one."""
 
-    def __init__(self, path, threads, ranks, cache=False, echo=False):
+    def __init__(self, path, threads, ranks, cache=False):
         from llama_cpp import LlamaRAMCache
 
         super().__init__()
         # Ranking needs the logits of every token, which would slow its other work.
-        self.llama, self.echo = open_llama(path, threads, logits_all=ranks), echo
+        self.llama = open_llama(path, threads, logits_all=ranks)
         if cache:
             self.llama.set_cache(LlamaRAMCache())
 
@@ -125,18 +126,15 @@ class Llama(Peer):
         return self.llama(prompt, max_tokens=1, temperature=0, logit_bias=bias)["choices"][0]["text"]
 
     def score(self, prompt, options):
-        start, score = len(self.tokens(prompt)), self._echoed if self.echo else self._evaluated
-        scores = {option: score(self.tokens(prompt + option), start) for option in sorted(options)}
+        start = len(self.tokens(prompt))
+        scores = {option: self._evaluated(self.tokens(prompt + option), start) for option in sorted(options)}
         return [scores[option] for option in options]
 
-    def _echoed(self, tokens, start):
-        """The route that its documentation gives."""
-        text = self.llama.detokenize(tokens).decode()
-        reply = self.llama(text, max_tokens=1, echo=True, logprobs=0, temperature=0)
-        return sum(reply["choices"][0]["logprobs"]["token_logprobs"][start : len(tokens)])
-
     def _evaluated(self, tokens, start):
-        """A loop of our own on its low-level calls, which runs no token of sorted options twice."""
+        """A loop of our own on its low-level calls, which runs no token of sorted options twice.
+
+        Its documented route, echo with logprobs, sorts the vocabulary at every prompt token: minutes a hand.
+        """
         llama = self.llama
         kept = shared_length([llama.input_ids[: llama.n_tokens], tokens[:-1]])
         if kept < len(tokens) - 1:
@@ -191,7 +189,7 @@ class Guidance(Peer):
 class Server(Peer):
     """llama-server with a unified cache, and its cache of earlier prompts unless `cache` is off."""
 
-    def __init__(self, path, threads, ranks, slots, n=False, cache=True):
+    def __init__(self, path, threads, ranks, slots, n=False, cache=True, serial_judges=False):
         from tot_lang.engines.registry import open_engine
 
         super().__init__()
@@ -199,6 +197,7 @@ class Server(Peer):
             probe.bind(("127.0.0.1", 0))
             port = probe.getsockname()[1]
         self.address, self.slots, self.n, self.evaluated = f"http://127.0.0.1:{port}", slots, n, 0
+        self.serial_judges = serial_judges  # So that a judge's prefix is evaluated in one slot only.
         command = [os.environ["LLAMA_SERVER"], "--model", path, "--host", "127.0.0.1", "--port", port]
         command += ["--threads", threads, "--parallel", slots, "--ctx-size", CONTEXT * slots, "--kv-unified"]
         command += ["--flash-attn", "on", *([] if cache else ["--cache-ram", 0])]
@@ -221,7 +220,8 @@ class Server(Peer):
     async def answer(self, queries):
         alike = groupby(queries, lambda q: q.prompt if self.n and not isinstance(q.shape, Choice) else id(q))
         groups = [list(group) for _, group in alike]
-        slots = asyncio.Semaphore(self.slots)
+        judging = all(isinstance(query.shape, Choice) for query in queries)
+        slots = asyncio.Semaphore(1 if judging and self.serial_judges else self.slots)
         async with httpx2.AsyncClient(base_url=self.address, timeout=None, trust_env=False) as client:
 
             async def one(group):
@@ -253,16 +253,20 @@ class Server(Peer):
         self.process.wait()
 
 
-# Each setting, and the workloads on which it differs from the others. None is all of them.
+# Each setting, and the workloads on which it might be the best. None is all of them.
 WRITING = ("sampled", "mcts")
 PEERS = {
     "llama-server, 1 slot": (Server, {"slots": 1}, None),
-    "llama-server, 4 slots": (Server, {"slots": 4}, None),
+    "llama-server, 4 slots": (Server, {"slots": 4}, ("problems",)),
     "llama-server, 4 slots, n": (Server, {"slots": 4, "n": True}, WRITING),
+    "llama-server, 4 slots, n, serial judges": (
+        Server,
+        {"slots": 4, "n": True, "serial_judges": True},
+        ("sampled",),
+    ),
     "llama-server, 4 slots, n, no RAM cache": (Server, {"slots": 4, "n": True, "cache": False}, WRITING),
     "Llama": (Llama, {}, None),
-    "Llama, RAM cache": (Llama, {"cache": True}, WRITING),
-    "Llama, echo": (Llama, {"echo": True}, ("ranking",)),
+    "Llama, RAM cache": (Llama, {"cache": True}, ("sampled",)),
     "Guidance": (Guidance, {}, None),
     "Outlines": (Outlines, {}, None),
 }

@@ -15,6 +15,7 @@ STEPS = 20
 class Recording(Engine):
     def __init__(self, engine):
         self.name, self.engine, self.calls = engine.name, engine, []
+        self.slots = getattr(engine, "slots", 16)
 
     async def generate(self, query):
         reply = await self.engine.generate(query)
@@ -43,24 +44,45 @@ def needed_tokens(calls, tokenize):
     return distinct, sum(generated for _, _, generated in calls)
 
 
+def watch_decoding():
+    """Count tokens and time in llama_decode, in the same way for every engine in this process."""
+    import llama_cpp
+
+    decode, batches = llama_cpp.llama_decode, []
+
+    def watched(context, batch):
+        start = time.perf_counter()
+        status = decode(context, batch)
+        batches.append((batch.n_tokens, time.perf_counter() - start))
+        return status
+
+    llama_cpp.llama_decode = llama_cpp.llama_cpp.llama_decode = watched
+    return batches
+
+
 def raw_rates(model, threads):
-    """Tokens a second: one prompt of 512 tokens; then 12 sequences in step, after 256 that they share."""
-    context = Context(model, EngineSettings(threads=threads), SEQUENCES)
-    start = time.perf_counter()
+    """Tokens a second in llama_decode: a prompt of 512; then 12 sequences that share 256."""
+    context, batches = Context(model, EngineSettings(threads=threads), SEQUENCES), watch_decoding()
+
+    def rate():
+        tokens, seconds = map(sum, zip(*batches, strict=True))
+        batches.clear()
+        return tokens / seconds
+
+    context.decode([Entry(100, at, (0,), False) for at in range(BATCH)])  # It pages the memory in.
+    context.remove(0, 0)
+    batches.clear()
     for first in range(0, PROMPT_TOKENS, BATCH):
         places = range(first, min(first + BATCH, PROMPT_TOKENS))
         context.decode([Entry(100 + at, at, (0,), at == PROMPT_TOKENS - 1) for at in places])
-    prefill = PROMPT_TOKENS / (time.perf_counter() - start)
-    shared = PROMPT_TOKENS // 2
+    prefill, shared = rate(), PROMPT_TOKENS // 2
     context.remove(0, shared)
     for sequence in range(1, SEQUENCES):
         context.copy(0, sequence, shared)
-    start = time.perf_counter()
     for at in range(shared, shared + STEPS):
         context.decode([Entry(100 + sequence, at, (sequence,), True) for sequence in range(SEQUENCES)])
-    decode = SEQUENCES * STEPS / (time.perf_counter() - start)
     context.close()
-    return prefill, decode
+    return prefill, rate()
 
 
 def limit(path, threads, calls):

@@ -23,22 +23,6 @@ def peak_gb():
     return peak * (1 if sys.platform == "darwin" else 1024) / 1e9
 
 
-def watch_decoding():
-    """Count tokens and time in llama_decode, in the same way for every engine in this process."""
-    import llama_cpp
-
-    decode, batches = llama_cpp.llama_decode, []
-
-    def watched(context, batch):
-        start = time.perf_counter()
-        status = decode(context, batch)
-        batches.append((batch.n_tokens, time.perf_counter() - start))
-        return status
-
-    llama_cpp.llama_decode = llama_cpp.llama_cpp.llama_decode = watched
-    return batches
-
-
 def open_ours(path, threads):
     from tot_lang.engines.llamacpp.engine import LlamaCppEngine
 
@@ -46,7 +30,7 @@ def open_ours(path, threads):
 
 
 def measure(engine, work):
-    batches = watch_decoding()
+    batches = limit.watch_decoding()
     asyncio.run(engine.weigh(Query(Prompt("Ready?"), Choice(("yes", "no")))))  # It pages the weights in.
     batches.clear()
     before, start = getattr(engine, "evaluated", None), time.perf_counter()
@@ -71,6 +55,7 @@ def trial(name, workload, path, threads, quick):
     work = (workloads.SHARED | workloads.OURS_ALONE)[workload]
     with closing(engine):
         result = measure(engine, lambda: work(recording, quick))
+    result["characters_written"] = sum(len(reply or "") for _, reply, _ in recording.calls)
     result |= {"calls": len(recording.calls), "peak_gb": peak_gb()}
     if (name, workload) == (OURS, "sampled"):
         result["limit"] = limit.limit(path, threads, recording.calls)

@@ -150,7 +150,7 @@ def mcts(engine, quick):
 def problems(engine, quick):
     """The shipped word_problem tree, whose prompts all open with the same ten examples."""
     texts = [story.format(*numbers) for numbers in NUMBERS for story in STORIES]
-    with load("word_problem", model=engine, runs=None) as solve:
+    with load("word_problem", model=engine, runs=None, max_concurrent=engine.slots) as solve:
         solve.map(texts[: 2 if quick else None])
 
 
