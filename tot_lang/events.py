@@ -20,7 +20,7 @@ Status = Literal["verified", "unverified", "underdetermined", "no_answer"]
 NEXT_STAGES: dict[Stage, tuple[Stage, ...]] = {
     "proposed": ("calculated", "evaluated", "reflected", "merged", "soft_pruned", "pruned"),
     "calculated": ("evaluated", "reflected", "pruned"),
-    "evaluated": ("expanded", "reflected", "merged", "pruned", "final"),
+    "evaluated": ("evaluated", "expanded", "reflected", "merged", "pruned", "final"),
     "reflected": ("soft_pruned", "pruned", "final"),
     "expanded": ("evaluated", "pruned", "final"),
     "final": ("pruned",),  # By the user.

@@ -39,7 +39,7 @@ def fate(node: Node) -> str:
         score.append(
             f"reward {node.rewards / node.visits:.2f} in {node.visits} visit{'s' * (node.visits > 1)}"
         )
-    return ", ".join([*score, *(["open"] if node.stage == "evaluated" else [])])
+    return ", ".join([*score, *([node.reason or "open"] if node.stage == "evaluated" else [])])
 
 
 def says(node: Node) -> str:

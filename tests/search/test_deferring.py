@@ -5,7 +5,9 @@ import random
 import pytest
 
 from tests.scripted import Scripted, search
+from tot_lang.narration import fate
 from tot_lang.query import Completion, Spent
+from tot_lang.search.deferring import UNASKED
 
 
 def fickle(survival):
@@ -69,3 +71,14 @@ def test_all_are_asked_where_a_death_would_spare_a_question_or_change_the_tree(m
     engine = fickle(survival=1.0)
     _, tree, _ = grow(engine, "beam", **more)
     assert len(engine.prompts("Sound?")) == sum(node.kind == "thought" for node in tree.walk())
+
+
+def test_a_thought_that_was_not_asked_says_so_and_is_never_the_best_line():
+    product = {"items": [{"likelihood": True}], "along_path": "product"}
+    never = {"items": [lambda thought: False]}
+    result, tree, _ = grow(fickle(survival=0.8), "beam", graded=product, stopping=never)
+    thoughts = [node for node in tree.walk() if node.kind == "thought"]
+    unasked = [node for node in thoughts if "Sound?" not in {one.label for one in node.judgements.values()}]
+    assert unasked and unasked == [node for node in thoughts if UNASKED in fate(node)]
+    assert result.path and not {node.text for node in unasked} & set(result.path)
+    assert {node.score for node in thoughts if node.stage == "pruned"} == {None}

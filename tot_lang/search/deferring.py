@@ -12,6 +12,8 @@ from tot_lang.search.judging import Case, Judges
 from tot_lang.search.run import Run
 from tot_lang.tree import Node
 
+UNASKED = "its questions wait until it is selected"
+
 
 def deferred_questions(program: Program) -> list[Criterion]:
     reasoning = program.spec.reasoning
@@ -19,14 +21,15 @@ def deferred_questions(program: Program) -> list[Criterion]:
     ranking_asks = any(criterion.ask or criterion.vote for criterion in program.criteria["graded"])
     # With these, a thought's death bears on other thoughts, or a thought is an answer without being selected.
     entangled = program.world or reasoning.revise.max or reasoning.novelty
-    if not selects_the_best or ranking_asks or entangled:
+    if not selects_the_best or ranking_asks or reasoning.plan.criteria or entangled:
         return []
     return [one for one in (*program.criteria["vital"], *program.criteria["fatal"]) if one.ask]
 
 
 async def ask_deferred(run: Run, judges: Judges, nodes: Iterable[Node]) -> bool:
     """Returns whether any of the nodes died."""
-    cases = [Case(node, node.text) for node in nodes if run.positions[node.id].owes_answers]
+    owing = (node for node in nodes if node.stage == "evaluated" and run.positions[node.id].owes_answers)
+    cases = [Case(node, node.text) for node in owing]
     if not cases:
         return False
     await judges.judge(
@@ -40,5 +43,8 @@ async def ask_deferred(run: Run, judges: Judges, nodes: Iterable[Node]) -> bool:
         position = run.positions[case.node.id]
         position.owes_answers, position.rejected = False, case.failure
         if case.failure:
+            case.node.score = None  # As for a thought that is killed before it is graded.
             run.prune(case.node, case.failure)
+        else:
+            run.settle(case.node, "evaluated", case.node.score)
     return any(case.failure for case in cases)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from tot_lang.events import NEXT_STAGES, Edited, Given
 from tot_lang.lang.prompts import noted
+from tot_lang.search.deferring import ask_deferred
 from tot_lang.search.iteration import iterate
 from tot_lang.search.judging import Judges
 from tot_lang.search.run import Run
@@ -19,6 +20,7 @@ async def apply_edit(run: Run, judges: Judges, edit: Edited) -> list[Node]:
     elif edit.kind == "prune":
         _prune(run, node, "removed by the user" + (f": {edit.reason}" if edit.reason else ""))
     elif edit.kind == "note":
+        await ask_deferred(run, judges, node.walk())  # A note bears only on what comes after it.
         for position in (run.positions[one.id] for one in node.walk()):
             position.view = replace(position.view, opening=noted(position.view.opening, edit.text or ""))
     elif edit.kind == "thought":
@@ -49,7 +51,8 @@ async def _add_thought(run: Run, judges: Judges, node: Node, text: str) -> list[
     position, was_open = run.positions[node.id], node.stage == "evaluated"
     concludes, run.given[node.id] = position.concludes, [Given(text, likelihood=1.0)]
     leaves = await iterate(run, judges, [node], None)
+    await ask_deferred(run, judges, leaves)  # The user hears at once how their thought fared.
     position.concludes = concludes
     if was_open and node.stage == "expanded":  # The model has yet to have its turn there.
         run.settle(node, "evaluated", node.score)
-    return leaves
+    return [leaf for leaf in leaves if leaf.stage == "evaluated"]

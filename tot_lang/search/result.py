@@ -76,7 +76,7 @@ def ending(run: Run, stopped_by: str, error: str = "") -> Finished:
             confidence=confidence,
             words=None if words == worded(best.answer) else words,
         )
-    nodes = run.journal.tree.nodes.values()
+    nodes = [node for node in run.journal.tree.nodes.values() if not run.positions[node.id].owes_answers]
     living = [node for node in nodes if node.kind == "thought" and node.stage in ("evaluated", "expanded")]
     line = max(living, key=lambda node: (node.stage == "evaluated", score_of(node), node.depth), default=None)
     evidence = error or _why_none(run, stopped_by)

@@ -10,7 +10,7 @@ from tot_lang.lang.prompts import Attempt
 from tot_lang.meaning.words import restates
 from tot_lang.query import Choice
 from tot_lang.search.comparing import vote
-from tot_lang.search.deferring import deferred_questions
+from tot_lang.search.deferring import UNASKED, deferred_questions
 from tot_lang.search.judging import Case, Judges
 from tot_lang.search.orders import thought_again
 from tot_lang.search.proposing import Order, Proposal
@@ -200,4 +200,4 @@ class Thoughts:
         grades = () if along == "last" else run.positions[node.parent.id].path_grades
         position.path_grades = grades = grades if position.grade is None else (*grades, position.grade)
         score = None if not grades else math.prod(grades) if along == "product" else sum(grades) / len(grades)
-        run.settle(node, "evaluated", score)
+        run.settle(node, "evaluated", score, reason=UNASKED if position.owes_answers else None)

@@ -62,7 +62,7 @@ class LlamaCppEngine(Engine):
             cache = (SnapshotCache if model.recurrent else TreeCache)(context, context.limits)
             self._openings = None
             if isinstance(cache, TreeCache) and not model.sliding_window:
-                self._openings = Openings(OpeningFiles(path), context, cache, self._trie)
+                self._openings = Openings(OpeningFiles(path, settings.gpu_layers), context, cache, self._trie)
             scheduler = Scheduler(context, cache, KEPT_LOGIT_BYTES // (4 * model.vocabulary_size))
             self._worker = Worker(scheduler, held.pop_all().close)
         # This also runs at exit, when the thread must be out of llama.cpp before the library unloads.

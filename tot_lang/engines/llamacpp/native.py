@@ -21,7 +21,6 @@ from tot_lang.errors import InputError, ModelError
 
 Logprobs = NDArray[np.float32]
 
-LIBRARY_VERSION: str = llama_cpp.__version__
 DEFAULT_CONTEXT = 8192
 BATCH = 256
 OUTPUTS = 64
@@ -45,6 +44,11 @@ _log_callback = _c.llama_log_callback(_keep_errors)
 # each time, so C's strlen plays the part: its argument is a string that is empty until we interrupt.
 _libc = ctypes.CDLL("msvcrt" if sys.platform == "win32" else None)
 _abort_callback = ctypes.cast(_libc.strlen, _c.ggml_abort_callback)
+
+
+def build() -> str:
+    """The library's version and its back ends, on which the exact numbers depend."""
+    return f"{llama_cpp.__version__} {_c.llama_print_system_info().decode(errors='replace')}"
 
 
 def _failure(what: str) -> ModelError:

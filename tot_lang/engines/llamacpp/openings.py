@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from tot_lang.engines.llamacpp.model_cache import cache_folder
-from tot_lang.engines.llamacpp.native import LIBRARY_VERSION, Context, Logprobs
+from tot_lang.engines.llamacpp.native import Context, Logprobs, build
 from tot_lang.engines.llamacpp.scheduler import Job
 from tot_lang.engines.llamacpp.tree_cache import TreeCache
 from tot_lang.engines.llamacpp.trie import Trie
@@ -25,16 +25,11 @@ Tokens = tuple[int, ...]
 class OpeningFiles:
     """Only a cache: a file that is missing, damaged or unwritable costs time and nothing else."""
 
-    def __init__(self, model: Path) -> None:
+    def __init__(self, model: Path, gpu_layers: int | None) -> None:
         self._folder = cache_folder().parent / "openings"
         status = model.stat()
-        self._model = (
-            FORMAT_VERSION,
-            LIBRARY_VERSION,
-            str(model.resolve()),
-            status.st_size,
-            status.st_mtime_ns,
-        )
+        weights = (str(model.resolve()), status.st_size, status.st_mtime_ns)
+        self._model = (FORMAT_VERSION, build(), gpu_layers, weights)
 
     def read(self, tokens: Tokens) -> bytes | None:
         path = self._path(tokens)
@@ -62,10 +57,14 @@ class OpeningFiles:
                 Path(name).unlink(missing_ok=True)
 
     def _make_room(self, needed: int) -> None:
-        for path in sorted(self._folder.iterdir(), key=lambda path: path.stat().st_mtime_ns, reverse=True):
-            needed += path.stat().st_size
+        files = []
+        for path in self._folder.iterdir():
+            with suppress(OSError):  # Another process may be making room too.
+                files.append((path.stat(), path))
+        for status, path in sorted(files, key=lambda file: file[0].st_mtime_ns, reverse=True):
+            needed += status.st_size
             if needed > FOLDER_BYTES:
-                path.unlink()
+                path.unlink(missing_ok=True)
 
     def _path(self, tokens: Tokens) -> Path:
         return (

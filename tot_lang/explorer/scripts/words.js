@@ -53,7 +53,9 @@ const FATE_OF_STAGE = {
   final: "answer",
 };
 
-export const fateOf = (node) => FATE_OF_STAGE[node.stage] ?? "waiting";
+// An open node has a reason only while it has questions still to answer.
+export const fateOf = (node) =>
+  node.stage === "evaluated" && node.reason ? "waiting" : (FATE_OF_STAGE[node.stage] ?? "waiting");
 
 export const CATEGORIES = {
   critical: "It usually succeeds, by few lines.",
