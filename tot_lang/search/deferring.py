@@ -43,8 +43,7 @@ async def ask_deferred(run: Run, judges: Judges, nodes: Iterable[Node]) -> bool:
         position = run.positions[case.node.id]
         position.owes_answers, position.rejected = False, case.failure
         if case.failure:
-            case.node.score = None  # As for a thought that is killed before it is graded.
-            run.prune(case.node, case.failure)
+            run.settle(case.node, "pruned", reason=case.failure)  # With no score, as if it had died at once.
         else:
             run.settle(case.node, "evaluated", case.node.score)
     return any(case.failure for case in cases)
