@@ -4,12 +4,11 @@ import os
 from pathlib import Path
 
 from tot_lang.errors import InputError
+from tot_lang.store import LOG, STUDY
 
 
 def write_file(path: Path, text: str) -> None:
     """The same bytes on every system. Missing folders are made; a failure leaves an earlier file whole."""
-    from tot_lang.store import LOG, STUDY
-
     data = text.encode("utf-8", "backslashreplace")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

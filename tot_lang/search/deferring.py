@@ -6,7 +6,6 @@ ranked too low to be selected changes nothing, so the best are asked first, and 
 
 from collections.abc import Iterable
 
-from tot_lang.lang import prompts
 from tot_lang.lang.program import Criterion, Program
 from tot_lang.search.judging import Case, Judges
 from tot_lang.search.run import Run
@@ -35,9 +34,7 @@ async def ask_deferred(run: Run, judges: Judges, nodes: Iterable[Node]) -> bool:
     await judges.judge(
         cases,
         deferred_questions(run.program),
-        lambda criterion, case: prompts.criterion_query(
-            run.program, criterion, run.positions[case.node.id].view
-        ),
+        judges.about_line,
     )
     for case in cases:
         position = run.positions[case.node.id]

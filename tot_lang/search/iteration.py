@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from tot_lang.lang import prompts
 from tot_lang.search.conclusions import Conclusions
 from tot_lang.search.deferring import ask_deferred
 from tot_lang.search.judging import Case, Judges
@@ -78,7 +77,7 @@ async def _review(run: Run, judges: Judges, leaves: Sequence[Node]) -> None:
     await judges.judge(
         cases,
         program.criteria["stopping"],
-        lambda criterion, case: prompts.criterion_query(program, criterion, run.positions[case.node.id].view),
+        judges.about_line,
     )
     for case in cases:
         run.positions[case.node.id].concludes = case.failure is None

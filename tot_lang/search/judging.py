@@ -9,6 +9,7 @@ from tot_lang.code import Code
 from tot_lang.errors import ConfigError, Diagnostic
 from tot_lang.events import Called, Judged
 from tot_lang.lang.program import Criterion
+from tot_lang.lang.prompts import criterion_query
 from tot_lang.query import Query
 from tot_lang.search.calls import Request, overflow_reason
 from tot_lang.search.problem import arguments
@@ -55,6 +56,10 @@ class Judges:
             )
             for (criterion, case), call in zip(pairs, calls, strict=True):
                 self._record(criterion, case, _read(criterion, case.node, call))
+
+    def about_line(self, criterion: Criterion, case: Case) -> Query:
+        """The `query` for criteria about the reasoning up to a node."""
+        return criterion_query(self._run.program, criterion, self._run.positions[case.node.id].view)
 
     async def check(self, cases: Sequence[Case], criterion: Criterion) -> None:
         if criterion.call:

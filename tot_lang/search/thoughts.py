@@ -141,9 +141,7 @@ class Thoughts:
         await self._judges.judge(
             cases,
             [criterion for criterion in criteria if criterion not in deferred],
-            lambda criterion, case: prompts.criterion_query(
-                program, criterion, run.positions[case.node.id].view
-            ),
+            self._judges.about_line,
         )
         await vote(run, [case.node for case in cases if case.failure is None])
         for case in cases:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from tot_lang.engines.llamacpp.model_cache import cache_folder
 from tot_lang.engines.llamacpp.native import Context, Logprobs, build
+from tot_lang.engines.llamacpp.ranking import Tokens
 from tot_lang.engines.llamacpp.scheduler import Job
 from tot_lang.engines.llamacpp.tree_cache import TreeCache
 from tot_lang.engines.llamacpp.trie import Trie
@@ -18,8 +19,6 @@ FORMAT_VERSION = 1
 FEWEST_TOKENS = 64
 FOLDER_BYTES = 1 << 30
 CHECKSUM_BYTES = 4
-
-Tokens = tuple[int, ...]
 
 
 class OpeningFiles:
