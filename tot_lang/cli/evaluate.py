@@ -20,7 +20,7 @@ from tot_lang.analysis.scores import summaries
 from tot_lang.api.records import code_hash, files_of
 from tot_lang.api.tree_of_thoughts import TreeOfThoughts, load, program_of, setup_of
 from tot_lang.cli import options
-from tot_lang.cli.arguments import pair
+from tot_lang.cli.flags.shared import pair
 from tot_lang.cli.report import print_json
 from tot_lang.cli.tables import print_scores
 from tot_lang.engines.registry import lasting_name

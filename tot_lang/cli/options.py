@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tot_lang.api.tree_of_thoughts import Options
-from tot_lang.cli.arguments import expanded, pair
+from tot_lang.cli.flags.shared import expanded, pair
 from tot_lang.engines.registry import lasting_name
 from tot_lang.errors import ConfigError, InputError
 from tot_lang.lang.inputs import MAX_INPUT_CHARACTERS, bind

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from tot_lang.api.shared import SharedModel
-from tot_lang.cli.arguments import pair
+from tot_lang.cli.flags.shared import pair
 from tot_lang.engines.base import EngineSettings
 from tot_lang.errors import InputError, needs_extra
 

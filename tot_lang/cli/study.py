@@ -16,7 +16,7 @@ from tot_lang.analysis.report import write_report
 from tot_lang.analysis.report.overview import ablation_overview, resampling_overview
 from tot_lang.analysis.selection import Selection
 from tot_lang.cli import options
-from tot_lang.cli.arguments import pair
+from tot_lang.cli.flags.shared import pair
 from tot_lang.cli.report import print_json
 from tot_lang.cli.tables import print_ablation, print_resampling
 from tot_lang.errors import InputError, TotError
