@@ -15,7 +15,8 @@ from pathlib import Path
 import chess
 
 from tot_lang import load
-from tot_lang.analysis.datasets import read_problems
+from tot_lang.analysis import grading
+from tot_lang.data import read_problems
 
 SHORT_MATES = {"mateIn1", "mateIn2"}
 
@@ -53,7 +54,10 @@ def measure(path, flags):
             result = solve(**problem.inputs, engine=flags.engine, plies=flags.plies)
             row = rows[problem.number - 1]
             themes = set(row["Themes"].split())
-            correct, verified = bool(problem.grade(result.answer).correct), result.status == "verified"
+            correct, verified = (
+                bool(grading.grade(problem, result.answer).correct),
+                result.status == "verified",
+            )
             counts.update(
                 correct=int(correct),
                 verified=int(verified),

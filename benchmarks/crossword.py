@@ -8,7 +8,7 @@ import argparse
 from pathlib import Path
 
 from tot_lang import InputError
-from tot_lang.analysis.datasets import read_problems
+from tot_lang.data import read_problems
 from tot_lang.worlds.crossword import build_ipuz
 
 # Model-written, and far easier than a newspaper's.

@@ -14,7 +14,8 @@ from pathlib import Path
 from tqdm import tqdm
 
 from tot_lang import load
-from tot_lang.analysis.datasets import read_problems
+from tot_lang.analysis import grading
+from tot_lang.data import read_problems
 from tot_lang.events import Proposed
 
 
@@ -28,7 +29,7 @@ def measure(problems, model, seed):
     with load("game24", model=model, seed=seed, runs=None, on_event=count) as tree:
         for problem in tqdm(problems, unit="puzzle", disable=None, leave=False):
             result = tree(**problem.inputs)
-            rows.append((bool(problem.grade(result.answer).correct), result.status, result.usage))
+            rows.append((bool(grading.grade(problem, result.answer).correct), result.status, result.usage))
     usages = [usage for _, _, usage in rows]
     return {
         "n": len(rows),

@@ -22,8 +22,9 @@ from pathlib import Path
 from tqdm import tqdm
 
 from tot_lang import InputError, TreeOfThoughts, load
-from tot_lang.analysis.datasets import read_problems
+from tot_lang.analysis import grading
 from tot_lang.api.tree_of_thoughts import program_of
+from tot_lang.data import read_problems
 from tot_lang.engines.random import RandomEngine
 from tot_lang.tree import Tree
 
@@ -146,7 +147,7 @@ def cells(problems, results, answers_of):
     """Answers and tokens are means over the problems."""
     rows, n = [results[problem.number] for problem in problems], len(problems)
     right = [
-        any(problem.grade(answer).correct for answer in answers_of(row))
+        any(grading.grade(problem, answer).correct for answer in answers_of(row))
         for problem, row in zip(problems, rows, strict=True)
     ]
     low, high = wilson(sum(right), n)

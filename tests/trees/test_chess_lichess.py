@@ -7,7 +7,8 @@ import sys
 import pytest
 
 from tot_lang import InputError
-from tot_lang.analysis.datasets import read_problems
+from tot_lang.analysis import grading
+from tot_lang.data import read_problems
 
 HEADER = "PuzzleId,FEN,Moves,Rating,RatingDeviation,Popularity,NbPlays,Themes,GameUrl"
 TWO_ROOKS = ("7k/5ppp/8/8/8/8/8/RR2K3 b - - 0 1", "h8g8 a1a8")
@@ -54,7 +55,7 @@ def test_the_opponents_move_is_played_first(tmp_path):
     ],
 )
 def test_the_puzzles_move_or_a_forced_mate_is_right(tmp_path, puzzle, answer, correct):
-    assert read(tmp_path, puzzle).problems[0].grade(answer).correct is correct
+    assert grading.grade(read(tmp_path, puzzle).problems[0], answer).correct is correct
 
 
 def test_rows_that_cannot_be_played_are_skipped(tmp_path):

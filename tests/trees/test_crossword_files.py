@@ -10,8 +10,9 @@ from pathlib import Path
 import pytest
 
 from tot_lang import InputError, load
-from tot_lang.analysis.datasets import read_problems
+from tot_lang.analysis import grading
 from tot_lang.cli.main import main
+from tot_lang.data import read_problems
 from tot_lang.worlds.crossword import build_ipuz
 from tot_lang.worlds.crossword.puzzles import read_puzzle
 from tot_lang.worlds.crossword.word_lists import read_words
@@ -174,7 +175,7 @@ def data(*rows):
 def test_a_mini_is_graded_by_letters_words_and_games(answer, letters, words):
     (problem,) = data([CLUES, list("".join(ROWS))]).problems
     assert problem.inputs == {"puzzle": "\n".join(CLUES)}
-    grade = problem.grade(answer)
+    grade = grading.grade(problem, answer)
     assert grade.correct is (words == 1)
     assert grade.measures == {"letters": letters, "words": words, "games": words == 1}
 
@@ -183,7 +184,7 @@ def test_an_ipuz_row_reaches_the_tree_without_its_answers():
     clues = CORNER["clues"] | {"Across": [{"number": 1, "clue": "Purrs", "answer": "CAT"}]}
     (problem,) = data(CORNER | {"clues": clues, "explanation": "CAT"}).problems
     assert json.loads(problem.inputs["puzzle"]) == {k: v for k, v in CORNER.items() if k != "solution"}
-    assert problem.grade("COT\n##O").measures == {"letters": 0.75, "words": 0.5, "games": 0}
+    assert grading.grade(problem, "COT\n##O").measures == {"letters": 0.75, "words": 0.5, "games": 0}
 
 
 @pytest.mark.parametrize("indent", [None, 2])

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tot_lang.analysis import baselines
-from tot_lang.analysis.datasets import Problem, read_problems
+from tot_lang.analysis import baselines, grading
 from tot_lang.analysis.jobs import Bench, Emit, Recipe, Workers
 from tot_lang.analysis.ledger import Arm, Evaluation, Ledger, Record, Scored
 from tot_lang.api.shared import SharedModel
 from tot_lang.api.tree_of_thoughts import TreeOfThoughts, altered
+from tot_lang.data import Problem, read_problems
 from tot_lang.engines.base import EngineSettings
 from tot_lang.errors import InputError
 from tot_lang.events import rendered
@@ -123,7 +123,7 @@ class _Solve:
 
     def _scored(self, result: Result | None, lines: Sequence[Result], confidence: float | None) -> Scored:
         problem = self.problem
-        grade = problem.grade(result.answer if result else None)
+        grade = grading.grade(problem, result.answer if result else None)
         return Scored(
             setting=self.setting,
             arm=self.arm,
@@ -132,7 +132,9 @@ class _Solve:
             answer=rendered(result.answer) if result else None,
             status=result.status if result else None,
             correct=grade.correct,
-            any_correct=any(problem.grade(answer).correct for line in lines for answer in line.answers),
+            any_correct=any(
+                grading.grade(problem, answer).correct for line in lines for answer in line.answers
+            ),
             confidence=confidence,
             measures=dict(grade.measures),
             run=result.run.name if result and result.run else None,

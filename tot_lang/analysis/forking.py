@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
-from tot_lang.analysis.datasets import Problem
 from tot_lang.analysis.evaluation import problems_of
 from tot_lang.analysis.jobs import Recipe
 from tot_lang.analysis.ledger import Cell, Ranking, Scored, Study, Trial
@@ -15,6 +14,7 @@ from tot_lang.analysis.selection import Selection, ranks, select
 from tot_lang.analysis.trials import TRIAL_OVERRIDES, Series, Trials, has_answer
 from tot_lang.api.records import LIMIT_KEYS, copied_source
 from tot_lang.api.running import compiled
+from tot_lang.data import Problem
 from tot_lang.errors import InputError
 from tot_lang.events import Fork, Given
 from tot_lang.store import CONFIG, DEFAULT_RUNS, read_tree_of

@@ -3,12 +3,12 @@
 import dataclasses
 import json
 from collections.abc import Mapping, Set
-from dataclasses import dataclass, field
 from enum import Enum
 from fractions import Fraction
 
 from pydantic import BaseModel
 
+from tot_lang.data import Grade, Problem
 from tot_lang.meaning.numbers import folded, read_number
 
 _FLOAT_NOISE = Fraction(1, 10**12)
@@ -17,10 +17,10 @@ _MAX_ROUNDING = Fraction(1, 100)
 _NARROW = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 
 
-@dataclass(frozen=True)
-class Grade:
-    correct: bool | None  # None: there is nothing to compare with
-    measures: Mapping[str, float] = field(default_factory=dict)
+def grade(problem: Problem, answer: object, inputs: Mapping[str, object] | None = None) -> Grade:
+    if problem.grader:
+        return problem.grader(answer, problem.inputs if inputs is None else inputs)
+    return grade_against(problem.expected, answer)
 
 
 def grade_against(expected: object, answer: object) -> Grade:

@@ -6,10 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from tot_lang.analysis.datasets import Problem
+from tot_lang.analysis import grading
 from tot_lang.analysis.jobs import Bench, Emit
 from tot_lang.analysis.ledger import Trial
 from tot_lang.api.tree_of_thoughts import TreeOfThoughts, altered, program_of
+from tot_lang.data import Problem
 from tot_lang.events import Fork, Trajectory, rendered
 from tot_lang.search.result import Result
 from tot_lang.search.waves import together
@@ -79,14 +80,18 @@ class Trials:
 
 
 def has_answer(problem: Problem | None) -> bool:
-    return problem is not None and problem.grade(None).correct is not None
+    return problem is not None and grading.grade(problem, None).correct is not None
 
 
 def successful_leaves(tree: Tree, result: Result, problem: Problem | None) -> int | None:
     """How many lines end in a verified or right answer. Lines that join share nodes, but each counts."""
     if result.status == "unverified" and not has_answer(problem):
         return None
-    right = {_key(rendered(answer)) for answer in result.answers if problem and problem.grade(answer).correct}
+    right = {
+        _key(rendered(answer))
+        for answer in result.answers
+        if problem and grading.grade(problem, answer).correct
+    }
     successes = [
         node
         for node in tree.walk()

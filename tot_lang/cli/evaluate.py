@@ -12,7 +12,6 @@ from typing import Any
 from tqdm import tqdm
 
 from tot_lang.analysis import evaluation
-from tot_lang.analysis.datasets import read_problems
 from tot_lang.analysis.jobs import open_workers
 from tot_lang.analysis.ledger import Evaluation, Ledger, Scored
 from tot_lang.analysis.report import write_report
@@ -23,6 +22,7 @@ from tot_lang.cli import options
 from tot_lang.cli.flags.shared import pair
 from tot_lang.cli.report import print_json
 from tot_lang.cli.tables import print_scores
+from tot_lang.data import read_problems
 from tot_lang.engines.registry import lasting_name
 from tot_lang.errors import InputError, TotError, quoted
 from tot_lang.lang.inputs import bind

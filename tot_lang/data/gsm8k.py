@@ -1,13 +1,12 @@
 """GSM8K (Cobbe et al. 2021): a question, and a worked answer whose result follows ####."""
 
-from tot_lang.analysis.datasets.problems import Format, Problem, TreeInputs
-from tot_lang.analysis.datasets.rows import BadRow, Row
-from tot_lang.meaning.numbers import read_number
+from tot_lang.data.problems import Format, Problem, TreeInputs
+from tot_lang.data.rows import BadRow, Row, is_number
 
 
 def _result(worked: str) -> str | None:
     _, mark, result = worked.rpartition("####")
-    return result.strip() if mark and read_number(result) is not None else None
+    return result.strip() if mark and is_number(result) else None
 
 
 def _recognises(row: Row, tree: TreeInputs) -> bool:

@@ -1,8 +1,7 @@
 """SVAMP (Patel, Bhattamishra and Goyal 2021): a Body, a Question and a numeric Answer."""
 
-from tot_lang.analysis.datasets.problems import Format, Problem, TreeInputs
-from tot_lang.analysis.datasets.rows import BadRow, Row
-from tot_lang.meaning.numbers import read_number
+from tot_lang.data.problems import Format, Problem, TreeInputs
+from tot_lang.data.rows import BadRow, Row, is_number
 
 
 def _recognises(row: Row, tree: TreeInputs) -> bool:
@@ -11,7 +10,7 @@ def _recognises(row: Row, tree: TreeInputs) -> bool:
 
 def _read(number: int, row: Row, tree: TreeInputs) -> Problem:
     body, answer = row.text("Body"), row.require("Answer")
-    if read_number(answer) is None:
+    if not is_number(answer):
         raise BadRow(f"the Answer {answer!r:.40} is not a number")
     if not body.endswith((".", "!", "?", ",", ":", ";")):
         body += "."

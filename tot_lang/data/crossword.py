@@ -5,9 +5,8 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from tot_lang.analysis.datasets.problems import Format, Problem, TreeInputs
-from tot_lang.analysis.datasets.rows import BadRow, Row
-from tot_lang.analysis.grading import Grade
+from tot_lang.data.problems import Format, Grade, Problem, TreeInputs
+from tot_lang.data.rows import BadRow, Row
 
 _SIDE = 5
 _BLOCK = "#"
@@ -15,7 +14,7 @@ _BLOCK = "#"
 _QUESTION_KEYS = ("version", "kind", "dimensions", "block", "empty", "styles", "puzzle")
 
 
-def _grade(solution: Sequence[str], answer: object) -> Grade:
+def _grade(solution: Sequence[str], answer: object, inputs: Mapping[str, object]) -> Grade:
     """The answer is the grid's rows, as a list or as text. Anything of another size scores nothing."""
     rows = answer.split() if isinstance(answer, str) else answer if isinstance(answer, list | tuple) else ()
     given = [str(row).upper() for row in rows]

@@ -1,7 +1,7 @@
 """Anyone's own data: a column for each of the tree's inputs, and an `answer`."""
 
-from tot_lang.analysis.datasets.problems import Format, Problem, TreeInputs
-from tot_lang.analysis.datasets.rows import BadRow, Row
+from tot_lang.data.problems import Format, Problem, TreeInputs
+from tot_lang.data.rows import BadRow, Row
 
 ANSWER = "answer"
 

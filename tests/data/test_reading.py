@@ -5,7 +5,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from tot_lang.analysis.datasets import read_problems, reader
+from tot_lang.analysis import grading
+from tot_lang.data import read_problems, reader
 from tot_lang.errors import InputError
 
 SVAMP = [
@@ -48,7 +49,11 @@ def test_gsm8k_expects_what_follows_the_hashes():
     rows = [{"question": "Cut?", "answer": "Cut sh"}, {"question": "Cost?", "answer": "2*600\n#### 1,200"}]
     data = read("\n".join(map(json.dumps, rows)), ["question"])
     assert (data.format, list(skipped(data))) == ("gsm8k", [1])
-    assert [data.problems[0].grade(answer).correct for answer in (1200, 600, None)] == [True, False, False]
+    assert [grading.grade(data.problems[0], answer).correct for answer in (1200, 600, None)] == [
+        True,
+        False,
+        False,
+    ]
 
 
 @pytest.mark.parametrize(
@@ -76,7 +81,7 @@ def test_gsm8k_expects_what_follows_the_hashes():
 def test_game24_is_graded_by_the_rules(puzzle, answer, correct):
     data = read(f"Rank,Puzzles,Solved rate\n1,{puzzle},99%\n2,1 2 3,1%\n", ["numbers"])
     assert (data.format, pairs(data), list(skipped(data))) == ("game24", [(puzzle, None)], [3])
-    assert data.problems[0].grade(answer).correct is correct
+    assert grading.grade(data.problems[0], answer).correct is correct
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
@@ -99,7 +104,7 @@ def test_files_as_people_save_them(text, encoding):
 def test_blank_cells_take_the_default_or_go_ungraded():
     first, second = read("word,max len,answer\na,,1\nb,3,\n", ["word", "max_len"], ["word"]).problems
     assert (first.inputs, second.inputs) == ({"word": "a"}, {"word": "b", "max_len": "3"})
-    assert second.grade(1).correct is None
+    assert grading.grade(second, 1).correct is None
 
 
 def test_bad_csv_rows_are_reported_by_line_and_the_rest_run():
@@ -129,7 +134,7 @@ def test_bad_json_lines_are_reported_by_line_and_the_rest_run():
 
 @pytest.mark.parametrize(("other", "meant"), [("2,5", 1.2), ("2.5", 1200)])
 def test_other_numbers_settle_what_a_comma_means(other, meant):
-    assert read(f"word;answer\na;1,200\nb;{other}").problems[0].grade(meant).correct
+    assert grading.grade(read(f"word;answer\na;1,200\nb;{other}").problems[0], meant).correct
 
 
 def test_an_ambiguous_number_is_not_guessed_unless_its_column_is_unused():

@@ -14,6 +14,15 @@ def column_key(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", name.strip().casefold())
 
 
+def is_number(cell: object) -> bool:
+    """Digits and signs alone, such as 7.0 or "$1,200". What they are worth is for grading to say."""
+    return (
+        re.fullmatch(r"\W*\d[\d\W]*([eE][-+]?\d+)?", cell) is not None
+        if isinstance(cell, str)
+        else type(cell) in (int, float)
+    )
+
+
 @dataclass(frozen=True)
 class Row:
     """A BadRow stands in for a value or a cell that could not be read, and is raised only if it is used."""

@@ -7,9 +7,8 @@ from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
 
-from tot_lang.analysis.datasets.problems import Format, Problem, TreeInputs
-from tot_lang.analysis.datasets.rows import BadRow, Row
-from tot_lang.analysis.grading import Grade
+from tot_lang.data.problems import Format, Grade, Problem, TreeInputs
+from tot_lang.data.rows import BadRow, Row
 
 _TARGET = 24
 _PUZZLE = re.compile(r"\d{1,9}(\s+\d{1,9}){3}", re.ASCII)
@@ -23,7 +22,7 @@ _OPERATIONS: Mapping[type[ast.operator], Callable[[Fraction, Fraction], Fraction
 }
 
 
-def _grade(numbers: Sequence[int], answer: object) -> Grade:
+def _grade(numbers: Sequence[int], answer: object, inputs: Mapping[str, object]) -> Grade:
     match = _ANSWER.fullmatch(" ".join(answer.translate(_SIGNS).split())) if isinstance(answer, str) else None
     if match is None or sorted(map(int, re.findall(r"\d+", match["expression"]))) != sorted(numbers):
         return Grade(False)

@@ -7,16 +7,16 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from tot_lang.analysis.datasets.columns import ANSWER, COLUMNS
-from tot_lang.analysis.datasets.crossword import CROSSWORD, is_ipuz
-from tot_lang.analysis.datasets.csv_rows import possible_tables
-from tot_lang.analysis.datasets.game24 import GAME24
-from tot_lang.analysis.datasets.gsm8k import GSM8K
-from tot_lang.analysis.datasets.json_rows import array_rows, line_rows
-from tot_lang.analysis.datasets.lichess import LICHESS
-from tot_lang.analysis.datasets.problems import DataSet, Format, Problem, TreeInputs
-from tot_lang.analysis.datasets.rows import BadRow, Row, column_key
-from tot_lang.analysis.datasets.svamp import SVAMP
+from tot_lang.data.columns import ANSWER, COLUMNS
+from tot_lang.data.crossword import CROSSWORD, is_ipuz
+from tot_lang.data.csv_rows import possible_tables
+from tot_lang.data.game24 import GAME24
+from tot_lang.data.gsm8k import GSM8K
+from tot_lang.data.json_rows import array_rows, line_rows
+from tot_lang.data.lichess import LICHESS
+from tot_lang.data.problems import DataSet, Format, Problem, TreeInputs
+from tot_lang.data.rows import BadRow, Row, column_key
+from tot_lang.data.svamp import SVAMP
 from tot_lang.errors import Diagnostic, InputError, Place
 
 MAX_BYTES = 32 * 2**20

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from tot_lang.analysis.datasets.rows import BadRow, Row
+from tot_lang.data.rows import BadRow, Row
 
 _SPACE = re.compile(r"\s*")
 

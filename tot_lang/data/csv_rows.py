@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
 
-from tot_lang.analysis.datasets.rows import BadRow, Row, column_key
+from tot_lang.data.rows import BadRow, Row, column_key
 from tot_lang.errors import InputError
 
 HEADER_WITHIN = 20  # rows

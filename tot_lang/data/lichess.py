@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
-from tot_lang.analysis.datasets.problems import Format, Problem, TreeInputs
-from tot_lang.analysis.datasets.rows import BadRow, Row
-from tot_lang.analysis.grading import Grade
+from tot_lang.data.problems import Format, Grade, Problem, TreeInputs
+from tot_lang.data.rows import BadRow, Row
 from tot_lang.errors import InputError, needs_extra
 
 if TYPE_CHECKING:
@@ -48,7 +47,7 @@ def _field(answer: object, name: str) -> object:
     return answer.get(name) if isinstance(answer, Mapping) else getattr(answer, name, None)
 
 
-def _grade(fen: str, solution: tuple[str, ...], answer: object) -> Grade:
+def _grade(fen: str, solution: tuple[str, ...], answer: object, inputs: Mapping[str, object]) -> Grade:
     import chess
 
     board, text = chess.Board(fen), answer if isinstance(answer, str) else _field(answer, "move")

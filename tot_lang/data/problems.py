@@ -3,9 +3,18 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from tot_lang.analysis.datasets.rows import Row
-from tot_lang.analysis.grading import Grade, grade_against
+from tot_lang.data.rows import Row
 from tot_lang.errors import Diagnostic
+
+
+@dataclass(frozen=True)
+class Grade:
+    correct: bool | None  # None: there is nothing to compare with
+    measures: Mapping[str, float] = field(default_factory=dict)
+
+
+# A published file's own rule. It takes an answer, and the inputs that the tree ran with.
+Grader = Callable[[object, Mapping[str, object]], Grade]
 
 
 @dataclass(frozen=True)
@@ -13,10 +22,8 @@ class Problem:
     number: int  # position among the data rows, from 1, counting skipped ones
     inputs: Mapping[str, object]
     expected: object | None
-    grader: Callable[[object], Grade] | None = field(default=None, compare=False, repr=False)
-
-    def grade(self, answer: object) -> Grade:
-        return self.grader(answer) if self.grader else grade_against(self.expected, answer)
+    grader: Grader | None = field(default=None, compare=False, repr=False)
+    row: Mapping[str, object] = field(default_factory=dict, compare=False, repr=False)  # by `column_key`
 
 
 @dataclass(frozen=True)
