@@ -14,6 +14,8 @@ from tot_lang.events import Event, Started
 
 _HERE = Path(__file__).parent
 _STYLES = ("base", "frame", "drawing", "panel")
+# A page gets passed around, and these fields of a run's start tell of its author's disk, not of the search.
+_WITHHELD: dict[str, Any] = {"folder": None, "settings": {}, "overrides": {}}
 _IMPORT = re.compile(r'^import \{[^}]*\} from "([^"]+)";\n', re.MULTILINE)
 
 
@@ -29,6 +31,25 @@ def saved_page(
     return _page(("top", "explorer"), _STYLES, "saved.js", "'none'", data)
 
 
+def linked_page(log: Sequence[str], categories: Mapping[str, Any]) -> str:
+    """One of many saved pages in a folder, which share its `linked_files`. `log` is the run's lines."""
+    start = json.dumps(json.loads(log[0]) | _WITHHELD)
+    data = (
+        _data("events", [start, *log[1:]]) + _data("beside", []) + _data("overlay", [json.dumps(categories)])
+    )
+    # Browsers load no module from a file, and do not agree on whether a file is its neighbour's 'self'.
+    return _document(
+        "script-src 'self' file:; style-src 'self' file:; connect-src 'none'",
+        '<link rel="stylesheet" href="explorer.css">',
+        f'{_markup(("top", "explorer"))}{data}<script src="explorer.js"></script>',
+    )
+
+
+def linked_files() -> dict[str, str]:
+    script = _joined(_HERE / "scripts" / "saved.js", set())
+    return {"explorer.css": _style(_STYLES), "explorer.js": f'"use strict";\n{{\n{script}}}\n'}
+
+
 @functools.cache
 def live_page() -> str:
     """The page that `tot serve` serves. It may talk only to its own server."""
@@ -37,8 +58,7 @@ def live_page() -> str:
 
 def _line(event: Event) -> str:
     if isinstance(event, Started):
-        # A page gets passed around, and these tell of its author's disk, not of the search.
-        event = replace(event, folder=None, settings={}, overrides={})
+        event = replace(event, **_WITHHELD)
     return event.to_json()
 
 
@@ -49,13 +69,25 @@ def _data(name: str, lines: Iterable[str]) -> str:
 
 
 def _page(parts: Sequence[str], styles: Sequence[str], entry: str, connects: str, data: str = "") -> str:
-    markup = "".join(_read(_HERE / "markup" / f"{name}.html") for name in parts)
-    style = "".join(_read(_HERE / "styles" / f"{name}.css") for name in styles)
-    script = _joined(_HERE / "scripts" / entry, set())
-    policy = (
-        f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; "
-        f"connect-src {connects}; img-src data:; base-uri 'none'; form-action 'none'"
+    style, script = _style(styles), _joined(_HERE / "scripts" / entry, set())
+    return _document(
+        f"script-src {_hash(script)}; style-src {_hash(style)}; connect-src {connects}",
+        f"<style>{style}</style>",
+        f'{_markup(tuple(parts))}{data}<script type="module">{script}</script>',
     )
+
+
+@functools.cache
+def _markup(parts: tuple[str, ...]) -> str:
+    return "".join(_read(_HERE / "markup" / f"{name}.html") for name in parts)
+
+
+def _style(names: Sequence[str]) -> str:
+    return "".join(_read(_HERE / "styles" / f"{name}.css") for name in names)
+
+
+def _document(allowed: str, style: str, body: str) -> str:
+    policy = f"default-src 'none'; {allowed}; img-src data:; base-uri 'none'; form-action 'none'"
     return f"""<!doctype html>
 <html lang="en">
 <head>
@@ -64,10 +96,10 @@ def _page(parts: Sequence[str], styles: Sequence[str], entry: str, connects: str
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <link rel="icon" href="data:,">
 <title>tot</title>
-<style>{style}</style>
+{style}
 </head>
 <body>
-{markup}{data}<script type="module">{script}</script>
+{body}
 </body>
 </html>
 """

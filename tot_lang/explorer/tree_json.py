@@ -13,7 +13,7 @@ FORMAT = 1
 Id = str | int
 Share = Annotated[float, Field(ge=0, le=1.000001)]  # A sum of probabilities may be rounded up.
 Count = Annotated[int, Field(ge=0)]
-Category = Literal["critical", "redundant_viable", "mixed", "misleading", "dead_end"]
+Category = Literal["critical", "redundant_viable", "mixed", "misleading", "dead_end", "unknown"]
 
 
 class _Form(BaseModel):

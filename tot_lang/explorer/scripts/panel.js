@@ -128,7 +128,8 @@ function criterion({ label, by, passed, verdict, value, weight, reason }) {
   );
 }
 
-function resampling({ category, success_rate: rate, temperature }) {
+function resampling({ category, success_rate: rate, interval, trials, undecided, temperature, model }) {
+  const range = interval ? ` (${interval.map(percent).join(" to ")})` : "";
   return [
     make(
       "p",
@@ -138,8 +139,10 @@ function resampling({ category, success_rate: rate, temperature }) {
       CATEGORIES[category],
     ),
     entries([
-      ["success rate", rate == null ? null : percent(rate)],
+      ["success rate", rate == null ? null : percent(rate) + range],
+      ["trials", undecided ? `${trials}, of which ${undecided} ended undecided` : trials],
       ["temperature", temperature],
+      ["model", model],
     ]),
   ];
 }

@@ -14,6 +14,7 @@ function openSaved() {
   for (const event of linesOf("events")) explorer.add(event);
   explorer.colour(linesOf("overlay")[0]);
   explorer.foldIfLarge();
+  explorer.select(explorer.tree.nodes.get(new URLSearchParams(location.hash.slice(1)).get("node")));
 
   const beside = linesOf("beside");
   if (beside.length) {

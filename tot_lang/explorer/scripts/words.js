@@ -60,9 +60,10 @@ export const fateOf = (node) =>
 export const CATEGORIES = {
   critical: "It usually succeeds, by few lines.",
   redundant_viable: "It usually succeeds, by several lines.",
-  mixed: "It succeeds some of the time.",
+  mixed: "It can succeed, but not reliably.",
   misleading: "It was ranked high, but seldom succeeds.",
-  dead_end: "It almost never succeeds.",
+  dead_end: "Its trials almost never succeeded.",
+  unknown: "Most of its trials ended undecided: a budget ran out, or nothing checked their answers.",
 };
 
 const SUMMING_UP = ["summary", "left", "line", "count", "probability"];
@@ -71,7 +72,7 @@ const SUMMING_UP = ["summary", "left", "line", "count", "probability"];
 export function captionOf(node, category) {
   if (category) {
     const rate = category.success_rate == null ? "" : ` · ${percent(category.success_rate)}`;
-    return spaced(category.category) + rate;
+    return spaced(category.category) + rate + (rate && category.trials ? ` of ${category.trials}` : "");
   }
   if (node.stage === "pruned") return node.reason ?? "";
   if (node.sameAs) return `same as ${node.sameAs}`;
