@@ -2,7 +2,7 @@ import pytest
 
 from tot_lang.analysis.findings import categorise
 from tot_lang.analysis.ledger import Thresholds
-from tot_lang.analysis.statistics import auroc, mean_interval, paired_difference, sign_test, wilson
+from tot_lang.analysis.statistics import auroc, ece, mean_interval, paired_difference, sign_test, wilson
 
 
 def test_wilson_bounds_solve_the_score_equation():
@@ -15,8 +15,8 @@ def test_wilson_bounds_solve_the_score_equation():
 
 
 def test_paired_measures():
-    assert (sign_test(5, 0), sign_test(3, 3), sign_test(0, 0)) == (2 / 32, 1, 1)
-    assert sign_test(1, 9) == sign_test(9, 1) == 22 / 1024
+    assert (sign_test(5, 0), sign_test(3, 3), sign_test(0, 0)) == pytest.approx((2 / 32, 1, 1))
+    assert [sign_test(1, 9), sign_test(9, 1)] == pytest.approx([22 / 1024] * 2)
     low, high = paired_difference(0, 0, 10)
     assert low == -high < 0
     assert paired_difference(30, 5, 100) == pytest.approx((0.14, 0.35), abs=0.005)
@@ -30,6 +30,12 @@ def test_a_mean_has_an_interval_only_from_two_values():
 def test_auroc_counts_pairs():
     assert auroc([0.9, 0.5], [0.5, 0.1]) == 3.5 / 4
     assert (auroc([0.1], [0.9]), auroc([0.5], [])) == (0, None)
+
+
+def test_calibration_error_weighs_each_bin_by_its_answers():
+    assert ece([(0.75, True)] * 3 + [(0.75, False)]) == 0
+    assert ece([(1.0, False), (0.9, True), (0.2, True), (0.0, False)]) == pytest.approx((0.9 + 0.8) / 4)
+    assert ece([]) is None
 
 
 @pytest.mark.parametrize(

@@ -1,21 +1,26 @@
-"""Intervals and scores. Every interval is two-sided, at 95%."""
+"""Intervals and scores. Every interval is two-sided, at 95%. SciPy is slow to import, so it loads on use."""
 
+import functools
 import math
-from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Sequence
 from statistics import NormalDist
 
 Interval = tuple[float, float]
-_Z = NormalDist().inv_cdf(0.975)
+LEVEL = 0.05
 RESAMPLES = 2_000
+BINS = 10
+_Z = NormalDist().inv_cdf(1 - LEVEL / 2)
 
 
+@functools.cache
 def wilson(successes: int, n: int) -> Interval | None:
+    from scipy.stats import binomtest
+
     if not n:
         return None
-    centre = (successes + _Z**2 / 2) / (n + _Z**2)
-    margin = _Z * math.sqrt(successes * (n - successes) / n + _Z**2 / 4) / (n + _Z**2)
-    return 0.0 if successes == 0 else centre - margin, 1.0 if successes == n else centre + margin
+    low, high = binomtest(successes, n).proportion_ci(1 - LEVEL, method="wilson")
+    return float(low), float(high)
 
 
 def paired_difference(wins: int, losses: int, n: int) -> Interval:
@@ -28,30 +33,36 @@ def paired_difference(wins: int, losses: int, n: int) -> Interval:
 def mean_interval(values: Sequence[float]) -> Interval | None:
     """A percentile bootstrap with a fixed seed, so that a report is the same each time."""
     import numpy
+    from scipy.stats import bootstrap
 
     if len(values) < 2:
         return None
-    means = (
-        numpy.random.default_rng(0).choice(numpy.array(values, float), (RESAMPLES, len(values))).mean(axis=1)
-    )
-    low, high = numpy.quantile(means, [0.025, 0.975])
-    return float(low), float(high)
+    found = bootstrap([values], numpy.mean, n_resamples=RESAMPLES, batch=200, method="percentile", rng=0)
+    return float(found.confidence_interval.low), float(found.confidence_interval.high)
 
 
 def sign_test(wins: int, losses: int) -> float:
     """The chance of a split at least this uneven, if neither side were better."""
-    n = wins + losses
-    return min(1.0, 2 * sum(math.comb(n, k) for k in range(min(wins, losses) + 1)) / (1 << n))
+    from scipy.stats import binomtest
+
+    return float(binomtest(wins, wins + losses).pvalue) if wins + losses else 1.0
 
 
 def auroc(right: Sequence[float], wrong: Sequence[float]) -> float | None:
     """The chance that a right answer has the higher score of a random pair; ties count half."""
+    from scipy.stats import mannwhitneyu
+
     if not right or not wrong:
         return None
-    ordered = sorted(wrong)
-    return sum(bisect_left(ordered, one) + bisect_right(ordered, one) for one in right) / (
-        2 * len(right) * len(wrong)
-    )
+    return float(mannwhitneyu(right, wrong, method="asymptotic").statistic) / (len(right) * len(wrong))
+
+
+def ece(answers: Sequence[tuple[float, bool]]) -> float | None:
+    """Of pairs (confidence, right): how far confidence is from accuracy on average, in ten equal bins."""
+    gaps: dict[int, float] = defaultdict(float)
+    for confidence, right in answers:
+        gaps[min(int(confidence * BINS), BINS - 1)] += confidence - right
+    return sum(map(abs, gaps.values())) / len(answers) if answers else None
 
 
 def with_interval(value: float | None, interval: Sequence[float] | None, form: str = ".0%") -> str:
