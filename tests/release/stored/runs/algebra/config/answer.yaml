@@ -1,0 +1,1 @@
+# The world gives the answer, the whole solution set, and proves it.

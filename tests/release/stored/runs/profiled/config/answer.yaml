@@ -1,0 +1,1 @@
+# The world gives the answer, an expression, and proves it in exact fractions.
