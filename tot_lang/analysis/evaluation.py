@@ -20,10 +20,6 @@ from tot_lang.search.result import Result
 from tot_lang.store import CONFIG, Unwritable
 
 
-def arms_of(evaluation: Evaluation) -> tuple[Arm, ...]:
-    return ("tree", "chain", "vote", "random") if evaluation.baselines else ("tree",)
-
-
 def data_hash(path: Path) -> str:
     try:
         with path.open("rb") as file:
@@ -61,13 +57,13 @@ def evaluate(ledger: Ledger, workers: Workers, on_scored: Callable[[Scored], Non
         nonlocal last
         assert isinstance(record, Scored)
         began, last = last, time.monotonic()
-        scored = record.model_copy(update={"seconds": round(last - began, 3)})
+        scored = record.model_copy(update={"elapsed": round(last - began, 3)})
         ledger.add(scored)
         done[scored.setting, scored.arm, scored.number] = scored
         on_scored(scored)
 
     for setting, overrides in enumerate(evaluation.settings):
-        for arm in arms_of(evaluation):
+        for arm in evaluation.arms:
             jobs = [
                 _Solve(
                     setting,
@@ -131,6 +127,7 @@ class _Solve:
             expected=rendered(problem.expected),
             answer=rendered(result.answer) if result else None,
             status=result.status if result else None,
+            grade=grade.correct,
             correct=grade.correct,
             any_correct=any(
                 grading.grade(problem, answer).correct for line in lines for answer in line.answers

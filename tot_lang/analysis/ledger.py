@@ -3,7 +3,7 @@
 import functools
 import json
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
@@ -11,8 +11,9 @@ from tot_lang.errors import InputError
 from tot_lang.events import Status
 from tot_lang.store import STUDY, RunLog, read_lines
 
-FORMAT = 1
-Arm = Literal["tree", "chain", "vote", "random"]
+FORMAT = 2
+Arm = Literal["tree", "plain", "chain", "vote", "random"]
+ARMS: tuple[Arm, ...] = get_args(Arm)
 
 
 class _Record(BaseModel):
@@ -25,23 +26,30 @@ class Header(_Record):
 
 
 class Evaluation(_Record):
-    """What `tot eval` was asked, so that it can be resumed."""
+    """What an eval was asked, so that it can be resumed."""
 
     type: Literal["evaluation"] = "evaluation"
     tree: str
     folder: str | None
     code_hash: str
-    data: str
+    data: str  # The file's path; empty for rows that a program handed over.
     data_hash: str
-    columns: list[str]
+    columns: list[str]  # The inputs that the rows give.
     required: list[str]
     numbers: list[int]
     common: dict[str, Any]
     options: dict[str, Any]
     settings: list[dict[str, Any]]
-    baselines: bool
+    arms: list[Arm]
     concurrency: int
     last_memory: int | None = None
+    skipped: dict[int, str] = {}  # The rows that are not run, each with its reason.
+    live: bool = False  # It used rows or objects that only its own program has.
+
+    @property
+    def total(self) -> int:
+        """How many results the finished eval has."""
+        return len(self.numbers) * len(self.settings) * len(self.arms)
 
 
 class Scored(_Record):
@@ -51,19 +59,44 @@ class Scored(_Record):
     setting: int
     arm: Arm
     number: int
+    inputs: dict[str, Any] = {}  # The row's own.
     expected: Any = None
     answer: Any = None
     status: Status | None = None
-    correct: bool | None = None
+    grade: float | None = None  # From 0 to 1. None: it is ungraded.
+    correct: bool | None = None  # Whether the grade is 1.
     any_correct: bool = False
     confidence: float | None = None
     measures: dict[str, float] = {}
     refusal: str | None = None
+    grade_failure: str | None = None  # Why the grading function gave no grade.
+    stopped_by: str | None = None
+    evidence: str | None = None
     run: str | None = None  # Its folder's name.
+    models: list[str] = []  # Those that replied.
     lines: int = 1  # The chains that voted.
     tokens_requested: int = 0
     tokens_evaluated: int = 0
-    seconds: float = 0.0  # The wall time since the result before it, since problems overlap.
+    tokens_own: int | None = None  # What it would evaluate alone. Format 1 did not count them.
+    seconds: float = 0.0  # The run's own.
+    elapsed: float = 0.0  # The wall time since the result before it, since problems overlap.
+
+    @property
+    def cause(self) -> str:
+        """Why it is not right, in words; empty if it is."""
+        if self.correct:
+            return ""
+        if self.refusal is not None:
+            return f"refused: {self.refusal}"
+        if self.grade is None:
+            return f"ungraded: {self.grade_failure or 'the row has no answer to compare with'}"
+        if self.status == "no_answer":
+            return f"no answer: {self.evidence}" if self.evidence else "no answer"
+        if self.status == "verified":
+            return "wrong, though the tree verified it"
+        if self.any_correct:
+            return "a right answer was found, but another was chosen"
+        return f"partly right: {self.grade:.2f}" if self.grade else "wrong answer"
 
 
 class Thresholds(_Record):
@@ -91,6 +124,7 @@ class Cell(_Record):
     key: str
     baseline: str | None = None  # In an ablation, the trials with the node left as it was.
     replacement: str | None = None
+    led_to_success: bool = False  # The run itself found a verified or right answer below it.
 
 
 class Asked(_Record):
@@ -152,6 +186,16 @@ class Study:
     def evaluation(self) -> Evaluation | None:
         return next(iter(self.all(Evaluation)), None)
 
+    def results(self) -> list[Scored]:
+        """Each result once, however often its line is repeated, by setting and problem."""
+        first = {(one.setting, one.number, ARMS.index(one.arm)): one for one in reversed(self.all(Scored))}
+        return [first[key] for key in sorted(first)]
+
+    @property
+    def undone(self) -> int:
+        """How many of the eval's results are still missing."""
+        return self.evaluation.total - len(self.results()) if self.evaluation else 0
+
     def latest(self, kind: str, model: str | None = None) -> Asked | None:
         asked = [one for one in self.all(Asked) if one.kind == kind and model in (None, one.model)]
         return asked[-1] if asked else None
@@ -185,6 +229,15 @@ def _parse(line: bytes, place: str) -> Record:
             raise InputError(
                 f"{place}: this study has format {entries['format']}; upgrade tot_lang to read it"
             )
-        return _adapter().validate_python(entries)
+        return _adapter().validate_python(_upgraded(entries))
     except (ValidationError, ValueError, KeyError, TypeError, RecursionError):
         raise InputError(f"{place}: the study is damaged: this line is not one of its records") from None
+
+
+def _upgraded(entries: dict[str, Any]) -> dict[str, Any]:
+    """A line of format 1, with what format 2 says in its place."""
+    if entries["type"] == "evaluation" and "arms" not in entries:
+        return entries | {"arms": ["tree", "chain", "vote", "random"] if entries["baselines"] else ["tree"]}
+    if entries["type"] == "scored" and "grade" not in entries:
+        return entries | {"grade": entries.get("correct"), "elapsed": entries.get("seconds", 0.0)}
+    return entries

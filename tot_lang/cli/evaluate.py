@@ -99,7 +99,7 @@ def _evaluation(flags: Namespace, tree: TreeOfThoughts, settings: list[dict[str,
         common=common,
         options=stored,
         settings=settings,
-        baselines=flags.baselines,
+        arms=["tree", "chain", "vote", "random"] if flags.baselines else ["tree"],
         concurrency=options.concurrency(flags, is_timed=any(one.limits.seconds for one in variants)),
         last_memory=max((entry.id for entry in Memory(memory.file).entries()), default=0) if memory else None,
     )
@@ -111,7 +111,7 @@ def _complete(flags: Namespace, ledger: Ledger, changes: dict[str, Any]) -> int:
         raise InputError(f"{ledger.folder} was stopped before it had begun. Run the eval anew.")
     # Consent is given anew each time: a stored file must not grant it.
     recipe = evaluation.recipe_of(asked, ledger.folder, changes | {"allow_exec": flags.allow_exec})
-    total = len(asked.numbers) * len(asked.settings) * len(evaluation.arms_of(asked))
+    total = asked.total
     with (
         open_workers(recipe, ledger.folder / DEFAULT_RUNS, asked.concurrency, flags.ray) as workers,
         tqdm(

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from tot_lang.lang.spec.base import CodeName, Section, Switch, Tokens, mistake
+from tot_lang.lang.spec.base import CodeName, Option, Positive, Section, Switch, Tokens, mistake
 from tot_lang.lang.spec.shared import CriterionSpec, ReviseSpec, ShapeSpec, WrapSpec
 
 
@@ -59,6 +59,17 @@ class TournamentSpec(Section):
     ask: str = "Which answer is better?"
 
 
+class EvalSpec(Section):
+    """How `tot eval` reads labelled rows and grades results. A search never sees it."""
+
+    columns: dict[str, Option] = {}
+    """For an input, or `answer`: the data file's name for that column."""
+    grade: CodeName = None
+    """A function from the result, `answer` and any columns or inputs that it names to a bool, or 0 to 1."""
+    timeout: Annotated[Positive, Field(le=86_400)] = 30.0
+    """Seconds that `grade` may take."""
+
+
 class AnswerSpec(Section):
     """How an attempt becomes a result."""
 
@@ -78,3 +89,4 @@ class AnswerSpec(Section):
     tournament: Annotated[TournamentSpec | None, Switch] = None
     explain: ExplainSpec = Field(default_factory=ExplainSpec)
     """Asked once about the returned answer, and only with --explain."""
+    eval: EvalSpec = Field(default_factory=EvalSpec)
