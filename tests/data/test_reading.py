@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tot_lang.analysis import grading
-from tot_lang.data import read_problems, reader
+from tot_lang.data import read_problems, rows
 from tot_lang.errors import InputError
 
 SVAMP = [
@@ -37,7 +37,7 @@ def test_svamp_joins_body_and_question_even_for_an_input_named_question():
         ("Cy has 2 cats. How many?", 2),
     ]
     assert [problem.number for problem in data.problems] == [1, 3]
-    assert skipped(data) == {7: "problem 2 is skipped: the Answer 'some' is not a number"}
+    assert skipped(data) == {0: "problem 2 is skipped: the Answer 'some' is not a number"}
 
 
 def test_a_published_file_cannot_fill_two_inputs():
@@ -46,8 +46,8 @@ def test_a_published_file_cannot_fill_two_inputs():
 
 
 def test_gsm8k_expects_what_follows_the_hashes():
-    rows = [{"question": "Cut?", "answer": "Cut sh"}, {"question": "Cost?", "answer": "2*600\n#### 1,200"}]
-    data = read("\n".join(map(json.dumps, rows)), ["question"])
+    lines = [{"question": "Cut?", "answer": "Cut sh"}, {"question": "Cost?", "answer": "2*600\n#### 1,200"}]
+    data = read("\n".join(map(json.dumps, lines)), ["question"])
     assert (data.format, list(skipped(data))) == ("gsm8k", [1])
     assert [grading.grade(data.problems[0], answer).correct for answer in (1200, 600, None)] == [
         True,
@@ -84,7 +84,7 @@ def test_game24_is_graded_by_the_rules(puzzle, answer, correct):
     assert grading.grade(data.problems[0], answer).correct is correct
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
 @pytest.mark.parametrize(
     "text",
     [
@@ -94,6 +94,9 @@ def test_game24_is_graded_by_the_rules(puzzle, answer, correct):
         "word\tanswer\rcafé\t1.5\rtea\t2\r",
         '{"Word": "café", "answer": "1.5"}\r\n\r\n{"word": "tea", "answer": "2"}\r\n',
         '\n[{"word": "café", "answer": "1.5"},\n {"word": "tea", "answer": "2"}]',
+        '[{"word": "café", "answer": "1.5"},\n {"word": "tea", "answer": "2"},\n]\n',
+        '{"note": "x", "examples": [{"word": "café", "answer": "1.5"}, {"word": "tea", "answer": "2"}]}',
+        '{"a": 1,\n"b": {"c": [{"word": "café", "answer": "1.5"},\n{"word": "tea", "answer": "2"}\n]}}',
     ],
 )
 def test_files_as_people_save_them(text, encoding):
@@ -152,9 +155,8 @@ def test_an_ambiguous_number_is_not_guessed_unless_its_column_is_unused():
         ('{"word": "a", "label": 1}', "no column 'answer'"),
         ("word,answer,Answer\na,1,2", "two columns"),
         ('[{"word": "a", "answer": 1},\n{"word"', "data:2:8: this is not valid JSON"),
-        ('[{"word": "a", "answer": 1}] []', "after the array"),
-        ('{\n "rows": []\n}', "array"),
-        ("word,answer\ncafé,1".encode("cp1252"), "data:2: .*UTF-8"),
+        ('[{"word": "a", "answer": 1}] []', "data:1:30: this is not valid JSON"),
+        ('{\n "rows": [{"term": "a", "answer": 1}]\n}', r"no column 'word' \(found: 'term', 'answer'"),
         ('// exported\n[\n {"word": "a", "answer": 1}]', "text above"),
         (b"PK\x03\x04", "spreadsheet"),
     ],
@@ -177,9 +179,9 @@ def test_a_wrong_path(name, message):
 
 def test_limits():
     with pytest.raises(InputError, match="32 MiB"):
-        read(b"a" * (reader.MAX_BYTES + 1))
+        read(b"a" * (rows.MAX_BYTES + 1))
     with pytest.raises(InputError, match="500,000 lines"):
-        read("a\n" * (reader.MAX_LINES + 1))
+        read("a\n" * (rows.MAX_ROWS + 1))
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])

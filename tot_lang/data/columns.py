@@ -1,22 +1,21 @@
-"""Anyone's own data: a column for each of the tree's inputs, and an `answer`."""
+"""Anyone's own data: a column for each of the tree's inputs, and those that grading reads."""
 
-from tot_lang.data.problems import Format, Problem, TreeInputs
+from tot_lang.data.problems import ANSWER, Format, Problem, Wanted
 from tot_lang.data.rows import BadRow, Row
 
-ANSWER = "answer"
 
-
-def _recognises(row: Row, tree: TreeInputs) -> bool:
+def _recognises(row: Row, wanted: Wanted) -> bool:
     # Without any input's column, every problem would silently run on the defaults.
-    return row.has(ANSWER, *tree.required) and (not tree.names or any(map(row.has, tree.names)))
+    return row.has(*wanted.labels, *wanted.required) and (not wanted.names or any(map(row.has, wanted.names)))
 
 
-def _read(number: int, row: Row, tree: TreeInputs) -> Problem:
-    cells = {name: row.require(name) if name in tree.required else row.get(name) for name in tree.names}
-    expected = row.get(ANSWER)
-    if not row.has(ANSWER):
-        raise BadRow(f"the row has no {ANSWER!r}")
-    return Problem(number, {name: cell for name, cell in cells.items() if cell is not None}, expected)
+def _read(number: int, row: Row, wanted: Wanted) -> Problem:
+    cells = {name: row.require(name) if name in wanted.required else row.get(name) for name in wanted.names}
+    for label in wanted.labels:
+        row.get(label)  # Raises for a cell that could not be read.
+        if not row.has(label):
+            raise BadRow(f"the row has no {wanted.column(label)!r}")
+    return Problem(number, {name: cell for name, cell in cells.items() if cell is not None}, row.get(ANSWER))
 
 
 COLUMNS = Format("columns", _recognises, _read, first_input_only=False)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from tot_lang.data.problems import Format, Grade, Problem, TreeInputs
+from tot_lang.data.problems import Format, Grade, Problem, Wanted
 from tot_lang.data.rows import BadRow, Row
 
 _SIDE = 5
@@ -38,15 +38,15 @@ def _grade(solution: Sequence[str], answer: object, inputs: Mapping[str, object]
     return Grade(solved, measures)
 
 
-def is_ipuz(row: Row) -> bool:
+def _is_ipuz(row: Row) -> bool:
     return row.has("dimensions", "puzzle", "clues")
 
 
-def _recognises(row: Row, tree: TreeInputs) -> bool:
+def _recognises(row: Row, wanted: Wanted) -> bool:
     match row.value:
         case [[str(), *_], [str(), *_]]:
             return True
-    return is_ipuz(row)
+    return _is_ipuz(row)
 
 
 def _mini(clues: Sequence[object], letters: Sequence[object]) -> tuple[str, list[str]]:
@@ -93,13 +93,13 @@ def _solution(rows: object, block: object) -> list[str]:
     return solution
 
 
-def _read(number: int, row: Row, tree: TreeInputs) -> Problem:
+def _read(number: int, row: Row, wanted: Wanted) -> Problem:
     match row.value:
         case [list(clues), list(letters)]:
             puzzle, solution = _mini(clues, letters)
         case _:
             puzzle, solution = _ipuz(row)
-    return Problem(number, {tree.names[0]: puzzle}, "\n".join(solution), partial(_grade, solution))
+    return Problem(number, {wanted.names[0]: puzzle}, "\n".join(solution), partial(_grade, solution))
 
 
 CROSSWORD = Format("crossword", _recognises, _read)

@@ -2,10 +2,9 @@
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Literal
 
 from tot_lang.data.rows import BadRow, Row, column_key
 from tot_lang.errors import InputError
@@ -30,16 +29,33 @@ class Table:
     header: Sequence[str]
     position: int  # of the header among the rows that are not empty
 
-    def rows(self, limit: int | None = None) -> Iterator[Row]:
-        start = self.position + 1
-        records = list(
-            islice(_records(self.file, self.lines, self.delimiter), start, limit and start + limit)
-        )
-        mark = self._decimal_mark([cell for _, cells in records if isinstance(cells, list) for cell in cells])
-        for line, cells in records:
-            yield Row(line, cells if isinstance(cells, BadRow) else self._named(cells, mark))
+    def sample(self, count: int) -> list[Row]:
+        """The header counts as a row, so that a table of bad rows is still known for what it is."""
+        return [Row(0, dict.fromkeys(self.header, "")), *self._as_written(count)]
 
-    def _named(self, cells: Sequence[str], mark: str | None) -> dict[str, object] | BadRow:
+    def rows(self, numeric: Collection[str]) -> list[Row]:
+        """With the decimal commas of the `numeric` columns read. All other cells stay as they are written."""
+        rows = list(self._as_written())
+        tables = [row.value for row in rows if isinstance(row.value, dict)]
+        cells = {key: [one[key] for one in tables if isinstance(one.get(key), str)] for key in numeric}
+        shown = {key: _marks_shown(column) for key, column in cells.items()}
+        marks = {key: self._decimal_mark(own or set().union(*shown.values())) for key, own in shown.items()}
+
+        def read(cells: Mapping[str, object]) -> dict[str, object]:
+            return {
+                key: self._number(cell, marks[key]) if key in marks and isinstance(cell, str) else cell
+                for key, cell in cells.items()
+            }
+
+        return [Row(row.line, read(row.value)) if isinstance(row.value, dict) else row for row in rows]
+
+    def _as_written(self, limit: int | None = None) -> Iterator[Row]:
+        start = self.position + 1
+        records = _records(self.file, self.lines, self.delimiter)
+        for line, cells in islice(records, start, limit and start + limit):
+            yield Row(line, cells if isinstance(cells, BadRow) else self._named(cells))
+
+    def _named(self, cells: Sequence[str]) -> dict[str, object] | BadRow:
         if any(cells[len(self.header) :]):
             return BadRow(
                 f"the row has {len(cells)} cells and the header {len(self.header)}; "
@@ -49,31 +65,35 @@ class Table:
             return BadRow("the row repeats the header")
         named: dict[str, object] = {}
         for name, text in zip(self.header, cells, strict=False):
-            cell = self._cell(text, mark)
+            cell = (
+                BadRow(f"{text} stands where a value should be") if _FAILED_FORMULA.fullmatch(text) else text
+            )
             key = column_key(name)
             named[key] = BadRow(f"there are two columns named {name!r}") if key in named else cell
         return named
 
-    def _decimal_mark(self, cells: Sequence[str]) -> Literal[".", ","] | None:
-        """Which mark the file's other numbers show 1,200 and 1.200 to be using, if they do."""
-        telling = [cell for cell in cells if not _AMBIGUOUS.fullmatch(cell)]
-        commas, points = (
-            any(map(_COMMA_DECIMAL.fullmatch, telling)),
-            any(map(_POINT_DECIMAL.fullmatch, telling)),
-        )
-        if self.delimiter != ";":  # Here 3,4 may as well be a pair, so it is left as written.
-            return None if commas and not points else "."
-        return None if commas == points else "," if commas else "."
+    def _decimal_mark(self, shown: set[str]) -> str | None:
+        """Which mark 1,200 and 1.200 are using, if that can be told."""
+        if self.delimiter != ";":
+            return None if shown == {","} else "."
+        return min(shown) if len(shown) == 1 else None
 
-    def _cell(self, cell: str, mark: str | None) -> str | BadRow:
-        if _FAILED_FORMULA.fullmatch(cell):
-            return BadRow(f"{cell} stands where a value should be")
-        if mark is None and _AMBIGUOUS.fullmatch(cell):
+    def _number(self, cell: str, mark: str | None) -> str | BadRow:
+        is_ambiguous = _AMBIGUOUS.fullmatch(cell)
+        if is_ambiguous and mark is None:
             whole, decimal = re.sub("[.,]", "", cell), cell.replace(",", ".")
             return BadRow(f"{cell} could be a whole number or a decimal; write {whole} or {decimal}0")
-        if mark == "," and _COMMA_DECIMAL.fullmatch(cell):
+        # Without semicolons 3,4 may as well be a pair, so it is left as written.
+        if self.delimiter == ";" and _COMMA_DECIMAL.fullmatch(cell) and (mark == "," or not is_ambiguous):
             return cell.replace(".", "").replace(",", ".")
         return cell
+
+
+def _marks_shown(cells: Sequence[str]) -> set[str]:
+    """The decimal marks of the numbers that can be read in only one way."""
+    telling = [cell for cell in cells if not _AMBIGUOUS.fullmatch(cell)]
+    spellings = {",": _COMMA_DECIMAL, ".": _POINT_DECIMAL}
+    return {mark for mark, spelling in spellings.items() if any(map(spelling.fullmatch, telling))}
 
 
 def possible_tables(file: str, text: str) -> list[Table]:

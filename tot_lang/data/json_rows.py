@@ -1,12 +1,14 @@
-"""Rows from JSON Lines or a JSON array, each with the line where it starts."""
+"""Rows from JSON Lines, from a JSON array, or from an array under a key."""
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from itertools import islice
 
-from tot_lang.data.rows import BadRow, Row
+from tot_lang.data.rows import BadRow, Row, Rows, listed
+from tot_lang.errors import InputError
 
-_SPACE = re.compile(r"\s*")
+_DEEPEST_KEY = 3
 
 
 def _object(pairs: list[tuple[str, object]]) -> dict[str, object] | BadRow:
@@ -26,39 +28,65 @@ _DECODER = json.JSONDecoder(
 )
 
 
-def line_rows(text: str) -> Iterator[Row]:
+def json_readings(file: str, text: str) -> list[Rows] | None:
+    """The places where the rows of a text may be, or None if it is not JSON."""
+    if re.match(r"\s*\[\s*[\[{\]]", text):
+        # Cutting a file's last rows by hand leaves a comma.
+        return readings_of(file, _document(file, re.sub(r",(\s*\])\Z", r"\1", text.rstrip())))
+    if re.match(r"\s*([^\s{].*\n\s*){1,3}\[\s*\{", text[:1000]):
+        raise InputError(f"{file} has text above its JSON array. Remove it.")
+    first = list(islice(_lines(text), 3))
+    if re.match(r"\s*\{", text) and (len(first) == 1 or _runs_on(text, first[0])):
+        return readings_of(file, _document(file, text))
+    if re.match(r"\s*\{", text) or any(isinstance(row.value, Mapping) for row in first):
+        return [Rows(list(_lines(text)))]
+    return None
+
+
+def readings_of(file: str, document: object) -> list[Rows]:
+    """An object is one row, or else holds them under a key."""
+    if isinstance(document, list):
+        return [listed(file, document)]
+    return [Rows([Row(0, document)]), *_under_keys(file, document, ())]
+
+
+def _under_keys(file: str, value: object, keys: tuple[str, ...]) -> Iterator[Rows]:
+    if isinstance(value, Mapping) and len(keys) < _DEEPEST_KEY:
+        for key, inner in value.items():
+            yield from _under_keys(file, inner, (*keys, str(key)))
+    elif isinstance(value, list) and any(isinstance(row, Mapping) for row in value):
+        yield listed(file, value, ".".join(keys))
+
+
+def _runs_on(text: str, first: Row) -> bool:
+    """Whether the first line opens an object of many lines, and is not merely a damaged row."""
+    if not isinstance(first.value, BadRow):
+        return False
+    try:
+        _DECODER.decode(text)
+    except (ValueError, RecursionError):
+        return text.lstrip().partition("\n")[0].rstrip().endswith(("{", "["))
+    return True
+
+
+def _document(file: str, text: str) -> object:
+    try:
+        return _DECODER.decode(text)
+    except json.JSONDecodeError as error:
+        place = f"{file}:{error.lineno}:{error.colno}"
+        raise InputError(f"{place}: this is not valid JSON: {error.msg}") from None
+    except (ValueError, RecursionError):
+        raise InputError(f"{file} is nested too deep, or has too long a number") from None
+
+
+def _lines(text: str) -> Iterator[Row]:
     # Not splitlines: JSON text may hold U+2028 and its kin unescaped.
     for number, line in enumerate(text.split("\n"), start=1):
         if line.strip():
             try:
-                yield Row(number, _DECODER.decode(line.strip().removeprefix("\ufeff")))
+                # Files that were joined end to end each bring their own byte order mark.
+                yield Row(number, _DECODER.decode(line.strip().lstrip("\ufeff")))
             except json.JSONDecodeError as error:
                 yield Row(number, BadRow(f"the line is not JSON ({error.msg}: column {error.colno})"))
             except (ValueError, RecursionError):
                 yield Row(number, BadRow("the line is nested too deep, or has too long a number"))
-
-
-def array_rows(text: str) -> Iterator[Row]:
-    """Raises JSONDecodeError: after a syntax error, nobody can tell where the next row starts."""
-
-    def skip_space(at: int) -> int:
-        match = _SPACE.match(text, at)
-        return match.end() if match else at
-
-    at, line, counted = skip_space(text.index("[") + 1), 1, 0
-    while not text.startswith("]", at):
-        line, counted = line + text.count("\n", counted, at), at
-        try:
-            value, end = _DECODER.raw_decode(text, at)
-        except json.JSONDecodeError:
-            raise
-        except (ValueError, RecursionError):
-            raise json.JSONDecodeError("Nested too deep, or too long a number", text, at) from None
-        yield Row(line, value)
-        at = skip_space(end)
-        if text.startswith(",", at):
-            at = skip_space(at + 1)
-        elif not text.startswith("]", at):
-            raise json.JSONDecodeError("Expecting ',' or ']'", text, at)
-    if (end := skip_space(at + 1)) < len(text):
-        raise json.JSONDecodeError("Text after the array", text, end)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
-from tot_lang.data.problems import Format, Grade, Problem, TreeInputs
+from tot_lang.data.problems import Format, Grade, Problem, Wanted
 from tot_lang.data.rows import BadRow, Row
 from tot_lang.errors import InputError, needs_extra
 
@@ -78,7 +78,7 @@ def _mate_length(fen: str, solution: tuple[str, ...]) -> int:
     return min((len(solution) + 1) // 2, _MAX_MATE) if board.is_checkmate() else 1
 
 
-def _read(number: int, row: Row, tree: TreeInputs) -> Problem:
+def _read(number: int, row: Row, wanted: Wanted) -> Problem:
     try:
         import chess
     except ImportError:
@@ -96,7 +96,7 @@ def _read(number: int, row: Row, tree: TreeInputs) -> Problem:
     if not opening or not first:
         raise BadRow("Moves holds a null move")
     fen, solution = board.fen(), (first.uci(), *moves[2:])
-    return Problem(number, {tree.names[0]: fen}, solution[0], partial(_grade, fen, solution))
+    return Problem(number, {wanted.names[0]: fen}, solution[0], partial(_grade, fen, solution))
 
 
-LICHESS = Format("lichess", lambda row, tree: row.has("FEN", "Moves") and not row.has("answer"), _read)
+LICHESS = Format("lichess", lambda row, wanted: row.has("FEN", "Moves") and not row.has("answer"), _read)

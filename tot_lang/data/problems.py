@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from tot_lang.data.rows import Row
 from tot_lang.errors import Diagnostic
 
+ANSWER = "answer"
+
 
 @dataclass(frozen=True)
 class Grade:
@@ -34,9 +36,16 @@ class DataSet:
 
 
 @dataclass(frozen=True)
-class TreeInputs:
-    names: Sequence[str]
+class Wanted:
+    """What a tree and its grading read from each row."""
+
+    names: Sequence[str]  # of the inputs
     required: Sequence[str]
+    labels: Sequence[str]
+    columns: Mapping[str, str]  # our name: the file's
+
+    def column(self, name: str) -> str:
+        return self.columns.get(name, name)
 
     @property
     def first_is_enough(self) -> bool:
@@ -46,6 +55,6 @@ class TreeInputs:
 @dataclass(frozen=True)
 class Format:
     name: str
-    recognises: Callable[[Row, TreeInputs], bool]
-    read: Callable[[int, Row, TreeInputs], Problem]  # raises BadRow
+    recognises: Callable[[Row, Wanted], bool]
+    read: Callable[[int, Row, Wanted], Problem]  # raises BadRow
     first_input_only: bool = True
