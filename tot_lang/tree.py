@@ -22,6 +22,7 @@ from tot_lang.events import (
 )
 
 ROOT = "0"
+UNGRADED = 0.5
 
 
 @dataclass(slots=True, eq=False)
@@ -64,6 +65,10 @@ class Node:
         while stack:
             yield (node := stack.pop())
             stack += reversed(node.children)
+
+
+def score_of(node: Node) -> float:
+    return UNGRADED if node.score is None else node.score
 
 
 @dataclass(slots=True)
