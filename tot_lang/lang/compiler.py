@@ -46,6 +46,7 @@ def compile_tree(source: Source, strategies: Collection[str]) -> Program:
         conclusion_wrap=compile_wrap(context, answer.callback_prompt, ("answer", "callback_prompt"), AT_NODE),
         callback=context.function(answer.callback_fn, ("answer", "callback_fn")),
         reward=context.function(answer.reward, ("answer", "reward")),
+        grade=context.link(answer.eval.grade, ("answer", "eval", "grade")),
         revision=context.template(answer.revise.prompt, ("answer", "revise", "prompt"), _AT_REVISION),
         thought_revision=context.template(
             reasoning.revise.prompt, ("reasoning", "revise", "prompt"), _AT_REVISION

@@ -117,6 +117,7 @@ class Program:
     conclusion_wrap: Wrap
     callback: Code | None
     reward: Code | None
+    grade: Code | None
     revision: Template
     thought_revision: Template
     deliberation: Deliberation
