@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
+from tot_lang.errors import ModelError
 from tot_lang.query import Choice, Completion, Query, Weights
 
 
@@ -52,6 +53,10 @@ class Engine(ABC):
         if isinstance(query.shape, Choice):
             return prompt + sum(len(option.encode()) // 3 + 1 for option in query.shape.options)
         return prompt + query.max_tokens
+
+    def outage(self) -> ModelError | None:
+        """The failure that calls are waiting out just now, if any. Time lost to it is no budget's end."""
+        return None
 
     def close(self) -> None:  # noqa: B027 (most engines hold nothing)
         """Free the model. Closing twice is harmless."""

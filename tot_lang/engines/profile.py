@@ -1,5 +1,6 @@
 """A profile: which model takes each role, and how to reach it. Errors never quote a value of the file."""
 
+import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -121,6 +122,10 @@ def locate_profile(name: str) -> Path:
             raise InputError(f"there is no profile {name}.yaml in {folder}. {others}")
         return known[name]
     return _from_home(name)
+
+
+def is_users_own(name: str) -> bool:
+    return os.path.realpath(locate_profile(name).parent) == os.path.realpath(profiles_folder())
 
 
 def _from_home(path: str) -> Path:

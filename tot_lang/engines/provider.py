@@ -31,6 +31,10 @@ class ModelSpec:
         return f"{self.provider}:{'@'.join(part for part in (self.name, self.address) if part)}"
 
 
+def _names_a_destination(spec: ModelSpec) -> str | None:
+    return "chooses an address or a key" if spec.address or spec.key_env else None
+
+
 @dataclass(frozen=True)
 class Provider:
     """What an entry point in the group `tot_lang.engines` names."""
@@ -40,3 +44,5 @@ class Provider:
     # Raises a TotError for a model that cannot work, and may return remarks for `tot check`.
     # It loads no model, uses no network and needs no key.
     check: Callable[[ModelSpec], list[str]] = lambda spec: []
+    # Why only the user, and never a stored run, may choose this model: words that follow its name.
+    hazard: Callable[[ModelSpec], str | None] = _names_a_destination

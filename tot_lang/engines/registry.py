@@ -84,6 +84,19 @@ def check_model(model: str, runtime: str | None = None) -> None:
     embedded.require_lmql()
 
 
+def hazard_of(model: str) -> str | None:
+    """Why a stored run may not choose this model by itself. The user's own profiles may hold anything."""
+    if model.startswith(PROFILE):
+        from tot_lang.engines.profile import is_users_own
+
+        if is_users_own(model.removeprefix(PROFILE)):
+            return None
+    for spec in _specs(model):
+        if hazard := _provider(spec.provider).hazard(spec):
+            return f"{spec} {hazard}"
+    return None
+
+
 def lasting_name(model: str) -> str:
     """The name with any path in it made absolute, so that a run resumes from another folder."""
     if model.startswith(PROFILE):

@@ -8,6 +8,7 @@ from typing import TypeVar
 from tot_lang.engines.base import Capabilities, Engine
 from tot_lang.engines.profile import Route
 from tot_lang.engines.provider import ModelSpec, Unreachable
+from tot_lang.errors import ModelError
 from tot_lang.query import Completion, Query, Role, Weights
 
 # A model that could not be reached is left alone this long, so that each call need not wait for it to fail.
@@ -47,6 +48,15 @@ class RoutedEngine(Engine):
 
     def most_tokens(self, query: Query) -> int:
         return max(self._engines[leg.spec].most_tokens(query) for leg in self._routes[query.role])
+
+    def outage(self) -> ModelError | None:
+        """A model whose fallback has taken over holds no call up."""
+        now = time.monotonic()
+        for route in self._routes.values():
+            leg = next((leg for leg in route if now >= self._resting_until.get(leg.spec, 0)), route[-1])
+            if error := self._engines[leg.spec].outage():
+                return error
+        return None
 
     def close(self) -> None:
         for engine in self._engines.values():

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 from tot_lang.engines.provider import ModelSpec
-from tot_lang.engines.served.backend import Reply, Request, ShapeRefused
+from tot_lang.engines.served.backend import Reply, Request, ShapeRefused, most_bytes
 from tot_lang.engines.served.http import HttpBackend, Refused
 
 _ABOUT_SHAPE = re.compile(
@@ -34,7 +34,9 @@ class AdaptiveBackend(HttpBackend):
             url, whole = self.lowered(request)
             body = {key: value for key, value in whole.items() if key not in self.dropped}
             try:
-                reply = await self.call(url, body, lambda data: self.reply(data, request))
+                reply = await self.call(
+                    url, body, lambda data: self.reply(data, request), most_bytes(request)
+                )
                 break
             except Refused as refusal:
                 self._learn(refusal, request, body)

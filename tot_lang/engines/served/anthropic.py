@@ -4,18 +4,17 @@ from typing import Any
 
 from tot_lang.engines.base import Capabilities
 from tot_lang.engines.served.adaptive import AdaptiveBackend
-from tot_lang.engines.served.backend import Finish, Reply, Request, usage
+from tot_lang.engines.served.backend import Reply, Request, finish_named, usage
 from tot_lang.engines.served.engine import provider_of
 from tot_lang.engines.served.strict_schema import strict_schema, unwrapped
 from tot_lang.engines.served.wording import chat_messages
 from tot_lang.query import Json, Spent
 
-_FINISHES: dict[str, Finish] = {"max_tokens": "length", "model_context_window_exceeded": "context"}
-
 
 class Anthropic(AdaptiveBackend):
     capabilities = Capabilities(frozenset({"json"}), probabilities=False, ranking=False, seeds=False)
     home = "https://api.anthropic.com"
+    address_env = "ANTHROPIC_BASE_URL"
     key_env = "ANTHROPIC_API_KEY"
     needs_key = True
 
@@ -42,16 +41,13 @@ class Anthropic(AdaptiveBackend):
         return f"{self.address.removesuffix('/v1')}/v1/messages", body
 
     def reply(self, data: Any, request: Request) -> Reply:
-        refused = data["stop_reason"] == "refusal"
-        text = (
-            "" if refused else "".join(block["text"] for block in data["content"] if block["type"] == "text")
-        )
+        finish = finish_named(data["stop_reason"])
+        text = "".join(block["text"] for block in data["content"] if block["type"] == "text")
         return Reply(
             unwrapped(request.shape.schema, text) if isinstance(request.shape, Json) else text,
-            _FINISHES.get(data["stop_reason"], "stop"),
+            finish,
             anthropic_usage(data["usage"]),
             thought=any(block["type"].endswith("thinking") for block in data["content"]),
-            notices=(f"{self.name} declined to answer a query",) if refused else (),
         )
 
 

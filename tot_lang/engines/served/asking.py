@@ -20,6 +20,7 @@ ATTEMPTS = 3
 RETRY_TEMPERATURE = 0.7
 THINKING_TOKENS = 2048
 DECORATION_TOKENS = 8  # For the quotes, bold marks or fence that a model puts around its answer.
+LONGEST_TOKEN = 128  # In characters.
 SEEDS = 2**31  # Every server takes these.
 
 
@@ -43,6 +44,8 @@ class Asker:
             reply = await self.backend.complete(request)
         text = reply.text.encode(errors="replace").decode()
         text, thought = fitting.without_thinking(text, enforced=request.shape is not None)
+        if self.backend.caps_tokens and len(text) > (most := request.max_tokens * LONGEST_TOKEN):
+            text, reply = text[:most], replace(reply, finish="length")  # The server ignored the cap.
         if not (thought or reply.thought):
             return replace(reply, text=text)
         self.thinks = True
@@ -142,8 +145,11 @@ class Asker:
             found = fitting.exact(shape, text)
         else:
             found = fitting.find(shape, text, cue=cue)
-        if found is not None and not isinstance(shape, Text) and not text.endswith(found):
-            finish = "stop"  # The cap cut only what came after it.
+        if found is not None and finish != "stop" and not isinstance(shape, Text):
+            if fitting.is_settled(shape, text, found, cue=cue):
+                finish = "stop"
+            elif isinstance(shape, Choice):  # A choice has no use for a beginning.
+                found = None
         if found is None:
             return Completion(text, "context" if finish == "context" else "misfit", reply.logprob)
-        return Completion(found, "stop" if isinstance(shape, Choice) else finish, reply.logprob)
+        return Completion(found, finish, reply.logprob)

@@ -9,14 +9,22 @@ from typing import ClassVar, Literal
 from tot_lang.engines.base import Capabilities
 from tot_lang.engines.provider import ModelSpec
 from tot_lang.engines.served.pacing import Gate
+from tot_lang.engines.served.retrying import Retrier, Transient
 from tot_lang.errors import InputError
 from tot_lang.query import Prompt, Shape, Spent
 
 TOKENS_PER_MESSAGE = 8
 TEMPLATE_TOKENS = 40  # Templates often add a system message of their own.
+BYTES_PER_ENTRY = 512
+ENVELOPE_BYTES = 1_000_000  # Of a reply, beside its tokens. Reasoning that ignores the cap fits too.
 _TOKEN = re.compile(rb" ?[A-Za-z]{1,4}|.", re.DOTALL)
 
 Finish = Literal["stop", "length", "context"]
+_FINISHES: dict[str, Finish] = {
+    **dict.fromkeys(("stop", "stop_sequence", "end_turn", "eos", "eos_token", "complete", "word"), "stop"),
+    **dict.fromkeys(("length", "max_tokens", "limit"), "length"),
+    **dict.fromkeys(("model_length", "model_context_window_exceeded"), "context"),
+}
 
 
 @dataclass(frozen=True)
@@ -72,12 +80,17 @@ class Backend(ABC):
         self.spec = spec
         self.name = str(spec)
         self.gate = Gate(spec.concurrency or self.concurrency)
+        self.retrier = Retrier()
         self.gives_probabilities = self.capabilities.probabilities
         self.refused_shapes: set[Shape] = set()
 
     @classmethod
     def check(cls, spec: ModelSpec) -> list[str]:
         return list(cls(spec).remarks)
+
+    @abstractmethod
+    def hazard(self) -> str | None:
+        """Why only the user, and never a stored run, may choose this model."""
 
     def open(self) -> None:  # noqa: B027
         """Find the key or the program, so that a missing one is reported before the search starts."""
@@ -101,6 +114,23 @@ class Backend(ABC):
 
     async def close(self) -> None:  # noqa: B027
         """Let go of connections."""
+
+
+def finish_named(reason: object) -> Finish:
+    """Only a reason that is known to mean so makes a reply whole. Any other is an outage."""
+    if finish := _FINISHES.get(str(reason).lower()):
+        return finish
+    raise Transient(f"broke off its reply ({'it gave no reason' if reason is None else f'{reason!r:.40}'})")
+
+
+def finish_unsaid(spent: Spent, request: Request) -> Finish:
+    """For a simple server whose replies have no field for it."""
+    return "length" if spent.generated >= request.max_tokens else "stop"
+
+
+def most_bytes(request: Request) -> int:
+    """A generous bound on what a reply's own tokens take up, with their log-probabilities."""
+    return request.max_tokens * BYTES_PER_ENTRY * (2 + request.top)
 
 
 def kind_of(shape: Shape) -> str:

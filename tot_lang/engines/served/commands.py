@@ -14,9 +14,10 @@ from typing import ClassVar
 from tot_lang.engines.base import Capabilities
 from tot_lang.engines.provider import ModelSpec
 from tot_lang.engines.served.anthropic import anthropic_usage
-from tot_lang.engines.served.backend import Backend, Reply, Request, usage
+from tot_lang.engines.served.backend import ENVELOPE_BYTES, Backend, Reply, Request, finish_named, usage
 from tot_lang.engines.served.engine import provider_of
-from tot_lang.engines.served.pacing import Transient, retried
+from tot_lang.engines.served.pacing import together
+from tot_lang.engines.served.retrying import Transient
 from tot_lang.errors import InputError, ModelError
 from tot_lang.processes import APART, kill_with_children
 from tot_lang.query import Prompt
@@ -57,6 +58,9 @@ class Command(Backend):
     @abstractmethod
     def reply(self, output: str) -> Reply: ...
 
+    def hazard(self) -> str:
+        return "is a program that would be run with your login"
+
     def open(self) -> None:
         program = shutil.which(self.spec.provider)
         if program is None:
@@ -69,7 +73,10 @@ class Command(Backend):
         async def attempt() -> Reply:
             status, output, errors = await self._run(_transcript(request.prompt).encode(errors="replace"))
             try:
-                return replace(self.reply(output), notices=(f"{self.name} {self.remarks[0].rstrip('.')}",))
+                reply = self.reply(output)
+                if status == 0:
+                    return replace(reply, notices=(f"{self.name} {self.remarks[0].rstrip('.')}",))
+                raise Transient(f"failed with status {status} after a reply: {_quoted(errors)}")
             except Failed as failure:
                 said = _quoted(str(failure))
             except (LookupError, TypeError, ValueError, AttributeError, RecursionError):
@@ -80,7 +87,7 @@ class Command(Backend):
                 raise Transient(f"failed with status {status}: {said}")
             raise ModelError(f"{self.name} failed with status {status}: {said}")
 
-        return await retried(attempt, self.spec, self.name)
+        return await self.retrier.run(attempt, self.spec, self.name)
 
     async def _run(self, prompt: bytes) -> tuple[int, str, str]:
         # With a key in its environment it would bill that key, and not the subscription.
@@ -100,10 +107,17 @@ class Command(Backend):
             except OSError as error:
                 raise ModelError(f"cannot run {self._program}: {error.strerror}") from None
             try:
-                output, errors = await process.communicate(prompt)
+                assert process.stdin is not None
+                process.stdin.write(prompt)
+                process.stdin.close()
+                most = ENVELOPE_BYTES + 2 * len(prompt)  # It may repeat the prompt.
+                output, errors = await together(
+                    _read(pipe, most) for pipe in (process.stdout, process.stderr)
+                )
+                await process.wait()
             except BaseException:
                 kill_with_children(process.pid)
-                await process.wait()
+                await process.communicate()  # Its end is not reported until its pipes are read.
                 raise
         return process.returncode or 0, output.decode(errors="replace"), errors.decode(errors="replace")
 
@@ -120,7 +134,10 @@ class Claude(Command):
             result = result[-1]
         if result["is_error"]:
             raise Failed(result.get("result") or result.get("errors") or result["subtype"])
-        return Reply(result["result"], "stop", anthropic_usage(result["usage"], result.get("total_cost_usd")))
+        if result.get("subtype", "success") != "success" or result["result"] is None:
+            raise Transient(f"broke off its reply ({result.get('subtype')!r:.40})")
+        spent = anthropic_usage(result["usage"], result.get("total_cost_usd"))
+        return Reply(result["result"], finish_named(result.get("stop_reason") or "stop"), spent)
 
 
 class Codex(Command):
@@ -146,7 +163,18 @@ class Codex(Command):
         texts = [item["text"] for item in items if item["type"] == "agent_message"]
         counts = last["turn.completed"]["usage"]
         spent = usage(counts["input_tokens"], counts["output_tokens"], counts.get("cached_input_tokens"))
-        return Reply(texts[-1] if texts else "", "stop", spent)
+        if not texts:
+            raise Transient("ended its turn without a reply")
+        return Reply(texts[-1], "stop", spent)
+
+
+async def _read(pipe: asyncio.StreamReader | None, most: int) -> bytes:
+    assert pipe is not None
+    try:
+        await pipe.readexactly(most + 1)
+    except asyncio.IncompleteReadError as ended:
+        return ended.partial
+    raise Transient(f"printed over {most:,} bytes")
 
 
 def _transcript(prompt: Prompt) -> str:

@@ -15,7 +15,12 @@ from tot_lang.query import Choice, Completion, Query, Weights
 
 
 def provider_of(backend: type[Backend]) -> Provider:
-    return Provider(lambda spec: ServedEngine(backend(spec)), backend.capabilities, backend.check)
+    return Provider(
+        lambda spec: ServedEngine(backend(spec)),
+        backend.capabilities,
+        backend.check,
+        lambda spec: backend(spec).hazard(),
+    )
 
 
 class ServedEngine(Engine):
@@ -44,6 +49,9 @@ class ServedEngine(Engine):
         return (
             weighing if self._backend.scores(query.prompt) else max(weighing, self._asker.most_tokens(query))
         )
+
+    def outage(self) -> ModelError | None:
+        return self._backend.retrier.outage()
 
     def close(self) -> None:
         self._close()

@@ -20,7 +20,16 @@ _FENCED = re.compile(r"```[\w-]*\n(.*?)```", re.DOTALL)
 _PREAMBLE = re.compile(r"(sure|certainly|of course|okay|ok|here('s|’s| is| are))\b.*[:!]", re.IGNORECASE)
 _BULLET = re.compile(r"[-*•] +")
 _WORD_END = re.compile(r"(?<=\S)(?=[.,;:!?]?(\s|$))")
-_VERDICT = re.compile(r"[*\"'`]*(\w+)[*\"'`]*(?:[.,:;!](?:\s|\*|$)|\s*\n| [-–—(]|/9\b)")
+# After a number, anything but the end or an ordinary word may be more of it: 1 000, 6.02 x 10^23, 3 million.
+_AFTER_NUMBER = re.compile(
+    r"[.,;:!?]?\s*$|[.,;:!?]?\s+\(?(?!"
+    r"(x|e|to|or|and|by|over|out of|times|plus|minus|point)\s*[-+(]?\d|and (a|one|two|three)\b|[kmb]n?\b"
+    r"|(hundred|thousand|[a-z]+illion|dozen|lakh|crore|half|halves|third|quarter|squared|cubed)"
+    r")[^\W\d]",
+    re.IGNORECASE,
+)
+_MOVED_ON = re.compile(r"\S*(\s*\n|\s+\S+\s)")
+_VERDICT = re.compile(r"[*\"'`]*(\w+)[*\"'`]*(?:[.,:;!](?:\s|\*|$)|\s*\n| [-–—(](?!\s*\d)|/9\b)")
 
 
 def without_thinking(text: str, *, enforced: bool) -> tuple[str, bool]:
@@ -73,11 +82,12 @@ def free_text(shape: Text, text: str, *, cue: str | None) -> tuple[str, bool]:
 
 def find(shape: Regex | Choice | Json | Grammar, text: str, *, cue: str | None) -> str | None:
     """The part of an unconstrained reply that fits. Two different answers in one reply are none."""
-    readings = [_wrappings(text, cue or "")]
+    readings = [_wrappings(shape, text, cue or "")]
     if cue is None:  # A model that writes on does not stop where its answer does.
         line = text.strip().partition("\n")[0]
         ends = [end.start() for end in _WORD_END.finditer(line)][:MOST_PIECES]
-        readings.append(line[:end] for end in reversed(ends))
+        whole = (end for end in ends if not line[end - 1].isdigit() or _AFTER_NUMBER.match(line, end))
+        readings.append(line[:end] for end in sorted(whole, reverse=True))
     if isinstance(shape, Choice) and (verdict := _VERDICT.match(_without_cue(text.strip(), cue or ""))):
         readings.append(iter([verdict[1]]))
     for pieces in readings:
@@ -86,9 +96,28 @@ def find(shape: Regex | Choice | Json | Grammar, text: str, *, cue: str | None) 
     if cue is None:
         return None
     parts = _FENCED.findall(text) or text.splitlines()
-    answers = {_first_fit(shape, _wrappings(part, cue)) for part in parts[:MOST_PIECES] if part.strip()}
+    if isinstance(shape, Json) and any(part.rstrip().endswith(("{", "[")) for part in parts):
+        # One line of a larger value is another value.
+        parts = [text[opened.start() :]] if (opened := re.search(r"(?m)^\s*[{\[]", text)) else []
+    answers = {
+        _first_fit(shape, _wrappings(shape, part, cue)) for part in parts[:MOST_PIECES] if part.strip()
+    }
     answers.discard(None)
     return answers.pop() if len(answers) == 1 else None
+
+
+def is_settled(shape: Regex | Choice | Json | Grammar, text: str, found: str, *, cue: str | None) -> bool:
+    """Whether a cap cut only what came after the answer, so that more tokens could not have changed it."""
+    if isinstance(shape, Json) and found.endswith(("}", "]", '"')):
+        return True
+    if isinstance(shape, Choice):
+        if _VERDICT.match(_without_cue(text.strip(), cue or "")):
+            return True
+        if text.strip() == found:
+            return not any(option != found and option.startswith(found) for option in shape.options)
+    # A chat model may have been on its way to another answer. One that writes on has left its own behind.
+    _, is_there, rest = text.partition(found)
+    return cue is None and bool(is_there and _MOVED_ON.match(rest))
 
 
 def exact(shape: Regex | Choice | Json | Grammar, text: str) -> str | None:
@@ -118,11 +147,15 @@ def _first_fit(shape: Shape, pieces: Iterator[str]) -> str | None:
     return None
 
 
-def _wrappings(text: str, cue: str) -> Iterator[str]:
+def _wrappings(shape: Shape, text: str, cue: str) -> Iterator[str]:
     """The text, then with each layer of a chat model's decoration taken off."""
     yield (text := text.strip())
     yield (text := _without_cue(text, cue))
-    yield (text := _BULLET.sub("", text, count=1) if _BULLET.match(text) else text)
+    if bullet := _BULLET.match(text):
+        rest = text[bullet.end() :]
+        if text[0] == "-" and rest[:1].isdigit() and fits(shape, "-" + rest.removesuffix(".")):
+            return  # A bullet or a minus sign: nobody can tell.
+        yield (text := rest)
     yield (text := text.removesuffix("."))
     for mark in ("**", "`", '"', "'"):
         if len(text) > 2 * len(mark) and text.startswith(mark) and text.endswith(mark):

@@ -56,7 +56,7 @@ class GpuServer(Compatible):
         choice = data["choices"][0]
         if "message" in choice:
             return super().reply(data, request)
-        as_chat = {"message": {"content": choice["text"]}, "finish_reason": choice.get("finish_reason")}
+        as_chat = choice | {"message": {"content": choice["text"]}, "logprobs": None}
         reply = super().reply(data | {"choices": [as_chat]}, replace(request, top=0))
         return replace(reply, logprob=mean((choice.get("logprobs") or {}).get("token_logprobs") or ()))
 

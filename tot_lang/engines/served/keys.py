@@ -1,13 +1,15 @@
 """Keys come from the environment or from .env in the working folder, and go only into a header."""
 
 import io
-import json
 import os
 from pathlib import Path
 
 from dotenv import dotenv_values
 
 from tot_lang.errors import ModelError
+from tot_lang.files import read_text
+
+MAX_BYTES = 1_000_000
 
 
 class Key:
@@ -27,18 +29,18 @@ class Key:
 
 
 def find_key(variable: str) -> Key | None:
-    value = os.environ.get(variable, "").strip() or (_dot_env().get(variable) or "").strip()
+    value = from_environment(variable) or from_dot_env(variable)
     if not (value.isascii() and value.isprintable()):
         raise ModelError(f"the key in {variable} has characters that no key has. Copy it again.")
     return Key(variable, value) if value else None
 
 
-def _dot_env() -> dict[str, str | None]:
+def from_environment(variable: str) -> str:
+    return os.environ.get(variable, "").strip()
+
+
+def from_dot_env(variable: str) -> str:
     """The values are not put into the environment, where checks and child processes would see them."""
-    path = Path(".env")
-    try:
-        content = path.read_bytes() if path.is_file() else b""
-    except OSError as error:
-        raise ModelError(f"cannot read {path.absolute()}: {error.strerror}") from None
-    text = content.decode(json.detect_encoding(content), "replace")  # PowerShell's > writes UTF-16.
-    return dotenv_values(stream=io.StringIO(text), interpolate=False)
+    path = Path(".env").absolute()
+    text = read_text(path, MAX_BYTES) if path.is_file() else ""
+    return (dotenv_values(stream=io.StringIO(text), interpolate=False).get(variable) or "").strip()

@@ -10,11 +10,20 @@ import httpx2
 
 from tot_lang.engines.base import Capabilities
 from tot_lang.engines.provider import ModelSpec
-from tot_lang.engines.served.backend import Finish, Reply, Request, Scores, mean, usage
+from tot_lang.engines.served.backend import (
+    BYTES_PER_ENTRY,
+    Reply,
+    Request,
+    Scores,
+    finish_named,
+    mean,
+    most_bytes,
+    usage,
+)
 from tot_lang.engines.served.engine import provider_of
 from tot_lang.engines.served.gbnf import to_gbnf
 from tot_lang.engines.served.http import HttpBackend
-from tot_lang.engines.served.pacing import Transient
+from tot_lang.engines.served.retrying import Transient
 from tot_lang.engines.served.token_paths import TokenPaths, Tokens
 from tot_lang.errors import ModelError
 from tot_lang.query import Json, Message, Prompt, Shape, Text
@@ -79,7 +88,7 @@ class LlamaServer(HttpBackend):
             body |= {"grammar": gbnf.whole(request.lead, endings), "stop": [*request.stop, *endings]}
         elif isinstance(request.shape, Json):
             body["json_schema"] = json.loads(request.shape.schema)
-        reply = await self._post("/completion", body | {"cache_prompt": True}, _reply)
+        reply = await self._post("/completion", body | {"cache_prompt": True}, _reply, most_bytes(request))
         # The server misses a stop string in a token that ends inside a character.
         ends = [end for ending in endings if (end := reply.text.find(ending)) >= 0]
         return replace(reply, text=reply.text[: min(ends)], finish="stop") if ends else reply
@@ -123,7 +132,7 @@ class LlamaServer(HttpBackend):
             "grammar": "root ::= " + (" ".join(f"<[{token}]>" for token in forced) or '"a"'),
             "cache_prompt": True,
         }
-        await self._post("/completion", body, read)
+        await self._post("/completion", body, read, (len(forced) + 1) * width * BYTES_PER_ENTRY)
 
     async def _opening(self, prompt: Prompt) -> _Opening:
         if not self._slots_known:
@@ -175,13 +184,15 @@ class LlamaServer(HttpBackend):
             "/apply-template", body, lambda data: re.sub(r"<think>\s*\Z", closed, data["prompt"])
         )
 
-    async def _post(self, route: str, body: dict[str, Any], read: Callable[[Any], T]) -> T:
+    async def _post(self, route: str, body: dict[str, Any], read: Callable[[Any], T], room: int = 0) -> T:
         named = {"model": self.spec.name} if self.spec.name else {}  # A router needs it; others ignore it.
-        return await self.call(self._root + route, body | named, read)
+        return await self.call(self._root + route, body | named, read, room)
 
 
 def _reply(data: Any) -> Reply:
-    finish: Finish = "stop" if data["stop_type"] != "limit" else "context" if data["truncated"] else "length"
+    finish = finish_named(data["stop_type"])
+    if finish == "length" and data["truncated"]:
+        finish = "context"
     spent = usage(data["tokens_evaluated"], data["tokens_predicted"], data["timings"].get("cache_n"))
     written = (entry["logprob"] for entry in data.get("completion_probabilities") or () if entry["token"])
     return Reply(data["content"], finish, spent, mean(written))

@@ -1,28 +1,52 @@
 """Ollama, through its native routes."""
 
 import json
+import re
 from contextlib import suppress
 from typing import Any
 
 from tot_lang.engines.base import Capabilities
-from tot_lang.engines.served.backend import Finish, Reply, Request, candidates, mean, usage
+from tot_lang.engines.served.backend import (
+    Finish,
+    Reply,
+    Request,
+    candidates,
+    finish_named,
+    finish_unsaid,
+    mean,
+    most_bytes,
+    usage,
+)
 from tot_lang.engines.served.engine import provider_of
 from tot_lang.engines.served.http import HttpBackend
+from tot_lang.engines.served.retrying import Transient
 from tot_lang.engines.served.wording import chat_messages
 from tot_lang.errors import ContextOverflow
 from tot_lang.query import Choice, Json, Prompt
 
 DEFAULT_CONTEXT = 8192
+DEFAULT_PORT = 11434
+_LOOPING = re.compile(r"(.{1,40}?)\1{29}\Z", re.DOTALL)
+_LONGEST_LOOP = 40 * 30
 
 
 class Ollama(HttpBackend):
     capabilities = Capabilities(frozenset({"json", "choice"}), ranking=False, seeds=False)
-    home = "http://127.0.0.1:11434"
+    home = f"http://127.0.0.1:{DEFAULT_PORT}"
+    address_env = "OLLAMA_HOST"
     concurrency = 2  # It runs one at a time unless told otherwise, and a queue would eat the timeout.
 
     @property
     def context(self) -> int:
         return self.spec.settings.context or DEFAULT_CONTEXT
+
+    def completed_address(self, given: str) -> str:
+        """Without a scheme, the host and the port each have a default. 0.0.0.0 is how the server listens."""
+        if "://" not in given:
+            place, slash, path = given.partition("/")
+            place = place if re.search(r":\d+$", place) else f"{place}:{DEFAULT_PORT}"
+            given = f"http://{place}{slash}{path}"
+        return re.sub(r"//(0\.0\.0\.0(?=[:/]|$)|(?=:))", "//127.0.0.1", given, count=1)
 
     def continues(self, prompt: Prompt) -> bool:
         return not prompt.messages  # Many of its templates close an assistant's turn that was left open.
@@ -66,19 +90,24 @@ class Ollama(HttpBackend):
         else:  # An empty prompt would only load the model.
             route, body["prompt"], body["raw"] = "generate", request.prompt.text or "\n", True
         url = f"{self.address.removesuffix('/v1').removesuffix('/api')}/api/{route}"
-        return await self.call(url, body, lambda data: self._reply(data, request))
+        return await self.call(url, body, lambda data: self._reply(data, request), most_bytes(request))
 
     def _reply(self, data: Any, request: Request) -> Reply:
         text = data["message"]["content"] if "message" in data else data["response"]
         if isinstance(request.shape, Choice):
             with suppress(ValueError):
-                text = str(json.loads(text))
+                text = option if isinstance(option := json.loads(text), str) else text
         spent = usage(data.get("prompt_eval_count", 0), data.get("eval_count", 0))
-        finish: Finish = "stop"
-        if data.get("done_reason") == "length":
-            finish = "context" if spent.requested >= self.context else "length"
-        elif not data["done"] and not text:
-            raise ValueError("its runner ended early")
+        finish: Finish
+        if data["done"]:
+            is_said = "done_reason" in data
+            finish = finish_named(data["done_reason"]) if is_said else finish_unsaid(spent, request)
+        elif _LOOPING.search(text[-_LONGEST_LOOP:]):
+            finish = "length"  # It cuts a model that repeats one token, as it would on every retry.
+        else:
+            raise Transient("broke off its reply (its runner ended early)")
+        if finish == "length" and spent.requested >= self.context:
+            finish = "context"
         entries = data.get("logprobs") or []
         thought = bool(data.get("message", data).get("thinking"))
         return Reply(

@@ -11,12 +11,15 @@ from tot_lang.engines.served.backend import (
     Reply,
     Request,
     candidates,
+    finish_named,
+    finish_unsaid,
     guess_prompt,
     guess_tokens,
     mean,
     usage,
 )
 from tot_lang.engines.served.engine import provider_of
+from tot_lang.engines.served.retrying import Transient
 from tot_lang.engines.served.strict_schema import strict_schema, unwrapped
 from tot_lang.engines.served.wording import chat_messages
 from tot_lang.errors import ModelError
@@ -70,21 +73,30 @@ class Compatible(AdaptiveBackend):
         message = choice["message"]
         text = message.get("content") or ""
         entries = (choice.get("logprobs") or {}).get("content") or []
-        if request.top and text and not candidates(entries):
-            self.gives_probabilities = False
         hidden = (counts.get("completion_tokens_details") or {}).get("reasoning_tokens")
         spent = usage(
             counts.get("prompt_tokens") or guess_prompt(request.prompt),
             counts.get("completion_tokens", guess_tokens(text)),
             (counts.get("prompt_tokens_details") or counts).get("cached_tokens"),
         )
+        thought = bool(hidden or message.get("reasoning_content") or message.get("reasoning"))
+        is_said = "finish_reason" in choice
+        finish = finish_named(choice["finish_reason"]) if is_said else finish_unsaid(spent, request)
+        if choice.get("error") or message.get("refusal"):
+            raise Transient("declined to reply" if message.get("refusal") else "failed during its reply")
+        # vLLM and SGLang write null for a reply that a stop string ended at once, and name that string.
+        is_explained = thought or entries or choice.get("stop_reason") or choice.get("matched_stop")
+        if message.get("content") is None and finish == "stop" and not is_explained:
+            raise Transient("sent a null reply")
+        if request.top and text and not candidates(entries):
+            self.gives_probabilities = False
         return Reply(
             self.unwrapped(request, text),
-            "length" if choice.get("finish_reason") == "length" else "stop",
+            finish,
             spent,
             mean(entry["logprob"] for entry in entries),
             candidates(entries),
-            bool(hidden or message.get("reasoning_content") or message.get("reasoning")),
+            thought,
             () if counts else (f"{self.name} reports no usage, so its token counts are guesses",),
         )
 
@@ -95,6 +107,7 @@ class Compatible(AdaptiveBackend):
 class OpenAI(Compatible):
     capabilities = Capabilities(frozenset({"json"}), ranking=False, seeds=False)
     home: ClassVar[str | None] = "https://api.openai.com/v1"
+    address_env = "OPENAI_BASE_URL"
     key_env = "OPENAI_API_KEY"
     needs_key = True
     cap = "max_completion_tokens"
@@ -118,12 +131,16 @@ class OutOfTokens(Exception):
 
 class Azure(OpenAI):
     home = None
+    address_env = "AZURE_OPENAI_ENDPOINT"
     key_env = "AZURE_OPENAI_API_KEY"
     base_path = "/openai/v1"
 
     def at_home(self) -> bool:
         parts = urlsplit(self.address)
         return parts.scheme == "https" and (parts.hostname or "").endswith(_AZURE_HOSTS)
+
+    def completed_address(self, given: str) -> str:
+        return _below(given, self.base_path)
 
     def key_headers(self, key: str) -> dict[str, str]:
         return {"api-key": key}
@@ -133,10 +150,14 @@ class Groq(Compatible):
     capabilities = Capabilities(frozenset({"json"}), probabilities=False, ranking=False, seeds=False)
     remarks = ("enforces JSON on some models only; on the others, replies are checked and retried.",)
     home = "https://api.groq.com/openai/v1"
+    address_env = "GROQ_BASE_URL"
     key_env = "GROQ_API_KEY"
     needs_key = True
     base_path = "/openai/v1"
     cap = "max_completion_tokens"
+
+    def completed_address(self, given: str) -> str:
+        return _below(given, self.base_path)
 
 
 class Together(Compatible):
@@ -145,6 +166,7 @@ class Together(Compatible):
     capabilities = Capabilities(frozenset({"json", "regex"}), probabilities=False, ranking=False, seeds=False)
     remarks = ("enforces shapes on some models only; on the others, replies are checked and retried.",)
     home = "https://api.together.xyz/v1"
+    address_env = "TOGETHER_BASE_URL"
     key_env = "TOGETHER_API_KEY"
     needs_key = True
 
@@ -152,6 +174,11 @@ class Together(Compatible):
         if isinstance(shape, Regex):
             return {"response_format": {"type": "regex", "pattern": shape.pattern}}
         return super().enforcing(shape)
+
+
+def _below(address: str, path: str) -> str:
+    """These providers' own clients add the path to whatever the variable holds."""
+    return address.rstrip("/").removesuffix(path) + path
 
 
 COMPATIBLE = provider_of(Compatible)

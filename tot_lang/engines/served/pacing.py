@@ -1,31 +1,18 @@
-"""How many calls go at once, how long each may take, and how often it is tried."""
+"""How many calls go at once, and how soon after one another."""
 
 import asyncio
-import logging
-import random
+import math
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
+from collections.abc import AsyncIterator, Coroutine, Iterable
 from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
-from tot_lang.engines.provider import ModelSpec, Unreachable
+from tot_lang.engines.provider import Unreachable
 
 FIRST_WAIT = 0.5
-LONGEST_BACKOFF = 20.0
-LONGEST_RETRY_AFTER = 120.0
-NOTICEABLE_WAIT = 5.0
+LONGEST_INTERVAL = 2.0
 
 T = TypeVar("T")
-_log = logging.getLogger("tot_lang.engines")
-
-
-class Transient(Exception):
-    """A failure that may pass. Its message completes a sentence that begins with the model's name."""
-
-    def __init__(self, what: str, wait: float | None = None, *, loading: bool = False) -> None:
-        super().__init__(what)
-        self.wait = wait
-        self.loading = loading
 
 
 class Gate:
@@ -64,31 +51,28 @@ class Gate:
             self._permits.release()
 
 
-async def retried(attempt: Callable[[], Awaitable[T]], spec: ModelSpec, who: str) -> T:
-    """Try until it works. A timeout is retried only once, and a model may load for as long as one timeout."""
-    tries, timeouts, started = 0, 0, time.monotonic()
-    while True:
-        try:
-            async with asyncio.timeout(spec.timeout):
-                return await attempt()
-        except TimeoutError:
-            timeouts += 1
-            failure = Transient(f"did not answer within {spec.timeout:g} s")
-        except Transient as error:
-            failure = error
-        if failure.loading and time.monotonic() - started < spec.timeout:
-            await asyncio.sleep(FIRST_WAIT)
-            continue
-        tries += 1
-        if failure.wait is not None and failure.wait > LONGEST_RETRY_AFTER:
-            raise Unreachable(f"{who} {failure}, and asks for a wait of {failure.wait:.0f} s")
-        if tries > spec.retries or timeouts > 1:
-            raise Unreachable(f"{who} {failure}" + (f" (tried {tries} times)" if tries > 1 else ""))
-        backoff = min(FIRST_WAIT * 2 ** (tries - 1), LONGEST_BACKOFF) * random.uniform(0.75, 1)
-        wait = backoff if failure.wait is None else failure.wait
-        level = logging.WARNING if timeouts or wait >= NOTICEABLE_WAIT else logging.INFO
-        _log.log(level, "%s %s; trying again in %.1f s", who, failure, wait)
-        await asyncio.sleep(wait)
+class Pace:
+    """The least time between requests. It doubles when the server objects, and shrinks as it answers."""
+
+    def __init__(self) -> None:
+        self._interval = 0.0
+        self._line = asyncio.Lock()
+        self._last_start = self._slowed = -math.inf
+
+    async def wait(self) -> None:
+        if self._interval:
+            async with self._line:
+                await asyncio.sleep(self._last_start + self._interval - time.monotonic())
+                self._last_start = time.monotonic()
+
+    def slow_down(self, started: float, answered: float) -> None:
+        """Once for all that were sent at the old pace, and not while the server lets nothing through."""
+        if min(started, answered) > self._slowed:
+            self._slowed = time.monotonic()
+            self._interval = min(max(2 * self._interval, FIRST_WAIT / 10), LONGEST_INTERVAL)
+
+    def speed_up(self) -> None:
+        self._interval = self._interval * 0.95 if self._interval > FIRST_WAIT / 100 else 0.0
 
 
 async def together(calls: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
