@@ -1,6 +1,7 @@
 """What every engine promises."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tot_lang.errors import ModelError
@@ -53,6 +54,13 @@ class Engine(ABC):
         if isinstance(query.shape, Choice):
             return prompt + sum(len(option.encode()) // 3 + 1 for option in query.shape.options)
         return prompt + query.max_tokens
+
+    def tokens(self, query: Query, reply: str = "") -> Sequence[Sequence[int]] | None:
+        """What the model runs for a query: its prompt, then the prompt with `reply` or with each option.
+
+        They count a run's own tokens exactly. Without a tokenizer, those are estimated from the text.
+        """
+        return None
 
     def outage(self) -> ModelError | None:
         """The failure that calls are waiting out just now, if any. Time lost to it is no budget's end."""

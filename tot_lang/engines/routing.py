@@ -1,7 +1,7 @@
 """The engine of a profile: it routes by role, falls back, and prices what was spent."""
 
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
@@ -48,6 +48,9 @@ class RoutedEngine(Engine):
 
     def most_tokens(self, query: Query) -> int:
         return max(self._engines[leg.spec].most_tokens(query) for leg in self._routes[query.role])
+
+    def tokens(self, query: Query, reply: str = "") -> Sequence[Sequence[int]] | None:
+        return self._engines[self._routes[query.role][0].spec].tokens(query, reply)
 
     def outage(self) -> ModelError | None:
         """A model whose fallback has taken over holds no call up."""

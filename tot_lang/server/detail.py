@@ -5,10 +5,9 @@ from pathlib import Path
 
 from tot_lang.analysis.overlays import categories
 from tot_lang.explorer.tree_json import tree_json
-from tot_lang.search.run import score_of
 from tot_lang.server.bodies import Candidate, Detail, Summary
 from tot_lang.store import fold, read_events
-from tot_lang.tree import Node
+from tot_lang.tree import Node, score_of
 
 
 def detail(folder: Path, summary: Summary) -> Detail:

@@ -11,12 +11,12 @@ from abc import abstractmethod
 from dataclasses import replace
 from typing import ClassVar
 
+from tot_lang.concurrency import together
 from tot_lang.engines.base import Capabilities
 from tot_lang.engines.provider import ModelSpec
 from tot_lang.engines.served.anthropic import anthropic_usage
 from tot_lang.engines.served.backend import ENVELOPE_BYTES, Backend, Reply, Request, finish_named, usage
 from tot_lang.engines.served.engine import provider_of
-from tot_lang.engines.served.pacing import together
 from tot_lang.engines.served.retrying import Transient
 from tot_lang.errors import InputError, ModelError
 from tot_lang.processes import APART, kill_with_children
