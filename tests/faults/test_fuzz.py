@@ -13,9 +13,9 @@ from tot_lang.analysis import diagrams, traces
 from tot_lang.errors import Place
 from tot_lang.lang.inputs import Input, bind
 from tot_lang.lang.template import Template
-from tot_lang.lang.yaml_reader import read_yaml
 from tot_lang.store import LOG, read_tree_of
 from tot_lang.worlds.expressions import ExpressionError, parse, to_sympy, written
+from tot_lang.yaml_reader import read_yaml
 
 
 def texts(*pieces):

@@ -67,10 +67,15 @@ def test_a_tree_however_it_is_saved(outcome, text, encoding):
     assert outcome(saved("mes arbres é/mon arbre.yml", text, encoding), "groß") == clean
 
 
+def test_a_tree_and_an_input_as_windows_saves_them(outcome):
+    tree = saved("tree.yaml", "initial: {prefix: 'Café’s '}\nreasoning: {steps: []}", "cp1252")
+    assert outcome(tree, "--input", "arg=@" + saved("arg.txt", "€5\r\n", "cp1252"))[0].startswith("Café’s €5")
+
+
 @pytest.mark.parametrize(
     ("text", "encoding", "place", "cause"),
     [
-        ("initial:\n  prompt: café\n", "cp1252", ":2:", "as UTF-8"),
+        ("initial:\n  prompt: caf\x81\n", "latin-1", "", "as UTF-8"),
         ("initial:\n\tprompt: a\n", "utf-8", ":2:1", "not tabs"),
         ("initial:\n  \tprompt: a\n", "utf-8", ":2:3", "not tabs"),
         ("initial:\n\xa0\xa0prompt: a\n", "utf-8", ":2:1", "no-break"),

@@ -1,6 +1,7 @@
 """From parsed flags to a tree's inputs and options."""
 
 import json
+import os
 import sys
 from argparse import Namespace
 from pathlib import Path
@@ -10,10 +11,11 @@ from tot_lang.api.tree_of_thoughts import Options
 from tot_lang.cli.flags.shared import expanded, pair
 from tot_lang.engines.registry import lasting_name
 from tot_lang.errors import ConfigError, InputError
+from tot_lang.files import decode, read_text
 from tot_lang.lang.inputs import MAX_INPUT_CHARACTERS, bind
 from tot_lang.lang.program import Program
-from tot_lang.lang.yaml_reader import as_json, read_yaml
 from tot_lang.narration import printable
+from tot_lang.yaml_reader import as_json, read_yaml
 
 CONCURRENCY = 8
 _MOST_BYTES = 4 * MAX_INPUT_CHARACTERS
@@ -90,21 +92,16 @@ def named_inputs(flags: Namespace, program: Program) -> dict[str, object]:
 
 
 def _text(file: str) -> str:
+    if file == "-":
+        if len(data := sys.stdin.buffer.read(_MOST_BYTES + 1)) > _MOST_BYTES:
+            raise InputError(f"stdin is longer than {MAX_INPUT_CHARACTERS:,} characters")
+        return decode(data, "stdin").replace("\r\n", "\n").rstrip("\n")
+    path = Path(expanded(file))
     try:
-        if file == "-":
-            data = sys.stdin.buffer.read(_MOST_BYTES + 1)
-        else:
-            with Path(expanded(file)).open("rb") as stream:
-                data = stream.read(_MOST_BYTES + 1)
-        if len(data) > _MOST_BYTES:
-            raise InputError(f"{file} is longer than {MAX_INPUT_CHARACTERS:,} characters")
-        return data.decode(json.detect_encoding(data)).replace("\r\n", "\n").rstrip("\n")
-    except OSError as error:
-        raise InputError(
-            f"cannot read {file}: {error.strerror}. For a value that starts with @, write @@."
-        ) from None
-    except UnicodeDecodeError as error:
-        raise InputError(f"{file} is not UTF-8 text: see byte {error.start}") from None
+        return read_text(path, _MOST_BYTES).rstrip("\n")
+    except InputError as error:
+        advice = "" if os.path.lexists(path) else ". For a value that starts with @, write @@."
+        raise InputError(f"{error}{advice}") from None
 
 
 def _mapping(file: str) -> dict[str, object]:

@@ -12,6 +12,7 @@ _SIDE = 5
 _BLOCK = "#"
 # Only these reach the tree, so that no tree can read the answers.
 _QUESTION_KEYS = ("version", "kind", "dimensions", "block", "empty", "styles", "puzzle")
+_CLUE_KEYS = ("number", "numbers", "clue", "see", "continued")
 
 
 def _grade(solution: Sequence[str], answer: object, inputs: Mapping[str, object]) -> Grade:
@@ -71,7 +72,10 @@ def _ipuz(row: Row) -> tuple[str, list[str]]:
 
 
 def _bare(clue: object) -> object:
-    return [clue.get("number"), clue.get("clue")] if isinstance(clue, Mapping) else clue
+    if not isinstance(clue, Mapping):
+        return clue
+    kept = {key: clue[key] for key in _CLUE_KEYS if key in clue}
+    return [kept["number"], kept["clue"]] if kept.keys() == {"number", "clue"} else kept
 
 
 def _solution(rows: object, block: object) -> list[str]:

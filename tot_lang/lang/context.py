@@ -8,11 +8,13 @@ from typing import Any, Literal
 
 from tot_lang.code import Code
 from tot_lang.errors import Diagnostic, Place
+from tot_lang.files import decode
 from tot_lang.lang.linker import BadCode, installed, resolve, wanted_names
-from tot_lang.lang.source import Source, dotted, suggest
+from tot_lang.lang.source import Source, dotted
 from tot_lang.lang.template import Template
 from tot_lang.lang.validate import validate
-from tot_lang.lang.yaml_reader import KeyPath
+from tot_lang.spelling import suggest
+from tot_lang.yaml_reader import KeyPath
 
 AT_NODE = ("state", "thought", "depth")
 
@@ -65,7 +67,7 @@ class Context:
         content = next(
             (files[file] for file in files if place.file.endswith(file)), files.get("tree.yaml", b"")
         )
-        lines = content.decode("utf-8-sig", "replace").splitlines() if place.line else []
+        lines = decode(content, place.file).splitlines() if place.line else []
         for number, line in enumerate(lines[place.line - 1 :], place.line):
             start = place.column - 1 if number == place.line else 0
             if match := re.compile(rf"\$(\{{ *)?{re.escape(name)}\b").search(line, start):

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from numbers import Real
 
 from tot_lang.errors import InputError
-from tot_lang.lang.source import suggest
-from tot_lang.lang.yaml_reader import MAX_NESTING
+from tot_lang.spelling import suggest
+from tot_lang.yaml_reader import MAX_NESTING
 
 MAX_INPUT_CHARACTERS = 1_000_000
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}

@@ -1,7 +1,6 @@
 """Where a tree comes from: a folder of three files, one file, or three dicts."""
 
 import copy
-import difflib
 import itertools
 import os
 from collections.abc import Iterable, Mapping
@@ -10,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from tot_lang.errors import Diagnostic, InputError, Place
-from tot_lang.lang.yaml_reader import MAX_BYTES, MAX_NESTING, MAX_VALUES, Document, KeyPath, read_yaml
+from tot_lang.spelling import suggest
+from tot_lang.yaml_reader import MAX_BYTES, MAX_NESTING, MAX_VALUES, Document, KeyPath, read_yaml
 
 SECTIONS = ("initial", "reasoning", "answer")
 _PACKAGE = Path(__file__).parent.parent
@@ -49,17 +49,6 @@ class Source:
 
 def dotted(path: KeyPath) -> str:
     return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path).lstrip(".")
-
-
-def nearest(word: str, known: Iterable[str]) -> str | None:
-    return next(iter(difflib.get_close_matches(word.lower(), list(known), n=1, cutoff=0.65)), None)
-
-
-def suggest(word: str, known: Iterable[str]) -> str:
-    known = list(known)
-    if close := nearest(word, known):
-        return f"Did you mean '{close}'?"
-    return f"Choose from: {', '.join(known)}." if known else ""
 
 
 def shipped_trees() -> list[str]:

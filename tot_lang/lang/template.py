@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from tot_lang.errors import ConfigError, Diagnostic, Place
-from tot_lang.lang.source import suggest
+from tot_lang.spelling import suggest
 
 MAX_RENDERED_CHARACTERS = 10_000_000
 _INDEX = re.compile(r"\d{1,18}")

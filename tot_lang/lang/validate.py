@@ -11,9 +11,10 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from tot_lang.errors import Diagnostic
-from tot_lang.lang.source import Source, copy_containers, dotted, nearest, suggest
+from tot_lang.lang.source import Source, copy_containers, dotted
 from tot_lang.lang.spec import TreeSpec
-from tot_lang.lang.yaml_reader import QUOTE_IT, KeyPath
+from tot_lang.spelling import nearest, suggest
+from tot_lang.yaml_reader import QUOTE_IT, KeyPath
 
 _EXPECTED = {
     "string_type": ("text", QUOTE_IT),

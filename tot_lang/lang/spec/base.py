@@ -19,7 +19,7 @@ from pydantic import (
 )
 from pydantic_core import CoreSchema, PydanticCustomError, core_schema
 
-from tot_lang.lang.yaml_reader import Plain
+from tot_lang.yaml_reader import Plain
 
 MAX_BRANCHES = 10_000
 
