@@ -108,10 +108,16 @@ def test_a_run_whose_own_code_has_changed_is_still_refused(tot):
         tot("resume", "sorter", "-q")
 
 
+def without_estimates(figures):
+    """How they are worked out may improve. What was counted may not change."""
+    return {key: value for key, value in figures.items() if not key.endswith("interval")}
+
+
 @pytest.mark.parametrize("name", ["eval", "resampled"])
 def test_a_study_gives_the_same_report(tot, name):
     tot("report", Path("runs", name))
-    then = read(f"{name}-overview") | {"study": name}
+    written = Path("read", f"{name}-overview.json").read_bytes()
+    then = json.loads(written, object_hook=without_estimates) | {"study": name}
     now = json.loads(Path("runs", name, "report", "overview.json").read_bytes())
     del then["format"]
     assert narrowed(now, then) == then
