@@ -1,6 +1,7 @@
 """The whole embedded engine, on the real model and on tiny ones with each kind of cache."""
 
 import asyncio
+import ctypes
 import subprocess
 import sys
 import threading
@@ -38,6 +39,16 @@ def tiny(tmp_path):
 def real(small_model):
     with opened(small_model) as engine:
         yield engine
+
+
+@pytest.fixture
+def unquantised(small_model, tmp_path):
+    """The real model in F32. Q8_0 rounds activations too, by amounts that vary with the batch and the CPU."""
+    path, params = tmp_path / "f32.gguf", llama_cpp.llama_model_quantize_default_params()
+    params.ftype, params.allow_requantize, params.nthread = llama_cpp.LLAMA_FTYPE_ALL_F32, True, 1
+    assert llama_cpp.llama_model_quantize(bytes(small_model), bytes(path), ctypes.byref(params)) == 0
+    yield path
+    path.unlink()
 
 
 def uncached(path, texts):
@@ -82,16 +93,16 @@ def test_every_kind_of_cache_matches_plain_decoding_also_under_eviction(tmp_path
 
 
 @pytest.mark.model
-def test_the_real_model_matches_plain_decoding_also_under_eviction(small_model):
+def test_the_real_model_matches_plain_decoding_also_under_eviction(unquantised):
     stems = ["Ann has a cat and a dog. Who sleeps on the mat?", "Count the pets in the old house."]
     texts = [
         f"{stem} {ending}" for ending in ("Is it the cat? Answer:", "Is it a bird? I say") for stem in stems
     ]
-    expected, decoded = uncached(small_model, texts), []
+    expected, decoded = uncached(unquantised, texts), []
     for context, sequences, wave in [(1024, None, 4), (32, 2, 1)]:
-        with opened(small_model, context, sequences=sequences) as engine:
-            # Q8_0 rounds activations too, so logits drift with the batch. A wrong prefix moves them by nats.
-            assert cached(engine, texts, wave) == pytest.approx(expected, abs=0.3)
+        with opened(unquantised, context, sequences=sequences) as engine:
+            # The cache itself is in half precision. A wrong prefix moves these by nats.
+            assert cached(engine, texts, wave) == pytest.approx(expected, abs=0.05)
             decoded.append(engine.tokens_decoded)
     assert decoded[0] < decoded[1]
     assert abs(expected[0] - expected[1]).max() > 1
