@@ -1,18 +1,25 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-# Compile only llama.cpp's core. CMAKE_ARGS stays free for the user's own flags, such as CUDA.
+# Compile only llama.cpp's core, with its AMX code whole. CMAKE_ARGS stays free for the user's own flags, such as CUDA.
 export SKBUILD_CMAKE_DEFINE = LLAVA_BUILD=OFF;CMAKE_PROJECT_llama.cpp_INCLUDE=$(CURDIR)/cmake/lean-llama.cmake
 
-.PHONY: setup demo test lint queries
+.PHONY: setup rebuild demo test lint queries
 
 setup: .venv/installed
 
 .venv/installed: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	@echo "Installing. The first time, llama.cpp is compiled, which takes some minutes."
-	$(BIN)/python -m pip install --quiet --editable ".[dev,chess,lmql,meaning,ray,serve]"
+	$(BIN)/python -m pip install --quiet --editable ".[dev,chess,lmql,meaning,parquet,ray,serve]"
+	@# pip reuses a cached build, whatever flags or CPU it was made with.
+	-$(BIN)/python -m tot_lang.engines.llamacpp.probe 2>/dev/null || $(MAKE) rebuild
 	touch $@
+
+rebuild:
+	@echo "Compiling llama.cpp for this machine, which takes some minutes."
+	$(BIN)/python -m pip install --quiet --force-reinstall --no-deps --no-cache-dir \
+		--no-binary llama-cpp-python $$(grep -o 'llama-cpp-python==[0-9.]*' pyproject.toml)
 
 demo: setup
 	$(BIN)/tot run game24 "4 9 10 13"

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from tot_lang.engines.base import EngineSettings
 from tot_lang.engines.llamacpp.batch import Entry, Interrupted, Limits
 from tot_lang.engines.llamacpp.cores import physical_cores
+from tot_lang.engines.llamacpp.probe import extra_buffers_work
 from tot_lang.engines.llamacpp.tokenizer import TokenInfo
 from tot_lang.errors import InputError, ModelError
 
@@ -48,7 +49,8 @@ _abort_callback = ctypes.cast(_libc.strlen, _c.ggml_abort_callback)
 
 def build() -> str:
     """The library's version and its back ends, on which the exact numbers depend."""
-    return f"{llama_cpp.__version__} {_c.llama_print_system_info().decode(errors='replace')}"
+    back_ends = _c.llama_print_system_info().decode(errors="replace")
+    return f"{llama_cpp.__version__} {back_ends}{'' if extra_buffers_work() else 'no extra buffers'}"
 
 
 def _failure(what: str) -> ModelError:
@@ -60,11 +62,16 @@ def _failure(what: str) -> ModelError:
 class Model:
     """The weights and the vocabulary. `tokenize` may be called from any thread."""
 
-    def __init__(self, path: Path, gpu_layers: int | None = None) -> None:
+    def __init__(
+        self, path: Path, gpu_layers: int | None = None, *, extra_buffers: bool | None = None
+    ) -> None:
+        """`extra_buffers` repacks weights for AMX and the like: by default, if that works in this build."""
+        extra_buffers = extra_buffers_work() if extra_buffers is None else extra_buffers
         _c.llama_log_set(_log_callback, None)
         _c.llama_backend_init()
         _errors.clear()
         params = _c.llama_model_default_params()
+        params.use_extra_bufts = extra_buffers
         if gpu_layers is not None:
             params.n_gpu_layers = gpu_layers
         self.path = path
