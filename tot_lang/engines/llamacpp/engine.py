@@ -85,6 +85,14 @@ class LlamaCppEngine(Engine):
             return ranking.requested(prompt, self._tokenize_options(query.shape, prompt))
         return len(prompt.tokens) + max(query.max_tokens, 0)
 
+    def tokens(self, query: Query, reply: str = "") -> list[ranking.Tokens]:
+        prompt = self._prompts.encode(query.prompt)
+        if isinstance(query.shape, Choice):  # An option's last token is only predicted.
+            tails = [option[:-1] for option in self._tokenize_options(query.shape, prompt)]
+        else:
+            tails = [self._option_tokens(prompt.lead + reply)] if reply else []
+        return [prompt.tokens, *(prompt.tokens + tail for tail in tails)]
+
     def close(self) -> None:
         self._close()
 
