@@ -4,6 +4,7 @@ import errno
 import hashlib
 import json
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -18,6 +19,7 @@ from tests.engines.tiny_models import SHAPES, safetensors_repo, write_gguf
 from tot_lang.engines.llamacpp import model_cache
 from tot_lang.engines.llamacpp.model_files import locate_model
 from tot_lang.errors import ModelError
+from tot_lang.meaning import sentences
 
 COMMIT = "c" * 40
 
@@ -28,11 +30,12 @@ class Handler(BaseHTTPRequestHandler):
         listing = self.path.startswith("/api/")
         stage = "list" if listing else self.command
         hub.requests.append(f"{stage} {self.path.rpartition('/')[2]}")
+        hub.agents.add(self.headers["User-Agent"])
         fault = hub.faults.get(stage)
         if fault == "hang":
             hub.finished.wait()
         elif isinstance(fault, tuple):
-            self.reply(fault[0], b"", {"X-Error-Code": fault[1]})
+            self.reply(fault[0], b"", dict(zip(("X-Error-Code", "X-Error-Message"), fault[1:], strict=False)))
         elif listing:
             siblings = [{"rfilename": name} for name in hub.files]
             self.reply(200, json.dumps({"id": "o/r", "sha": COMMIT, "siblings": siblings}).encode(), {})
@@ -59,6 +62,7 @@ class Handler(BaseHTTPRequestHandler):
 def hub(tmp_path, monkeypatch):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     server.files, server.faults, server.requests, server.finished = {}, {}, [], threading.Event()
+    server.agents = set()
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     address = f"http://127.0.0.1:{server.server_port}"
     # huggingface_hub reads its variables on import: they serve child processes, and its constants this one.
@@ -66,7 +70,6 @@ def hub(tmp_path, monkeypatch):
         "HF_ENDPOINT": address,
         "HF_HUB_CACHE": str(tmp_path / "hub"),
         "HF_HUB_DISABLE_IMPLICIT_TOKEN": True,
-        "HF_HUB_DISABLE_TELEMETRY": True,
         "HF_HUB_OFFLINE": False,
         "TOT_CACHE": str(tmp_path / "cache"),
     }.items():
@@ -148,6 +151,85 @@ def test_a_failed_download_is_explained_and_can_be_tried_again(
         locate_model("hf:o/r")
     hub.faults = {}
     assert locate_model("hf:o/r").read_bytes() == model
+
+
+@pytest.mark.parametrize("stage", ["list", "HEAD", "GET"])
+@pytest.mark.parametrize("status", [401, 402, 403])
+@pytest.mark.parametrize("code", ["", "GatedRepo"])
+def test_a_refusal_keeps_the_hubs_own_reason(hub, model, stage, status, code):
+    hub.files, hub.faults = {"m.gguf": model}, {stage: (status, code, "Your token has expired")}
+    with pytest.raises(ModelError, match="The hub says: 'Your token has expired'"):
+        locate_model("hf:o/r")
+
+
+def test_the_hub_is_told_nothing_but_which_files_are_wanted(hub, model, monkeypatch, tmp_path):
+    for name in ("HF_HUB_DISABLE_TELEMETRY", "DISABLE_TELEMETRY", "DO_NOT_TRACK"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("HF_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("AI_AGENT", "some-agent")
+    hub.files = {"m.gguf": model}
+    assert start_process("hf:o/r").communicate()[0].splitlines()[0].endswith("m.gguf")
+    assert set(hub.requests) == {"list r", "HEAD m.gguf", "GET m.gguf"}
+    assert not any("agent/" in agent for agent in hub.agents)
+
+
+@pytest.mark.parametrize("name", ["hf:o/r/m.gguf", "hf:o/safetensors"])
+def test_downloads_are_found_without_the_hub_and_without_our_own_cache(hub, model, name):
+    hub.files = safetensors_repo() if "safetensors" in name else {"m.gguf": model}
+    whole = locate_model(name).read_bytes()
+    shutil.rmtree(model_cache.cache_folder())
+    hub.requests.clear()
+    assert locate_model(name).read_bytes() == whole
+    assert hub.requests == []
+
+
+def test_the_sentence_model_is_asked_for_once(hub):
+    hub.files = {"tokenizer.json": b"{}", "onnx/model.onnx": b"weights"}
+    first = sentences.model_files()
+    hub.requests.clear()
+    assert sentences.model_files() == first
+    assert [file.read_bytes() for file in first] == [b"{}", b"weights"]
+    assert hub.requests == []
+
+
+def test_onnxruntime_is_never_imported_with_its_telemetry_on(tmp_path):
+    (tmp_path / "onnxruntime.py").write_text(
+        "import os; raise SystemExit(os.getenv('ORT_DISABLE_TELEMETRY'))"
+    )
+    script = "from tot_lang.meaning.sentences import similarities; similarities(['a'])"
+    variables = os.environ | {"ORT_DISABLE_TELEMETRY": "0"}
+    done = subprocess.run([sys.executable, "-c", script], env=variables, capture_output=True, text=True)
+    assert done.stderr == "1\n"
+
+
+def test_a_silent_hub_does_not_change_which_quantisation_is_chosen(hub, model):
+    hub.files = {"m-Q4_K_M.gguf": model, "m-Q8_0.gguf": model}
+    locate_model("hf:o/r/m-Q8_0.gguf")
+    hub.faults = {"list": (503, "")}
+    with pytest.raises(ModelError, match=r"can be named:\n  hf:o/r/m-Q8_0\.gguf"):
+        locate_model("hf:o/r")
+    hub.faults = {}
+    assert locate_model("hf:o/r").name == "m-Q4_K_M.gguf"
+
+
+def test_another_branchs_file_is_not_taken(hub, model):
+    home = Path(constants.HF_HUB_CACHE, "models--o--r")
+    for file, content in {"refs/trial": b"d" * 40, f"snapshots/{'d' * 40}/m.gguf": model}.items():
+        (home / file).parent.mkdir(parents=True)
+        (home / file).write_bytes(content)
+    hub.files = {"m.gguf": model}
+    assert locate_model("hf:o/r/m.gguf").parent.name == COMMIT
+
+
+def test_a_checkpoint_that_lacks_a_shard_is_fetched(hub):
+    hub.files = safetensors_repo()
+    hub.files |= {f"model-0000{n}-of-00002.safetensors": hub.files["model.safetensors"] for n in (1, 2)}
+    del hub.files["model.safetensors"]
+    locate_model("hf:o/r").unlink()
+    next(Path(constants.HF_HUB_CACHE).rglob("model-00002-*")).unlink()
+    hub.requests.clear()
+    locate_model("hf:o/r")
+    assert "HEAD model-00002-of-00002.safetensors" in hub.requests
 
 
 def test_offline_mode_is_named(hub, monkeypatch):

@@ -2,6 +2,7 @@
 
 import functools
 import importlib.util
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from tot_lang.errors import ModelError
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
+FILES = ("tokenizer.json", "onnx/model.onnx")
 MAX_TOKENS = 256
 
 
@@ -16,18 +18,24 @@ def is_installed() -> bool:
     return all(importlib.util.find_spec(name) for name in ("onnxruntime", "tokenizers"))
 
 
-def _file(name: str) -> Path:
-    from tot_lang.engines.llamacpp.hub import Repository, cached_file
+def model_files() -> list[Path]:
+    """From one commit. The hub is asked only if they are not on the disk."""
+    from tot_lang.engines.llamacpp.hub import Repository, snapshots
 
-    return cached_file(MODEL, name) or Repository(MODEL).download(name)
+    cached = (snapshot for snapshot in snapshots(MODEL) if set(FILES) <= set(snapshot.files))
+    source = next(cached, None) or Repository(MODEL)
+    return [source.download(file) for file in FILES]
 
 
 @functools.cache
 def _load() -> tuple[Any, Any]:
+    # Its official builds report to Microsoft. Only the variable, set before the import, stops all of that.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
     from tokenizers import Tokenizer, Truncation
 
-    vocabulary, weights = _file("tokenizer.json"), _file("onnx/model.onnx")
+    onnxruntime.disable_telemetry_events()  # For Windows' own tracing, or an earlier import.
+    vocabulary, weights = model_files()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # The cores belong to the language model.
     try:

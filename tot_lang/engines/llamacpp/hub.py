@@ -2,7 +2,7 @@
 
 import errno
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import huggingface_hub as hub
@@ -10,6 +10,11 @@ from huggingface_hub import constants, errors
 
 from tot_lang.errors import ModelError
 
+# Otherwise each request names any coding agent that runs us, and Xet reports on each download.
+# The variable of this name would come too late if the user's program has imported the library already.
+constants.HF_HUB_DISABLE_TELEMETRY = True
+
+MAX_REASON = 500
 _DISK_ERRORS = {
     errno.ENOSPC,
     errno.EDQUOT,
@@ -33,8 +38,8 @@ class Repository:
 
     def download(self, file: str) -> Path:
         with self._explained(f"hf:{self.name}/{file}"):
-            if cached := cached_file(self.name, file, self._commit):
-                return cached
+            if isinstance(cached := hub.try_to_load_from_cache(self.name, file, revision=self._commit), str):
+                return Path(cached).absolute()
             # The download would retry a silent server for minutes before its first byte; this asks once.
             url = hub.hf_hub_url(self.name, file, revision=self._commit)
             hub.get_hf_file_metadata(url, timeout=constants.HF_HUB_DOWNLOAD_TIMEOUT)
@@ -48,16 +53,43 @@ class Repository:
             raise ModelError(f"cannot fetch {what}: {_cause(error)}") from error
 
 
-def cached_file(repo: str, file: str, commit: str | None = None) -> Path | None:
-    """A file that any program has already downloaded into the hub's cache."""
-    try:
-        found = hub.try_to_load_from_cache(repo, file, revision=commit)
-    except (OSError, ValueError):
-        return None
-    return Path(found).absolute() if isinstance(found, str) else None
+class Snapshot:
+    """The files of one commit that any program has downloaded into the hub's cache."""
+
+    def __init__(self, name: str, folder: Path) -> None:
+        self.name = name
+        self._folder = folder
+        self.files = sorted(one.relative_to(folder).as_posix() for one in folder.rglob("*") if one.is_file())
+
+    def download(self, file: str) -> Path:
+        return self._folder / file
+
+
+def snapshots(repo: str) -> list[Snapshot]:
+    """That of the main branch first, then the newest. No other branch's or tag's is among them.
+
+    The library's own look-up needs `refs/main`, which it does not write for a download that names a commit.
+    """
+    home = Path(constants.HF_HUB_CACHE, f"models--{repo.replace('/', '--')}").absolute()
+    with suppress(OSError, ValueError):
+        refs = {ref: ref.read_text("ascii").strip() for ref in (home / "refs").rglob("*") if ref.is_file()}
+        main = refs.get(home / "refs" / "main")
+        folders = [
+            one for one in (home / "snapshots").iterdir() if one.name == main or one.name not in refs.values()
+        ]
+        folders.sort(key=lambda one: (one.name == main, one.stat().st_mtime_ns), reverse=True)
+        return [Snapshot(repo, folder) for folder in folders]
+    return []
 
 
 def _cause(error: Exception) -> str:
+    refusal = error.server_message if isinstance(error, errors.HfHubHTTPError) else None
+    if not refusal:
+        return _summary(error)
+    return f"{_summary(error).removesuffix('.')}. The hub says: {' '.join(refusal.split())[:MAX_REASON]!r}"
+
+
+def _summary(error: Exception) -> str:
     if isinstance(error, errors.GatedRepoError):
         return "the repository is gated. Accept its terms on the hub, and set HF_TOKEN."
     if isinstance(error, errors.RepositoryNotFoundError):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tot_lang.engines.llamacpp.gguf_file import check_model
 from tot_lang.errors import ModelError
+from tot_lang.files import make_private_folder, write_atomically
 
 # Raise this whenever convert.py would write other bytes, so that older conversions are not used.
 CONVERTER_VERSION = 1
@@ -39,7 +40,7 @@ def build_once(target: Path, write: Callable[[Path], None], on_wait: Callable[[]
     from filelock import FileLock, Timeout
 
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
+        make_private_folder(target.parent)
         lock = FileLock(target.with_suffix(".lock"))
         try:
             lock.acquire(timeout=0)
@@ -79,11 +80,11 @@ def recall(name: str) -> Path | None:
 
 
 def remember(name: str, path: Path) -> None:
-    # A note that is missing or half written costs only one more request to the hub.
+    # A note that is missing costs only one more request to the hub.
     with suppress(OSError):
         note = _choice_path(name)
-        note.parent.mkdir(parents=True, exist_ok=True)
-        note.write_text(json.dumps({"version": _CHOICE_VERSION, "path": str(path)}), encoding="utf-8")
+        make_private_folder(note.parent)
+        write_atomically(note, json.dumps({"version": _CHOICE_VERSION, "path": str(path)}))
 
 
 def _choice_path(name: str) -> Path:

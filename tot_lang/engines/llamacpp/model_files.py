@@ -12,7 +12,7 @@ from tot_lang.engines.llamacpp.gguf_file import check_model, part_names
 from tot_lang.errors import ModelError
 
 if TYPE_CHECKING:
-    from tot_lang.engines.llamacpp.hub import Repository
+    from tot_lang.engines.llamacpp.hub import Repository, Snapshot
 
 _HUB_NAME = re.compile(r"hf:(?P<repo>\w[\w.-]*/\w[\w.-]*)(?:/(?P<file>[^\\\0]*))?")
 _FORMS = "A model is the path of a GGUF file, hf:owner/repo or hf:owner/repo/file.gguf."
@@ -35,17 +35,47 @@ def locate_model(name: str) -> Path:
     if known := model_cache.recall(key):
         return known
 
-    from tot_lang.engines.llamacpp.hub import Repository, cached_file
+    from tot_lang.engines.llamacpp.hub import snapshots
 
-    if file and (cached := cached_file(repo, file)) and model_cache.is_whole(cached):
-        path = check_model(cached)
-    else:
-        repository = Repository(repo)
-        if not file and not _models_among(repository.files):
-            return _convert(repository)
-        path = _download(repository, file or choose_gguf(repo, repository.files))
+    # What is on the disk comes first even when the hub would answer, so that its silence changes nothing.
+    cached = snapshots(repo)
+    for snapshot in cached:
+        if file in snapshot.files and model_cache.is_whole(path := snapshot.download(file)):
+            return check_model(path)
+    if not file and not any(_models_among(snapshot.files) for snapshot in cached):
+        for snapshot in filter(_holds_checkpoint, cached):
+            return _convert(snapshot)
+    repository = _ask_hub(repo, cached)
+    if not file and not _models_among(repository.files):
+        return _convert(repository)
+    path = _download(repository, file or choose_gguf(repo, repository.files))
     model_cache.remember(key, path)
     return path
+
+
+def _holds_checkpoint(snapshot: "Snapshot") -> bool:
+    """A whole one, of a kind that can be converted."""
+    from tot_lang.engines.llamacpp.checkpoint import read_checkpoint
+
+    try:
+        weights = read_checkpoint(snapshot.name, snapshot.files, snapshot.download).weight_files
+    except ModelError:
+        return False
+    shards = re.search(r"-of-(\d+)", weights[0])
+    return len(weights) == (int(shards[1]) if shards else 1)
+
+
+def _ask_hub(repo: str, cached: Iterable["Snapshot"]) -> "Repository":
+    from tot_lang.engines.llamacpp.hub import Repository
+
+    try:
+        return Repository(repo)
+    except ModelError as error:
+        # None is taken unasked: with the hub's list of files, another might have been chosen.
+        if models := _models_among(file for snapshot in cached for file in snapshot.files):
+            names = _listed(f"hf:{repo}/{model}" for model in models)
+            raise ModelError(f"{error}\nThese are in the cache, and can be named:{names}") from error
+        raise
 
 
 def choose_gguf(repo: str, files: Sequence[str]) -> str:
@@ -114,7 +144,7 @@ def _download(repository: "Repository", file: str) -> Path:
         ) from error
 
 
-def _convert(repository: "Repository") -> Path:
+def _convert(repository: "Repository | Snapshot") -> Path:
     from tot_lang.engines.llamacpp.checkpoint import read_checkpoint
     from tot_lang.engines.llamacpp.convert import convert
 
