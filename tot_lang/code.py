@@ -1,54 +1,41 @@
 """Python that a tree names, as `file.py:object` or `module:object`, or hands over live."""
 
 import functools
-import hashlib
 import importlib
-import sys
-import threading
+import traceback
 import types
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from tot_lang.errors import Place
+from tot_lang.imports import is_installed
+from tot_lang.snapshot import Snapshot
 
-_importing = threading.RLock()
+_PACKAGE = Path(__file__).parent
+_MOST_FRAMES = 20
 
 
 @dataclass(frozen=True)
 class Reference:
     """Enough to find an object again in another process."""
 
-    location: str  # An absolute path if `source` is set, else a module's name.
+    location: str  # An absolute path if `snapshot` is set, else a module's name.
     attribute: str
-    source: bytes | None = None  # Carried along so that a worker runs the text that was checked.
+    snapshot: Snapshot | None = None  # Carried along so that a worker runs the text that was checked.
+    # Its file and the user's files that it imports, by their paths from where those imports start.
+    files: Mapping[str, bytes] = field(default_factory=dict, compare=False, repr=False)
+
+    @property
+    def source(self) -> bytes | None:
+        return self.files[Path(self.location).name] if self.snapshot else None
 
     def module(self) -> types.ModuleType:
-        if self.source is None:
-            return importlib.import_module(self.location)
-        # Many trees have a checks.py, and a notebook reloads an edited one: the name tells them apart.
-        name = "_tot_tree_" + hashlib.sha256(self.location.encode() + self.source).hexdigest()[:16]
-        with _importing:
-            if name not in sys.modules:
-                _execute(name, self.location, self.source)
-            return sys.modules[name]
+        return self.snapshot.module() if self.snapshot else importlib.import_module(self.location)
 
     def load(self) -> Any:
         return functools.reduce(getattr, self.attribute.split("."), self.module())
-
-
-def _execute(name: str, path: str, source: bytes) -> None:
-    module = sys.modules[name] = types.ModuleType(name)
-    module.__file__ = path
-    folder = str(Path(path).parent)
-    sys.path.insert(0, folder)
-    try:
-        exec(compile(source, path, "exec"), module.__dict__)  # noqa: S102 (a file of the user's own tree)
-    except BaseException:
-        del sys.modules[name]
-        raise
-    finally:
-        sys.path.remove(folder)
 
 
 @dataclass(frozen=True)
@@ -63,3 +50,15 @@ class Code:
 def describe(error: BaseException) -> str:
     """An exception from a user's code in one line."""
     return f"{type(error).__name__}: {error}".removesuffix(": ")
+
+
+def users_traceback(error: BaseException) -> str:
+    """As Python prints it, with only the user's frames; or, for installed code, those of libraries."""
+    frames = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if not (frame.filename.startswith("<frozen") or Path(frame.filename).is_relative_to(_PACKAGE))
+    ]
+    shown = [frame for frame in frames if not is_installed(Path(frame.filename))] or frames
+    lines = traceback.StackSummary.from_list(shown[-_MOST_FRAMES:]).format()
+    return "".join(["Traceback (most recent call last):\n", *lines, describe(error)])

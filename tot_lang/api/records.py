@@ -1,19 +1,22 @@
 """What a run records about its tree, and how the tree is found and recognised again."""
 
-import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from tot_lang.api import tree_files
 from tot_lang.api.shared import SharedModel
+from tot_lang.code import Code
 from tot_lang.engines.registry import lasting_name
-from tot_lang.errors import InputError
+from tot_lang.errors import ConfigError, InputError
 from tot_lang.events import FORMAT, Limits, Started
 from tot_lang.lang.program import Program
-from tot_lang.lang.source import SHIPPED, Source, read_tree
+from tot_lang.lang.source import SHIPPED, Source, overridden, read_tree
+from tot_lang.lang.spec import TreeSpec
+from tot_lang.lang.validate import validate
 from tot_lang.search.problem import Problem
 from tot_lang.store import CONFIG
 from tot_lang.tree import Tree
@@ -42,7 +45,7 @@ def start_of(program: Program, problem: Problem, model: SharedModel, seed: int) 
         limits=program.limits,
         time=now(),
         prompt=problem.view.opening.flat(),
-        tree_hash=tree_hash(program),
+        tree_hash=tree_hash(program.spec),
         code_hash=code_hash(program),
         settings={name: value for name, value in settings.items() if value is not None},
         overrides=json.loads(_json(source.overrides)),
@@ -72,15 +75,11 @@ def _is_live(data: object) -> bool:
     return False
 
 
-def _digest(*parts: bytes) -> str:
-    return hashlib.sha256(b"\0".join(parts)).hexdigest()[:24]
-
-
-def tree_hash(program: Program) -> str:
-    """Of what the tree says, apart from its limits. Defaults are left out, since releases add keys."""
-    limits = {"reasoning": {"budget": True, "search": {"max_iterations", "rollouts"}}}
-    said = program.spec.model_dump(exclude_unset=True, exclude=limits)  # type: ignore[arg-type]
-    return _digest(ascii(_json(_without_empty(said))).encode())
+def tree_hash(spec: TreeSpec) -> str:
+    """Of what the tree says, but for limits and grading. Defaults are left out, since releases add keys."""
+    apart = {"reasoning": {"budget": True, "search": {"max_iterations", "rollouts"}}, "answer": {"eval"}}
+    said = spec.model_dump(exclude_unset=True, exclude=apart)  # type: ignore[arg-type]
+    return tree_files.digest(ascii(_json(_without_empty(said))).encode())
 
 
 def _without_empty(data: Any) -> Any:
@@ -89,37 +88,81 @@ def _without_empty(data: Any) -> Any:
     return {key: kept for key, value in data.items() if (kept := _without_empty(value)) != {}}
 
 
-def code_hash(program: Program) -> str:
-    parts = []
-    for reference in dict.fromkeys(code.reference for code in program.code if code.reference):
-        file = None if reference.source is not None else getattr(reference.module(), "__file__", None)
-        parts.append(Path(file).read_bytes() if file else reference.source or b"")
-    return _digest(*parts)
+def code_hash(program: Program, *, with_grader: bool = False) -> str:
+    """Of the code as it was loaded. An eval's results also depend on `answer.eval.grade`."""
+    return tree_files.hash_of(
+        tree_files.named_code(program.spec, program.source.folder, program.code), with_grader
+    )
 
 
 def stored_source(folder: Path, started: Started) -> Source:
-    """The run's own copy of its tree, with its code where it was."""
+    """The run's own copy of its tree, with its code where it was. A change is refused before it runs."""
     if started.live:
         raise InputError(
             f"{folder} was run with live Python objects, which only their own program has. "
             f"Continue it there with tree.resume({str(folder)!r})."
         )
-    return copied_source(folder / CONFIG, started.tree, started.folder)
+    source = copied_source(folder / CONFIG, started.tree, started.folder)
+    require_same_source(overridden(source, started.overrides), started, folder)
+    return source
 
 
 def copied_source(config: Path, name: str, code: str | None) -> Source:
     single, home = config / "tree.yaml", Path(code) if code else None
-    if home is not None and not home.is_dir() and (SHIPPED / name).is_dir():
+    if home is not None and name in tree_files.SHIPPED_VERSIONS and _stands_for_shipped(home, name):
         home = SHIPPED / name
     return replace(read_tree(single if single.is_file() else config), name=name, folder=home)
 
 
+def _stands_for_shipped(home: Path, name: str) -> bool:
+    """The run may come from another machine, or from another installation of this package."""
+    if not home.is_dir():
+        return True
+    around = home.parent.parent
+    packages = (around / "tot_lang", around.parent / "tot_lang")
+    return home.parts[-2:] == ("configs", name) and any((one / "__init__.py").is_file() for one in packages)
+
+
+def code_names(source: Source) -> list[str]:
+    """Each `file.py:object` or `module:object` that a source names. It imports nothing."""
+    return [one.name for one in tree_files.named_code(_spec_of(source), source.folder)]
+
+
+def require_same_source(source: Source, started: Started, folder: Path) -> None:
+    """For a source with its overrides applied. It imports nothing."""
+    _require_same(_spec_of(source), source, (), started, folder)
+
+
 def require_same_tree(program: Program, started: Started, folder: Path) -> None:
-    if tree_hash(program) != started.tree_hash:
+    _require_same(program.spec, program.source, program.code, started, folder)
+
+
+def require_same_code(source: Source, stored_hash: str, folder: Path) -> None:
+    """For a source with its overrides applied, and the `code_hash` stored in `folder`. It imports nothing."""
+    _require_code(_spec_of(source), source, (), stored_hash, folder)
+
+
+def _spec_of(source: Source) -> TreeSpec:
+    validated = validate(replace(source, keys=dict(source.keys), values=dict(source.values)))
+    if any(found.severity == "error" for found in validated.mistakes):
+        raise ConfigError(validated.mistakes)
+    return validated.spec
+
+
+def _require_same(
+    spec: TreeSpec, source: Source, loaded: Iterable[Code], started: Started, folder: Path
+) -> None:
+    if tree_hash(spec) != started.tree_hash:
         raise InputError(f"{folder} was made by a different tree. On resuming, only the limits may change.")
-    if code_hash(program) != started.code_hash:
+    _require_code(spec, source, loaded, started.code_hash, folder)
+
+
+def _require_code(spec: TreeSpec, source: Source, loaded: Iterable[Code], stored: str, folder: Path) -> None:
+    named = tree_files.named_code(spec, source.folder, loaded)
+    if not tree_files.matches(named, stored):
+        lost = next((f" ({one.fault})" for one in named if one.fault), "")
         raise InputError(
-            f"the tree's code has changed since {folder}, so its verdicts may not hold. Run it anew."
+            f"the tree's code has changed since {folder}{lost}, so its verdicts may not hold. Run it anew."
         )
 
 

@@ -8,7 +8,9 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
+from tot_lang import snapshot
 from tot_lang.code import Reference, describe
+from tot_lang.imports import Folder, is_installed, module_file
 from tot_lang.lang.source import suggest
 
 
@@ -24,21 +26,41 @@ def installed(kind: str) -> dict[str, str]:
     return {point.name: point.value for point in entry_points(group=f"tot_lang.{kind}")}
 
 
-def resolve(name: str, folder: Path | None) -> tuple[Any, Reference]:
-    """Import `file.py:object`, relative to the tree's folder, or `module:object`."""
+def locate(name: str, folder: Path | None) -> Reference:
+    """Find and read `file.py:object`, relative to the tree's folder, or `module:object`. Nothing is run."""
     location, _, attribute = name.strip().rpartition(":")
     if not location or not attribute:
         raise BadCode(f"'{name}' does not name Python code", "Write file.py:object or module:object.")
     if folder is None:
         raise BadCode("only a tree read from disk may name code", "In a dict, pass the object itself.")
-    reference = Reference(location, attribute)
-    if location.endswith(".py"):
-        try:
-            path = (folder / location).resolve()
-            reference = Reference(str(path), attribute, path.read_bytes())
-        except OSError as error:
-            advice = suggest(location, (file.name for file in folder.glob("*.py"))) or f"Put it in {folder}."
-            raise BadCode(f"cannot read {location}: {error.strerror}", advice) from None
+    try:
+        if not location.endswith(".py"):
+            return Reference(location, attribute, files=_module_files(location))
+        path = (folder / location).resolve()
+        home = Folder(path.parent)
+        files = home.used_by(path.name)
+        return Reference(str(path), attribute, snapshot.take(home, path.name), files)
+    except OSError as error:
+        advice = suggest(location, (file.name for file in folder.glob("*.py"))) or f"Put it in {folder}."
+        is_helper = error.filename and Path(error.filename).name != Path(location).name
+        raise BadCode(
+            f"cannot read {error.filename if is_helper else location}: {error.strerror}", advice
+        ) from None
+
+
+def _module_files(module: str) -> dict[str, bytes]:
+    file = None if module.partition(".")[0] == "tot_lang" else module_file(module)
+    if file is None or not file.is_file():
+        return {}
+    home = Folder(file.parents[module.count(".") + (file.stem == "__init__")])
+    name = file.relative_to(home.path).as_posix()
+    return {name: home.read(name)} if is_installed(file) else home.used_by(name)
+
+
+def resolve(name: str, folder: Path | None) -> tuple[Any, Reference]:
+    """Import what `locate` finds."""
+    reference = locate(name, folder)
+    location, _, attribute = name.strip().rpartition(":")
     try:
         module = reference.module()
     except (Exception, SystemExit) as error:

@@ -1,26 +1,26 @@
 """Running a tree's code under a time limit: named code in killable workers, live code in threads."""
 
 import asyncio
-import contextlib
 import inspect
 import os
 import pickle
 import sys
 import threading
-import time
+import weakref
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from tot_lang.code import Code, Reference, describe
+from tot_lang.code import Code, Reference, describe, users_traceback
 from tot_lang.errors import ConfigError, Diagnostic
-from tot_lang.processes import kill_with_children, start_python
+from tot_lang.processes import GuardedPython
 from tot_lang.worlds.worker import receive, send
 
 T = TypeVar("T")
 MAX_WORKERS = 8
 PATIENCE = 0.3  # Seconds that a call waits for a busy worker.
+LOADING_SECONDS = 600  # For a worker's imports, which no check's own timeout covers.
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,11 @@ class Unknown:
     """The code raised, hung or crashed, so it has given no verdict."""
 
     reason: str
+    traceback: str = field(default="", compare=False)  # Only if it raised: the user's frames and the error.
+
+    @classmethod
+    def raised(cls, error: BaseException) -> "Unknown":
+        return cls(f"raised {describe(error)}", users_traceback(error))
 
 
 def in_thread(function: Callable[[], T]) -> "Future[T]":
@@ -47,24 +52,30 @@ def in_thread(function: Callable[[], T]) -> "Future[T]":
 
 class _Worker:
     def __init__(self) -> None:
-        self.process = start_python("tot_lang.worlds.worker")
+        self.child = GuardedPython("tot_lang.worlds.worker")
         self.ready = False
+        self.overdue = False
 
-    def exchange(self, message: object) -> bytes:
-        assert self.process.stdin and self.process.stdout
-        send(self.process.stdin, pickle.dumps(message))
-        return receive(self.process.stdout)
+    def exchange(self, message: bytes, timeout: float) -> bytes:
+        """The timer is on this side, where no check can stop it. Raises EOFError or OSError."""
+        timer = threading.Timer(timeout, self._expire)
+        timer.daemon = True
+        timer.start()
+        try:
+            send(self.child.stdin, message)
+            return receive(self.child.stdout)
+        finally:
+            timer.cancel()
+            timer.join()
 
-    def kill(self) -> None:
-        if self.process.returncode is None:
-            kill_with_children(self.process.pid)
-        with contextlib.suppress(OSError):
-            self.process.kill()
+    def _expire(self) -> None:
+        self.overdue = True
+        self.child.kill()
 
-    def close(self) -> None:
-        self.kill()
-        with contextlib.suppress(OSError):
-            self.process.__exit__(None, None, None)
+
+def _close_all(workers: list[_Worker]) -> None:
+    while workers:
+        workers.pop().child.close()
 
 
 @dataclass
@@ -86,6 +97,7 @@ class CodeRunner:
         self._idle: list[_Worker] = []
         self._busy = 0
         self._lock = threading.Condition()
+        weakref.finalize(self, _close_all, self._idle)  # Few programs close their trees.
 
     def serves(self, code: Iterable[Code]) -> bool:
         return all(one.reference is None or one.reference in self._references for one in code)
@@ -110,7 +122,7 @@ class CodeRunner:
             with self._lock:
                 job.cancelled = True
                 if job.worker:
-                    job.worker.kill()
+                    job.worker.child.kill()
             raise
         if isinstance(reply, Unknown):
             return reply
@@ -120,7 +132,7 @@ class CodeRunner:
             how, value = "unsendable", describe(error)
         if how == "unsendable":
             raise _unsendable(code, "returns", value)
-        return value if how == "returned" else Unknown(f"raised {value}")
+        return value if how == "returned" else Unknown(f"raised {value[0]}", value[1])
 
     async def warm_up(self, code: Code) -> None:
         """Start a worker, so that importing a heavy library does not count against a short budget."""
@@ -141,29 +153,27 @@ class CodeRunner:
             job.worker = None
             self._busy -= 1
             self._lock.notify()
-            if not (job.cancelled or isinstance(reply, Unknown)):
+            if not (job.cancelled or worker.overdue or isinstance(reply, Unknown)):
                 self._idle.append(worker)
                 return reply
-        worker.close()
+        worker.child.close()
         return reply
 
     def _exchange(self, worker: _Worker, job: _Job) -> bytes | Unknown:
         try:
-            worker.ready = worker.ready or bool(worker.exchange((sys.path, self._references)))
+            if not worker.ready:
+                worker.exchange(pickle.dumps((sys.path, self._references)), LOADING_SECONDS)
+                worker.ready = True
         except (EOFError, OSError):
             return Unknown("could not be loaded in a worker process")
-        began = time.monotonic()
         try:
-            return worker.exchange((job.timeout, job.request))
+            return worker.exchange(job.request, job.timeout)
         except (EOFError, OSError):
-            late = time.monotonic() - began >= job.timeout * 0.99
-            return _timed_out(job.timeout) if late else Unknown("crashed its process")
+            return _timed_out(job.timeout) if worker.overdue else Unknown("crashed its process")
 
     def close(self) -> None:
         with self._lock:
-            idle, self._idle = self._idle, []
-        for worker in idle:
-            worker.close()
+            _close_all(self._idle)
 
 
 def _timed_out(timeout: float) -> Unknown:
@@ -182,11 +192,11 @@ async def _call_live(call: Callable[[], Any], timeout: float) -> Any:
         try:
             return call()
         except BaseException as error:
-            return Unknown(f"raised {describe(error)}")
+            return Unknown.raised(error)
 
     try:
         async with asyncio.timeout(timeout) as limit:
             result = await asyncio.wrap_future(in_thread(guarded))
             return await result if inspect.isawaitable(result) else result
     except Exception as error:
-        return _timed_out(timeout) if limit.expired() else Unknown(f"raised {describe(error)}")
+        return _timed_out(timeout) if limit.expired() else Unknown.raised(error)

@@ -1,6 +1,5 @@
 """The process in which named code runs. It takes pickled requests on stdin and replies on stdout."""
 
-import faulthandler
 import functools
 import inspect
 import os
@@ -8,7 +7,7 @@ import pickle
 import sys
 from typing import IO, Any
 
-from tot_lang.code import Reference, describe
+from tot_lang.code import Reference, describe, users_traceback
 
 
 def send(stream: IO[bytes], data: bytes) -> None:
@@ -42,7 +41,7 @@ def _run(request: bytes, references: list[Reference]) -> bytes:
 
             result = asyncio.run(result)
     except BaseException as error:
-        return pickle.dumps(("raised", describe(error)))
+        return pickle.dumps(("raised", (describe(error), users_traceback(error))))
     try:
         return pickle.dumps(("returned", result))
     except Exception as error:
@@ -55,17 +54,17 @@ def main() -> None:
     # A check that prints or reads must not touch the pipes.
     os.dup2(nowhere, 0)
     os.dup2(2, 1)
+    if sys.platform != "win32":
+        # A check's forked child would hold the pipes open, and so hide the end of this process.
+        pipes = (requests.fileno(), replies.fileno())
+        os.register_at_fork(after_in_child=lambda: [os.dup2(nowhere, pipe, False) for pipe in pipes])
     try:
         sys.path[:], references = pickle.loads(receive(requests))
         for reference in references:
             reference.module()
         send(replies, b"ready")
         while True:
-            timeout, request = pickle.loads(receive(requests))
-            # This watchdog is a C thread: it ends even 9**9**9**9, and even if the parent was killed.
-            faulthandler.dump_traceback_later(timeout, exit=True, file=nowhere)
-            reply = _run(request, references)
-            faulthandler.cancel_dump_traceback_later()
+            reply = _run(receive(requests), references)
             sys.stdout.flush()
             send(replies, reply)
     except (EOFError, BrokenPipeError):

@@ -1,0 +1,160 @@
+"""The one hashed list of the files that a tree's YAML names. Making it runs none of them."""
+
+import hashlib
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import BaseModel
+
+from tot_lang.code import Code, Reference
+from tot_lang.errors import InputError
+from tot_lang.imports import module_file
+from tot_lang.lang.linker import BadCode, installed, locate
+from tot_lang.lang.program import Program
+from tot_lang.lang.source import SHIPPED
+from tot_lang.lang.spec import TreeSpec
+from tot_lang.lang.spec.base import CodeName
+from tot_lang.lang.yaml_reader import KeyPath
+from tot_lang.search.strategies import STRATEGIES
+
+# Shipped code counts by these and not by its bytes, so that fixing it strands no stored run. Each covers the
+# tree's folder and the world of its name. Raise one only if its stored runs could no longer be replayed.
+SHIPPED_VERSIONS = {
+    "algebra": 1,
+    "chess": 1,
+    "crossword": 1,
+    "debug": 1,
+    "decision": 1,
+    "evidence": 1,
+    "game24": 1,
+    "letter_count": 1,
+    "open_question": 1,
+    "physics": 1,
+    "word_problem": 1,
+    "writing": 1,
+}
+_HASH_VERSION = "2:"
+_CODE_MARK = get_args(CodeName)[1]
+_GRADING = ("answer", "eval")
+_PLUG_INS = {"world": "worlds", "strategy": "strategies"}
+
+
+@dataclass(frozen=True)
+class Named:
+    """A piece of code that the YAML names."""
+
+    key: KeyPath
+    name: str
+    reference: Reference | None
+    fault: str = ""  # Why it has no reference.
+
+
+def named_code(spec: TreeSpec, folder: Path | None, loaded: Iterable[Code] = ()) -> list[Named]:
+    """What is `loaded` counts as it was loaded, and the rest as it is on the disk."""
+    known, named = {code.name: code.reference for code in loaded}, []
+    for key, written in _names_in(spec, ()):
+        name, home = written, folder
+        if ":" not in name and key[-1] in _PLUG_INS and not _is_built_in(key, name):
+            name, home = installed(_PLUG_INS[str(key[-1])]).get(name, name), Path()
+        if ":" in name:
+            try:
+                named.append(Named(key, name, known.get(name) or locate(name, home)))
+            except BadCode as error:
+                named.append(Named(key, name, None, error.message))
+    return named
+
+
+def _is_built_in(key: KeyPath, name: str) -> bool:
+    return key[-1] == "strategy" and name in STRATEGIES
+
+
+def _names_in(value: Any, key: KeyPath) -> Iterator[tuple[KeyPath, str]]:
+    if isinstance(value, BaseModel):
+        for name, info in type(value).model_fields.items():
+            inner = getattr(value, name)
+            if isinstance(inner, str) and _CODE_MARK in info.metadata:
+                yield (*key, name), inner
+            else:
+                yield from _names_in(inner, (*key, name))
+    elif isinstance(value, list | dict):
+        for index, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            if isinstance(inner, BaseModel):
+                yield from _names_in(inner, (*key, index))
+
+
+def listing(named: Iterable[Named]) -> dict[str, dict[str, str] | int]:
+    """For each file or module that is named: its declared version, or the hash of each file that it uses."""
+    return {
+        one.name.strip().rpartition(":")[0]: _version(one.reference)
+        or {file: digest(content) for file, content in one.reference.files.items()}
+        for one in named
+        if one.reference
+    }
+
+
+def hash_of(named: Iterable[Named], with_grader: bool) -> str:
+    counted = (one for one in named if with_grader or one.key[:2] != _GRADING)
+    return _first_hash(counted)
+
+
+def matches(named: Sequence[Named], stored: str) -> bool:
+    if stored.startswith(_HASH_VERSION):
+        return stored in (hash_of(named, with_grader=False), hash_of(named, with_grader=True))
+    # The `stopping` checks were not counted if the world has a judge, which only running it would show.
+    return stored in (_first_hash(named), _first_hash(one for one in named if one.key[1] != "stopping"))
+
+
+def users_files(program: Program) -> dict[str, bytes]:
+    """What another machine needs beside the YAML, by path from the tree's folder. Shipped code is there."""
+    home, files = program.source.folder, {}
+    for one in named_code(program.spec, home, program.code):
+        if home and one.reference and one.reference.snapshot and not _version(one.reference):
+            if not (path := Path(one.reference.location)).is_relative_to(home):
+                raise InputError(f"{path} is outside the tree's folder, so it cannot be sent with the tree")
+            for file, content in one.reference.files.items():
+                files[(path.parent / file).relative_to(home).as_posix()] = content
+    return files
+
+
+def digest(*parts: bytes) -> str:
+    return hashlib.sha256(b"\0".join(parts)).hexdigest()[:24]
+
+
+def _version(reference: Reference) -> int | None:
+    """None for a user's code, which includes a tree of their own that they keep among the shipped ones."""
+    if reference.snapshot:
+        tree = Path(reference.location).parent
+        return SHIPPED_VERSIONS.get(tree.name) if tree.parent == SHIPPED.resolve() else None
+    package, *rest = reference.location.split(".")
+    return SHIPPED_VERSIONS.get("".join(rest[1:2]), 1) if package == "tot_lang" else None
+
+
+# Version 0.1.0 hashed the named files' bytes, without imports, in the order in which it compiled these keys.
+_FIRST_ORDER = (
+    *("prepare", "world", "thought", "steps", "search", "validation", "graded", "vital", "fatal", "stopping"),
+    *("conclusion", "callback_fn", "reward"),
+)
+# A user's bytes and ours went into one hash, so checking theirs takes ours as they were. It is never run.
+_FIRST_SHIPPED = Path(__file__).with_name("shipped_0_1_0.zip")
+
+
+def _first_hash(named: Iterable[Named]) -> str:
+    counted = (one for one in named if one.key[1] in _FIRST_ORDER)
+    ordered = sorted(counted, key=lambda one: _FIRST_ORDER.index(str(one.key[1])))
+    return digest(*map(_first_bytes, dict.fromkeys(one.reference for one in ordered if one.reference)))
+
+
+def _first_bytes(reference: Reference) -> bytes:
+    import zipfile
+
+    if version := _version(reference):
+        name = "/".join(Path(reference.location).parts[-2:])
+        with zipfile.ZipFile(_FIRST_SHIPPED) as archive:
+            return archive.read(name) if version == 1 and name in archive.namelist() else b""
+    if reference.source is not None:
+        return reference.source
+    file = module_file(reference.location) or getattr(sys.modules.get(reference.location), "__file__", None)
+    return Path(file).read_bytes() if file else b""
