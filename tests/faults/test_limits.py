@@ -78,7 +78,7 @@ def test_each_limit_is_refused_by_name_under_a_cap():
 
 
 def test_values_are_counted_while_the_file_is_read(monkeypatch):
-    monkeypatch.setattr("tot_lang.lang.yaml_reader.MAX_VALUES", 100)
+    monkeypatch.setattr("tot_lang.yaml_reader.MAX_VALUES", 100)
     with pytest.raises(ConfigError, match="more than 100 values"):
         load(written("many.yaml", f"initial: [{'1,' * 5000} 'never reached"))
 

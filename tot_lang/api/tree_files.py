@@ -17,8 +17,8 @@ from tot_lang.lang.program import Program
 from tot_lang.lang.source import SHIPPED
 from tot_lang.lang.spec import TreeSpec
 from tot_lang.lang.spec.base import CodeName
-from tot_lang.lang.yaml_reader import KeyPath
 from tot_lang.search.strategies import STRATEGIES
+from tot_lang.yaml_reader import KeyPath
 
 # Shipped code counts by these and not by its bytes, so that fixing it strands no stored run. Each covers the
 # tree's folder and the world of its name. Raise one only if its stored runs could no longer be replayed.

@@ -11,7 +11,7 @@ from typing import Any
 from tot_lang import snapshot
 from tot_lang.code import Reference, describe
 from tot_lang.imports import Folder, is_installed, module_file
-from tot_lang.lang.source import suggest
+from tot_lang.spelling import suggest
 
 
 class BadCode(Exception):
