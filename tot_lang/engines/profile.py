@@ -4,11 +4,9 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
-import yaml
 from platformdirs import user_config_path
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -16,14 +14,14 @@ from tot_lang.engines.base import EngineSettings
 from tot_lang.engines.model_names import checked_address
 from tot_lang.engines.provider import ModelSpec
 from tot_lang.errors import ConfigError, Diagnostic, InputError, Place
+from tot_lang.files import read_bytes
 from tot_lang.query import Role, Spent
+from tot_lang.spelling import suggest
+from tot_lang.yaml_reader import KeyPath, read_yaml
 
 MAX_BYTES = 100_000
-MAX_VALUES = 10_000
-MAX_NESTING = 8
 _SERVED_ONLY = ("address", "key_env", "timeout", "retries", "concurrency", "votes")
 
-KeyPath = tuple[str | int, ...]
 _Amount = Annotated[float, Field(ge=0)]
 
 
@@ -160,11 +158,18 @@ class _File:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.places: dict[KeyPath, Place] = {(): Place(str(path))}
+        try:
+            document = read_yaml(read_bytes(path, MAX_BYTES), str(path))
+        except InputError as error:
+            raise InputError(f"cannot read the profile: {str(error).removeprefix('cannot read ')}") from None
+        if document.mistakes:
+            raise ConfigError(document.mistakes)
+        self.data = {} if document.data is None else document.data
+        self.places = document.keys | {(): Place(str(path))}
 
     def validated(self) -> _Profile:
         try:
-            return _Profile.model_validate(self._read())
+            return _Profile.model_validate(self.data)
         except ValidationError as error:
             raise ConfigError(map(self._explained, error.errors(include_input=False))) from None
 
@@ -179,45 +184,6 @@ class _File:
         except InputError as error:
             raise self.mistake(at, str(error)) from None
 
-    def _read(self) -> object:
-        try:
-            with self.path.open("rb") as stream:
-                content = stream.read(MAX_BYTES + 1)
-        except (OSError, ValueError) as error:
-            reason = getattr(error, "strerror", error)
-            raise InputError(f"cannot read the profile {self.path}: {reason}") from None
-        if len(content) > MAX_BYTES:
-            raise self.mistake((), f"the file is larger than {MAX_BYTES:,} bytes")
-        try:
-            root = yaml.compose(content, Loader=yaml.BaseLoader)
-        except yaml.MarkedYAMLError as error:
-            message = f"this is not valid YAML: {error.problem}"
-            advice = "Put a value in quotes if it ends with ':' or holds ': '."
-            raise ConfigError([Diagnostic(self._place(error.problem_mark), message, advice)]) from None
-        except (yaml.YAMLError, RecursionError):
-            raise self.mistake((), "this is not a YAML file in UTF-8") from None
-        return {} if root is None else self._convert(root, ())
-
-    def _convert(self, node: yaml.Node, at: KeyPath) -> object:
-        if isinstance(node, yaml.ScalarNode):
-            return node.value
-        if isinstance(node, yaml.SequenceNode):
-            raise self.mistake(at, "a profile has no lists")
-        if len(at) > MAX_NESTING or len(self.places) > MAX_VALUES:
-            raise self.mistake((), f"it has over {MAX_NESTING} levels or {MAX_VALUES:,} values")
-        mapping = {}
-        for key, value in node.value:
-            if not isinstance(key, yaml.ScalarNode):
-                raise self.mistake(at, "a key must be a word")
-            self.places[*at, key.value] = self._place(key.start_mark)
-            if key.value in mapping:
-                raise self.mistake((*at, key.value), "this is written twice")
-            mapping[key.value] = self._convert(value, (*at, key.value))
-        return mapping
-
-    def _place(self, mark: Any) -> Place:
-        return Place(str(self.path), mark.line + 1, mark.column + 1) if mark else self.places[()]
-
     def _explained(self, error: Any) -> Diagnostic:
         at, message, advice = error["loc"], error["msg"][0].lower() + error["msg"][1:], ""
         if at == ("version",):
@@ -227,10 +193,8 @@ class _File:
         elif error["type"] in ("model_type", "dict_type"):
             message = "this must be keys with values"
         elif error["type"] == "extra_forbidden":
-            keys = list(_SECTIONS.get(len(at), Price).model_fields)
-            close = get_close_matches(at[-1], keys, n=1)
             message = "there is no such key"
-            advice = f"Did you mean '{close[0]}'?" if close else f"The keys are {', '.join(keys)}."
+            advice = suggest(at[-1], _SECTIONS.get(len(at), Price).model_fields)
             if re.search("key|token|secret|password", at[-1], re.IGNORECASE):
                 advice = "Keep the key in an environment variable, and give its name as key_env."
         return self.mistake(at, message, advice).diagnostics[0]

@@ -13,6 +13,7 @@ from tot_lang.engines.model_names import parse_model
 from tot_lang.engines.provider import ModelSpec, Provider
 from tot_lang.errors import InputError, ModelError
 from tot_lang.query import Role
+from tot_lang.spelling import nearest
 
 if TYPE_CHECKING:
     from tot_lang.engines.profile import Route
@@ -144,14 +145,13 @@ def _provider(name: str) -> Provider:
 
 
 def _plug_in(name: str) -> object:
-    from difflib import get_close_matches
     from importlib.metadata import entry_points
 
     installed = entry_points(group=ENTRY_POINTS)
     if name not in installed.names:
         known = sorted({*_BUILT_IN, *installed.names, "hf", "profile"} - {"", "random"})
-        close = get_close_matches(name.lower(), known, n=1)
-        advice = f"Did you mean '{close[0]}'?" if close else f"The providers are {', '.join(known)}."
+        close = nearest(name, known)
+        advice = f"Did you mean '{close}'?" if close else f"The providers are {', '.join(known)}."
         raise InputError(f"there is no provider named '{name}'. {advice}")
     try:
         return installed[name].load()
