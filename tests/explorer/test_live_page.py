@@ -11,10 +11,10 @@ from playwright.sync_api import expect
 
 from tests.explorer.pages import MARKUP, card, choose, drawn, expect_selected, spills_sideways
 from tests.scripted import Scripted, write_tree
-from tests.server.serving import serving, tot_serve
+from tests.server.serving import TOKEN, serving, tot_serve
 from tot_lang.errors import ModelError
 
-TOKEN = "a-token-for-this-test"
+AUTHORIZED = {"Authorization": f"Bearer {TOKEN}"}
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def musing(approval=0.9, **more):
 
 
 def start(page, url, expansions, button="Search", topic="tides"):
-    page.goto(url)
+    page.goto(f"{url}/#token={TOKEN}")
     page.get_by_label("topic").fill(topic)
     page.get_by_label("Most expansions").fill(str(expansions))
     page.get_by_role("button", name=button, exact=True).click()
@@ -52,7 +52,7 @@ def expect_paused_at(page, expansions):
 
 def test_a_search_is_created_from_a_form_and_watched_to_its_answer(page):
     with serving("runs", ["letter_count", "game24"], max_expansions=500) as url:
-        page.goto(url)
+        page.goto(f"{url}/#token={TOKEN}")
         page.get_by_role("radio", name="game24").check()
         expect(page.get_by_role("spinbutton", name="target")).to_have_attribute("placeholder", "24")
         page.get_by_label("numbers list").fill("4 nine")
@@ -82,7 +82,7 @@ def test_a_search_is_created_from_a_form_and_watched_to_its_answer(page):
 def test_typed_inputs_and_the_profile_reach_the_model_and_markup_stays_text(page, endless):
     first, second = musing(), musing(write=lambda prompt, seed: f"<img src=x></script>{seed}")
     with serving("runs", [endless], {"small": first, "large": second}) as url:
-        page.goto(url)
+        page.goto(f"{url}/#token={TOKEN}")
         page.get_by_label("topic").fill(MARKUP)
         page.get_by_role("spinbutton", name="count").fill("7")
         page.get_by_role("combobox", name="loud").select_option("true")
@@ -180,7 +180,7 @@ def test_an_objection_can_be_heeded_or_overruled(page, endless):
 def test_a_thought_of_ones_own_and_resampling_on_a_phone(new_page, endless):
     page = new_page(viewport={"width": 360, "height": 740}, has_touch=True, is_mobile=True)
     with serving("runs", [endless], {"default": musing()}) as url:
-        page.goto(url)
+        page.goto(f"{url}/#token={TOKEN}")
         expect(page.locator("#start")).to_be_visible()
         assert not spills_sideways(page)
         start(page, url, 1, "Start paused")
@@ -202,7 +202,7 @@ def test_a_link_leads_back_and_the_stream_is_rejoined_after_a_kill(new_page):
     page, other = new_page(), new_page()
     flags = ["game24", "--model", "random", "--runs", "runs"]
     with contextlib.ExitStack() as servers:
-        process, url = servers.enter_context(tot_serve(*flags, TOT_TOKEN=TOKEN))
+        process, url = servers.enter_context(tot_serve(*flags))
         page.goto(f"{url}/#token={TOKEN}")
         page.get_by_label("numbers list").fill("4 9 10 13")
         page.click("#start-paused")
@@ -213,7 +213,7 @@ def test_a_link_leads_back_and_the_stream_is_rejoined_after_a_kill(new_page):
         process.kill()
         process.wait()
         expect(page.locator("#state")).to_have_text("reconnecting")
-        servers.enter_context(tot_serve(*flags, "--port", urlsplit(url).port, TOT_TOKEN=TOKEN))
+        servers.enter_context(tot_serve(*flags, "--port", urlsplit(url).port))
         expect(page.locator("#state")).to_have_text("paused")
         page.click("#step")
         expect_paused_at(page, 2)
@@ -238,7 +238,9 @@ def test_a_hidden_tab_gives_up_its_stream_and_catches_up_later(page, endless):
         expect_paused_at(page, 0)
         with page.expect_event("requestfailed", lambda request: "/events" in request.url):
             page.evaluate(hide, True)
-        assert page.request.post(f"{url}/api/tot/sessions/{page.url.partition('session=')[2]}/run").ok
+        assert page.request.post(
+            f"{url}/api/tot/sessions/{page.url.partition('session=')[2]}/run", headers=AUTHORIZED
+        ).ok
         with page.expect_request(re.compile(r"/events\?after=[1-9]")):
             page.evaluate(hide, False)
         expect_paused_at(page, 2)
@@ -254,7 +256,7 @@ def test_a_failed_model_and_a_search_that_is_gone_are_explained(page, endless):
         expect(page.locator("#state")).to_have_text("failed")
         expect(page.locator("#trouble")).to_contain_text("the model is on fire")
         session = page.url.partition("session=")[2]
-        assert page.request.delete(f"{url}/api/tot/sessions/{session}").ok
+        assert page.request.delete(f"{url}/api/tot/sessions/{session}", headers=AUTHORIZED).ok
         expect(page.locator("#trouble")).to_have_text("This search has been deleted.")
         page.reload()
         expect(page.locator("#trouble")).to_contain_text(session)

@@ -9,15 +9,16 @@ import time
 import httpx2
 
 from tests.scripted import Scripted, write_tree
-from tests.server.serving import PATIENCE, serving
+from tests.server.serving import PATIENCE, TOKEN, serving
 from tot_lang.events import Entered
 
 SESSIONS = "/api/tot/sessions"
 
 
 class Client(httpx2.Client):
-    def __init__(self, address):
+    def __init__(self, address, token=TOKEN):
         super().__init__(base_url=address, timeout=PATIENCE, trust_env=False, verify=False)
+        self.headers["Authorization"] = f"Bearer {token}"
 
     def create(self, tree="endless", inputs=None, **body):
         """Returns the session's path."""

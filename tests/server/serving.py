@@ -16,10 +16,11 @@ from tot_lang.server.sessions import Caps
 from tot_lang.worlds.runner import in_thread
 
 PATIENCE = 60
+TOKEN = "a-token-for-these-tests"
 
 
 @contextlib.contextmanager
-def serving(runs, trees=("game24",), models=None, token=None, max_expansions=64, max_concurrent=16):
+def serving(runs, trees=("game24",), models=None, token=TOKEN, max_expansions=64, max_concurrent=16):
     """Yields the address. `models` maps profile names to engines or model names."""
     models = models or {"default": "random"}
     profiles = {name: SharedModel(model, EngineSettings(), None) for name, model in models.items()}
@@ -43,7 +44,7 @@ def serving(runs, trees=("game24",), models=None, token=None, max_expansions=64,
 def tot_serve(*arguments, **variables):
     """Yields the process and its address."""
     command = [sys.executable, "-m", "tot_lang", "serve", "--port", "0", *map(str, arguments)]
-    inherited = {name: value for name, value in os.environ.items() if name != "TOT_TOKEN"}
+    inherited = dict(os.environ, TOT_TOKEN=TOKEN)
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=inherited | variables) as process:
         try:
             line = in_thread(process.stdout.readline).result(PATIENCE)

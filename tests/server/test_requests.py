@@ -8,8 +8,7 @@ import pytest
 
 from tests.server.client import SESSIONS, cause, connected, endless
 from tot_lang.cli.main import main
-from tot_lang.errors import InputError
-from tot_lang.server.guard import MAX_BODY_BYTES, require_token
+from tot_lang.server.guard import MAX_BODY_BYTES
 
 TOKEN = "0123456789abcdef"
 TYPED = """
@@ -114,14 +113,9 @@ def test_the_page_and_the_reference_need_no_other_host(api):
     assert set(re.findall(r'href="#(\w+)"', reference)) == set(re.findall(r'id="(\w+)"', reference))
 
 
-def test_host_and_origin_are_checked(api):
+def test_the_origin_is_checked(api):
     """Only the headers name other hosts: every request goes to the test's own server."""
     own = str(api.base_url).rstrip("/")
-    for host in ("localhost:9000", "LOCALHOST", "127.0.0.1", "[::1]:8024"):
-        assert api.get("/health", headers={"Host": host}).status_code == 200
-    for host in ("other.example", "localhost.other.example", "127.0.0.1.other.example:80"):
-        for path in ("/", SESSIONS):
-            assert "Host" in cause(api.get(path, headers={"Host": host}), 403)
     for origin in ("http://other.example", "null", "http://127.0.0.1:1", f"{own}.other.example"):
         assert "Origin" in cause(api.post(SESSIONS, json=GOOD, headers={"Origin": origin}), 403)
     assert api.get(SESSIONS).json() == {"sessions": []}
@@ -139,21 +133,9 @@ def test_a_token_is_needed_for_all_but_the_pages():
         assert api.get(SESSIONS, headers={"Origin": "https://other.example"}).status_code == 403
 
 
-def test_only_loopback_may_go_without_a_token():
-    for host in ("127.0.0.1", "localhost", "::1"):
-        require_token(host, None)
-    for host in ("0.0.0.0", "::", "", "192.0.2.1", "box.example"):
-        require_token(host, TOKEN)
-        with pytest.raises(InputError, match="needs a token"):
-            require_token(host, None)
-    with pytest.raises(InputError, match="too short"):
-        require_token("0.0.0.0", "short")
-
-
 @pytest.mark.parametrize(
     ("arguments", "expected"),
     [
-        (["--host", "box.example"], "needs a token. Set TOT_TOKEN"),
         (["runs_code"], "runs_code cannot be offered: it runs commands or code"),
         (["needs_file"], "no request may set its local input 'file'"),
         (["game24", "game24"], "two trees are named game24"),

@@ -2,9 +2,10 @@
 
 import asyncio
 import contextlib
-import os
+import signal
 import sys
 from argparse import Namespace
+from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -17,21 +18,22 @@ from tot_lang.errors import InputError, needs_extra
 def serve(flags: Namespace) -> int:
     if not (find_spec("fastapi") and find_spec("uvicorn")):
         raise InputError(needs_extra("tot serve", "serve"))
-    from tot_lang.server.guard import TOKEN_VARIABLE, require_token
+    from tot_lang.server.access_token import TOKEN_VARIABLE, given_token, kept_token
     from tot_lang.server.offer import Offer
     from tot_lang.server.serving import Server
     from tot_lang.server.sessions import Caps
 
-    token = os.environ.get(TOKEN_VARIABLE) or None
-    require_token(flags.host, token)
+    given = given_token()
+    token = given or kept_token()
     offer = Offer(flags.trees, _profiles(flags), Path(flags.runs).absolute())
     for cause in offer.left_out:
         print(cause, file=sys.stderr)
 
     def announce(address: str) -> None:
         print(f"Serving on {address}", flush=True)
-        if token:
-            print(f"Open {address}/#token= followed by the value of {TOKEN_VARIABLE}", flush=True)
+        # Whoever sets the variable has the token, and may keep this output in a log that others read.
+        shown = f" followed by the value of {TOKEN_VARIABLE}" if given else token
+        print(f"Open {address}/#token={shown}", flush=True)
 
     async def listen() -> None:
         caps = Caps(flags.max_expansions, flags.max_concurrent)
@@ -39,9 +41,19 @@ def serve(flags: Namespace) -> int:
 
     # A busy search then keeps the interpreter from a request for 1 ms at a time, not 5.
     sys.setswitchinterval(0.001)
-    with contextlib.closing(offer), contextlib.suppress(KeyboardInterrupt):
+    with _terminated_as_by_ctrl_c(), contextlib.closing(offer), contextlib.suppress(KeyboardInterrupt):
         asyncio.run(listen())
     return 0
+
+
+@contextlib.contextmanager
+def _terminated_as_by_ctrl_c() -> Iterator[None]:
+    """Once it has stopped, uvicorn raises the signal again, which would skip all closing."""
+    earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
 
 
 def _profiles(flags: Namespace) -> dict[str, SharedModel]:

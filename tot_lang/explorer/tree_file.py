@@ -12,8 +12,9 @@ from tot_lang import events
 from tot_lang.errors import InputError
 from tot_lang.events import Event, Stage
 from tot_lang.explorer.tree_json import FORMAT, CallForm, JudgementForm, NodeForm, ResultForm, TreeForm
-from tot_lang.lang.source import dotted, suggest
+from tot_lang.lang.source import dotted
 from tot_lang.narration import printable
+from tot_lang.spelling import suggest
 
 MAX_BYTES = 200_000_000
 

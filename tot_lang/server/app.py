@@ -14,13 +14,13 @@ from tot_lang.server.sessions import Sessions
 
 _DESCRIPTION = (
     "Live tree-of-thoughts searches. A refusal has its cause in `detail`. "
-    "If the server has a token, send `Authorization: Bearer TOKEN`."
+    "Send `Authorization: Bearer TOKEN`, with the token from the link that `tot serve` prints."
 )
 # In another site's frame, a user could be led to click what they cannot see.
 _UNFRAMED = {"Content-Security-Policy": "frame-ancestors 'none'"}
 
 
-def build_app(sessions: Sessions, token: str | None) -> FastAPI:
+def build_app(sessions: Sessions, token: str) -> FastAPI:
     app = FastAPI(
         title="tot serve",
         version=version("tot_lang"),

@@ -8,8 +8,9 @@ from tot_lang.api.tree_of_thoughts import TreeOfThoughts, load, program_of
 from tot_lang.errors import ConfigError, InputError
 from tot_lang.lang.inputs import Input, bind
 from tot_lang.lang.program import Program
-from tot_lang.lang.source import SHIPPED, shipped_trees, suggest
+from tot_lang.lang.source import SHIPPED, shipped_trees
 from tot_lang.server.bodies import NewSession, OfferedInput, OfferedTree
+from tot_lang.spelling import suggest
 
 FOR_A_BARE_PROBLEM = "open_question"
 

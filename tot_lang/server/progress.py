@@ -39,7 +39,7 @@ class Progress:
             if line.startswith(_TELLING):
                 try:
                     later._apply(json.loads(line))
-                except (ValueError, KeyError):
+                except (ValueError, KeyError, TypeError, RecursionError):
                     raise InputError(f"{folder / LOG}:{later.events}: the log is damaged") from None
         return later
 

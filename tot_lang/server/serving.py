@@ -8,7 +8,6 @@ import uvicorn
 
 from tot_lang.errors import InputError
 from tot_lang.server.app import build_app
-from tot_lang.server.guard import require_token
 from tot_lang.server.offer import Offer
 from tot_lang.server.sessions import Caps, Sessions
 
@@ -18,11 +17,8 @@ _CLOSING_SECONDS = 5
 class Server(uvicorn.Server):
     """Made on the loop that will serve. `on_ready` gets the address once requests are answered."""
 
-    def __init__(
-        self, offer: Offer, caps: Caps, token: str | None, on_ready: Callable[[str], object]
-    ) -> None:
+    def __init__(self, offer: Offer, caps: Caps, token: str, on_ready: Callable[[str], object]) -> None:
         self._sessions = Sessions(offer, caps)
-        self._token = token
         self._on_ready = on_ready
         config = uvicorn.Config(
             build_app(self._sessions, token),
@@ -35,7 +31,6 @@ class Server(uvicorn.Server):
         super().__init__(config)
 
     async def listen(self, host: str, port: int) -> None:
-        require_token(host, self._token)
         with _bound(host, port) as listener:
             await self.serve([listener])
 

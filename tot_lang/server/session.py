@@ -7,6 +7,8 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
+from pydantic import ValidationError
+
 from tot_lang.analysis.baselines import plain
 from tot_lang.api.live import LiveSearch
 from tot_lang.api.running import ENDED_FOR_GOOD
@@ -20,7 +22,7 @@ from tot_lang.server.job import Job
 from tot_lang.server.offer import Offer
 from tot_lang.server.progress import Progress
 from tot_lang.server.record import Record
-from tot_lang.store import read_tree_of
+from tot_lang.store import LOG, read_tree_of
 
 T = TypeVar("T")
 Steering = Literal["note", "thought", "resample"]
@@ -62,6 +64,12 @@ class Session:
         # Read first, so that a session never looks idle before its last events are counted.
         busy, error = self.busy, self._error
         progress = await self._catch_up()
+        try:
+            return self._summary(progress, busy, error)
+        except ValidationError:
+            raise InputError(f"{self.folder / LOG}: the log is damaged") from None
+
+    def _summary(self, progress: Progress, busy: bool, error: str | None) -> Summary:
         finished = None if busy else progress.finished
         result = finished and Result.model_validate(dict.fromkeys(Result.model_fields) | finished)
         if result and result.stopped_by == "error":
@@ -76,7 +84,7 @@ class Session:
             plain=self.plain,
             result=result or None,
             inputs=progress.inputs,
-            **self.record.model_dump(mode="json", exclude={"seed"}),
+            **self.record.model_dump(mode="json", exclude={"seed", "version"}),
         )
 
     async def start(self, expansions: int | None = None, *, step: bool = False) -> None:

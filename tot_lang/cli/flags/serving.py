@@ -20,7 +20,7 @@ def add_commands(commands: Commands) -> None:
 
 def _serving(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("trees", nargs="*", metavar="TREE", help="trees to offer (default: the shipped ones)")
-    parser.add_argument("--host", default="127.0.0.1", help="any but a loopback address needs TOT_TOKEN")
+    parser.add_argument("--host", default="127.0.0.1", help="where to listen (default: 127.0.0.1)")
     parser.add_argument("--port", type=int, default=8024, metavar="N", help="0 is any free (default: 8024)")
     shared.engine_flags(parser)
     parser.add_argument(

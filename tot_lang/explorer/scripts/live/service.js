@@ -1,7 +1,7 @@
 // Requests to the server, and links that lead back to a search.
 
 const SESSIONS = "api/tot/sessions";
-const NEEDS_TOKEN = "This server needs a token. Open it by a link that ends in #token=…";
+const NEEDS_TOKEN = "This server needs a token. Open the link that tot serve prints, which ends in #token=…";
 
 export const addressPart = (name) => new URLSearchParams(location.hash.slice(1)).get(name);
 
