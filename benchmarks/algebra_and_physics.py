@@ -13,7 +13,8 @@ import re
 import statistics
 from pathlib import Path
 
-from tqdm import tqdm
+from rich.console import Console
+from rich.progress import track
 
 from tot_lang import InputError, TreeOfThoughts, load
 from tot_lang.lang.source import read_tree
@@ -103,7 +104,7 @@ async def solve_all(tree, rows):
             return None
 
     tasks = [asyncio.create_task(solve(row)) for row in rows]
-    return [await task for task in tqdm(tasks, disable=None, leave=False)]
+    return [await task for task in track(tasks, console=Console(stderr=True), transient=True)]
 
 
 def measure(name, method, model, rows, verbose):

@@ -11,7 +11,8 @@ import sys
 import time
 from pathlib import Path
 
-from tqdm import tqdm
+from rich.console import Console
+from rich.progress import track
 
 from tot_lang import load
 from tot_lang.analysis import grading
@@ -27,7 +28,7 @@ def measure(problems, model, seed):
         thoughts += isinstance(event, Proposed) and event.kind == "thought"
 
     with load("game24", model=model, seed=seed, runs=None, on_event=count) as tree:
-        for problem in tqdm(problems, unit="puzzle", disable=None, leave=False):
+        for problem in track(problems, console=Console(stderr=True), transient=True):
             result = tree(**problem.inputs)
             rows.append((bool(grading.grade(problem, result.answer).correct), result.status, result.usage))
     usages = [usage for _, _, usage in rows]

@@ -19,7 +19,8 @@ from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
-from tqdm import tqdm
+from rich.console import Console
+from rich.progress import track
 
 from tot_lang import InputError, TreeOfThoughts, load
 from tot_lang.analysis import grading
@@ -116,7 +117,9 @@ async def measure(tree, problems, on_result):
         return row | {"likeliest": likeliest(grown)}
 
     tasks = [asyncio.create_task(solve(problem)) for problem in problems]
-    for task in tqdm(asyncio.as_completed(tasks), total=len(tasks), disable=None, leave=False):
+    for task in track(
+        asyncio.as_completed(tasks), total=len(tasks), console=Console(stderr=True), transient=True
+    ):
         on_result(await task)
 
 
