@@ -42,7 +42,7 @@ class Handler(BaseHTTPRequestHandler):
         else:
             body = hub.files[self.path.partition(f"{COMMIT}/")[2]]
             headers = {"ETag": hashlib.sha256(body).hexdigest(), "X-Repo-Commit": COMMIT}
-            self.reply(200, body[:100] if fault == "short" else body, headers)
+            self.reply(200, {"short": body[:100], "damaged": body[:-1] + b"?"}.get(fault, body), headers)
 
     do_HEAD = do_GET
 
@@ -137,6 +137,7 @@ def test_a_wrong_file_name_lists_the_right_ones(hub, model):
         ("HEAD", "hang", "timed out"),
         ("GET", (404, ""), "status 404"),
         ("GET", "short", "download from .* failed"),
+        ("GET", "damaged", "checksum"),
         ("GET", "hang", "timed out"),
     ],
 )

@@ -1,6 +1,8 @@
 """One repository on the Hugging Face hub, with every failure as a ModelError."""
 
 import errno
+import hashlib
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -42,8 +44,10 @@ class Repository:
                 return Path(cached).absolute()
             # The download would retry a silent server for minutes before its first byte; this asks once.
             url = hub.hf_hub_url(self.name, file, revision=self._commit)
-            hub.get_hf_file_metadata(url, timeout=constants.HF_HUB_DOWNLOAD_TIMEOUT)
-            return Path(hub.hf_hub_download(self.name, file, revision=self._commit)).absolute()
+            etag = hub.get_hf_file_metadata(url, timeout=constants.HF_HUB_DOWNLOAD_TIMEOUT).etag
+            path = Path(hub.hf_hub_download(self.name, file, revision=self._commit)).absolute()
+            _require_intact(path, etag or "")
+            return path
 
     @contextmanager
     def _explained(self, what: str) -> Iterator[None]:
@@ -51,6 +55,18 @@ class Repository:
             yield
         except Exception as error:  # The hub's HTTP client, and so its errors, vary with its version.
             raise ModelError(f"cannot fetch {what}: {_cause(error)}") from error
+
+
+def _require_intact(path: Path, etag: str) -> None:
+    """A large file's ETag is its SHA-256. The library checks only the size, and damaged weights still run."""
+    if not re.fullmatch("[0-9a-f]{64}", etag):
+        return
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    if digest != etag:
+        path.resolve().unlink()
+        path.unlink(missing_ok=True)
+        raise ValueError("what came does not have the hub's checksum")
 
 
 class Snapshot:

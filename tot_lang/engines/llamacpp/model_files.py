@@ -147,14 +147,16 @@ def _download(repository: "Repository", file: str) -> Path:
 def _convert(repository: "Repository | Snapshot") -> Path:
     from tot_lang.engines.llamacpp.checkpoint import read_checkpoint
     from tot_lang.engines.llamacpp.convert import convert
+    from tot_lang.engines.llamacpp.hub import Repository
 
     checkpoint = read_checkpoint(repository.name, repository.files, repository.download)
     target = model_cache.converted_path(repository.name)
 
     def write(partial: Path) -> None:
-        _report(f"Fetching hf:{repository.name}")
+        if isinstance(repository, Repository):
+            _report(f"Fetching hf:{repository.name}")
         weights = [repository.download(file) for file in checkpoint.weight_files]
-        _report(f"Converting it, once, to {target}")
+        _report(f"Converting hf:{repository.name}, once, to {target}")
         convert(checkpoint, weights, partial)
 
     return model_cache.build_once(
