@@ -47,7 +47,7 @@ def debug(project, model="no-such-model.gguf", test=TEST, **inputs):
 
 def snapshot(folder):
     return {
-        path: (path.stat().st_mtime_ns, path.is_file() and path.read_bytes()) for path in folder.rglob("*")
+        path: (path.lstat().st_mtime_ns, path.is_file() and path.read_bytes()) for path in folder.rglob("*")
     }
 
 

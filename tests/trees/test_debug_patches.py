@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tot_lang.worlds.debug.guards import Guard, vet_change
-from tot_lang.worlds.debug.patches import Change, Patch, apply
+from tot_lang.worlds.debug.patches import Change, Patch, apply, read_patches
 from tot_lang.worlds.debug.project import survey
 from tot_lang.worlds.debug.suspects import Suspect
 
@@ -62,7 +62,10 @@ def test_a_diff_between_two_names_changes_the_one_in_the_project(root, old, new)
 
 def test_a_moved_hunk_applies_and_line_ends_are_kept(root):
     (root / "a.py").write_bytes(b"first\r\nold\r\n")
-    for diff in (edit("a.py"), "\ufeff" + edit("a.py").replace("\n", "\r\n"), edit("a.py").rstrip()):
+    (root / "saved.diff").write_bytes(
+        edit("a.py").replace("\n", "\r\n").encode("utf-16")
+    )  # As by PowerShell.
+    for diff in (edit("a.py"), read_patches([str(root)])[0].diff, edit("a.py").rstrip()):
         assert applied(root, diff) == {"a.py": "first\r\nnew\r\n"}
 
 

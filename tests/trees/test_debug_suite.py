@@ -10,8 +10,8 @@ import pytest
 
 from tot_lang import load
 from tot_lang.worlds.debug import project
+from tot_lang.worlds.debug.output import KEPT_BYTES
 from tot_lang.worlds.debug.suite import Suite
-from tot_lang.worlds.debug.supervisor import KEPT_BYTES
 
 COMMAND = f"{shlex.quote(sys.executable)} -S run.py"
 # It ends by itself, so that a failing test leaves nothing for long.
@@ -77,6 +77,16 @@ def test_a_search_that_is_cut_short_leaves_nothing(root):
         time.sleep(0.05)
 
 
+def test_nothing_is_left_if_the_supervisor_is_killed(root):
+    (root / "run.py").write_text(sleeper(root, 0))
+    with pytest.raises(RuntimeError, match="supervisor was killed"):
+        Suite(root, f"{COMMAND}; sleep 0.3; kill -9 $PPID", 30, 500).run()
+    deadline = time.monotonic() + 20
+    while not nothing_is_left(root):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
 def test_only_the_end_of_a_flood_of_output_is_kept(root):
     report = run(root, "import sys; sys.stdout.buffer.write(b'x' * 5_000_000 + b'\\xff end')")
     assert len(report.output) == KEPT_BYTES
@@ -107,7 +117,7 @@ def test_python_imports_the_copy(root, monkeypatch):
     assert run(root, "import in_src, in_lib", changes=changes).output == "copy\ncopy\n"
 
 
-def test_history_and_installed_packages_are_not_copied(root):
+def test_history_is_left_out_and_installed_packages_are_set_apart(root):
     for name in (".git/HEAD", "env/pyvenv.cfg", "node_modules/a.js", "a.py"):
         (root / name).parent.mkdir(exist_ok=True)
         (root / name).touch()

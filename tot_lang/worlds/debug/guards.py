@@ -14,7 +14,7 @@ from itertools import pairwise
 from pathlib import Path, PurePosixPath
 from typing import Self
 
-from tot_lang.worlds.debug.project import Contents, read_text
+from tot_lang.worlds.debug.project import Contents, read_source
 
 # Each is matched against every part of a path.
 _TEST_NAME = re.compile(
@@ -71,7 +71,7 @@ class Guard:
             raise ValueError(f"{name} is reached through a link")
         if objection := self.objection(name):
             raise ValueError(objection)
-        return read_text(path)
+        return read_source(path)
 
 
 def _named_paths(command: str) -> frozenset[str]:
@@ -104,6 +104,6 @@ def vet_change(name: str, before: str, after: str) -> None:
 def parse_python(text: str) -> ast.Module | None:
     try:
         with warnings.catch_warnings(action="ignore"):
-            return ast.parse(text.removeprefix("\ufeff"))
+            return ast.parse(text.encode())
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None

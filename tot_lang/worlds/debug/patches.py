@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from tot_lang.files import decode, read_bytes
 from tot_lang.worlds.debug.guards import Guard
-from tot_lang.worlds.debug.project import lines_of, read_text
+from tot_lang.worlds.debug.project import MOST_SOURCE_BYTES, lines_of
 
 MOST_PATCHES = 200
 _HUNK = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@")
@@ -57,7 +58,8 @@ def read_patches(names: Sequence[str]) -> tuple[Patch, ...]:
     if len(paths) > MOST_PATCHES:
         raise ValueError(f"give at most {MOST_PATCHES} patches, not {len(paths)}")
     are_distinct = len({path.name for path in paths}) == len(paths)
-    return tuple(Patch(path.name if are_distinct else str(path), read_text(path)) for path in paths)
+    diffs = {path: decode(read_bytes(path, MOST_SOURCE_BYTES), path) for path in paths}
+    return tuple(Patch(path.name if are_distinct else str(path), diff) for path, diff in diffs.items())
 
 
 def apply(patch: Patch, guard: Guard) -> list[Change]:
@@ -88,7 +90,7 @@ def _file(headers: Sequence[str], root: Path) -> str:
 
 
 def _hunks(diff: str) -> Iterator[_Hunk]:
-    lines = lines_of(diff.removeprefix("\ufeff").replace("\r\n", "\n").removesuffix("\n") + "\n")[::-1]
+    lines = lines_of(diff.replace("\r\n", "\n").removesuffix("\n") + "\n")[::-1]
     headers: tuple[str, ...] = ()
     while lines:
         line = lines.pop()

@@ -2,9 +2,11 @@
 
 import os
 import shutil
-import sys
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from tot_lang.errors import InputError
+from tot_lang.files import read_bytes
 
 MOST_ENTRIES = 20_000
 MOST_MEGABYTES = 200
@@ -30,7 +32,7 @@ class Contents:
     files: list[str] = field(default_factory=list)  # Regular ones, reached through no link.
     links: dict[str, str] = field(default_factory=dict)  # Those that stay inside, with their targets.
     outward_links: list[str] = field(default_factory=list)
-    environments: list[str] = field(default_factory=list)  # Installed packages, which are too large to copy.
+    environments: list[str] = field(default_factory=list)  # Installed packages, copied by packages.py.
 
 
 def survey(root: Path) -> Contents:
@@ -80,13 +82,12 @@ def _add_link(contents: Contents, root: Path, name: str) -> None:
         contents.outward_links.append(name)
 
 
-def copy(root: Path, to: Path, changes: dict[str, str]) -> None:
+def copy(root: Path, contents: Contents, to: Path, changes: dict[str, str]) -> None:
     """Only files that the survey found can be changed, so no path and no link can lead a change outside."""
-    contents = survey(root)
     if gone := changes.keys() - set(contents.files):
         raise ValueError(f"{min(gone)} is not a regular file of the project")
     for name in ["", *contents.folders]:
-        (to / name).mkdir()
+        (to / name).mkdir(parents=True, exist_ok=True)
     for name in contents.files:
         if name in changes:
             (to / name).write_bytes(changes[name].encode())  # Its new date tells a build to redo it.
@@ -95,30 +96,14 @@ def copy(root: Path, to: Path, changes: dict[str, str]) -> None:
             shutil.copy2(root / name, to / name)
     for name, target in contents.links.items():
         (to / name).symlink_to(to / target, (root / target).is_dir())
-    for name in contents.environments:
-        _link_folder(to / name, root / name)
 
 
-def _link_folder(link: Path, folder: Path) -> None:
-    if sys.platform == "win32":
-        import _winapi
-
-        _winapi.CreateJunction(str(folder), str(link))  # A symbolic link would need a privilege.
-    else:
-        link.symlink_to(folder)
-
-
-def read_text(path: Path) -> str:
-    """With its line ends as they are. Raises ValueError for anything but a small text file."""
+def read_source(path: Path) -> str:
+    """Text that gives the same bytes back. Raises ValueError for anything but a small UTF-8 file."""
     try:
-        with path.open("rb") as stream:
-            data = stream.read(MOST_SOURCE_BYTES + 1)
-    except OSError as error:
-        raise ValueError(f"cannot read {path}: {error.strerror}") from None
-    if len(data) > MOST_SOURCE_BYTES:
-        raise ValueError(f"{path} is larger than {MOST_SOURCE_BYTES:,} bytes")
-    try:
-        return data.decode()
+        return read_bytes(path, MOST_SOURCE_BYTES).decode()
+    except InputError as error:
+        raise ValueError(str(error)) from None
     except UnicodeDecodeError as error:
         raise ValueError(f"{path} is not UTF-8 text: see byte {error.start}") from None
 

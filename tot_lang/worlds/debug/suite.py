@@ -1,17 +1,29 @@
 """The test command with its limits, run on a fresh copy each time."""
 
+import contextlib
 import pickle
+import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from tot_lang.processes import start_python
+from tot_lang.processes import kill_with_children, start_python
 
 
 @dataclass(frozen=True)
 class Report:
     status: int | Literal["time", "memory"]  # The exit status, or the limit that ended the run.
-    output: str = field(compare=False)
+    output: str = field(compare=False)  # Its end. The next two fields cover all of it.
+    has_symptom: bool = False
+    errors: frozenset[str] = field(default=frozenset(), compare=False)
+
+
+@dataclass(frozen=True)
+class Started:
+    """What the caller must clear away if the supervisor is killed."""
+
+    folder: Path
+    leader: int | None = None
 
 
 @dataclass(frozen=True)
@@ -20,6 +32,8 @@ class Suite:
     command: str
     seconds: float
     megabytes: int
+    symptom: str = ""
+    alias: Path | None = None  # The project's path as the user wrote it, which may lead through a link.
 
     def run(self, changes: dict[str, str] | None = None) -> Report:
         """The supervisor cleans up when its input closes, even if that is because we were killed."""
@@ -27,8 +41,17 @@ class Suite:
             assert supervisor.stdin and supervisor.stdout
             pickle.dump((self, changes or {}), supervisor.stdin)
             supervisor.stdin.flush()
-            reply = supervisor.stdout.read()
-        report = pickle.loads(reply) if reply else "their supervisor was killed"
+            replies = []
+            with contextlib.suppress(EOFError, pickle.UnpicklingError):
+                while True:
+                    replies.append(pickle.load(supervisor.stdout))
+        report = replies[-1] if replies else None
+        if isinstance(report, Started):
+            if report.leader:
+                kill_with_children(report.leader)
+            shutil.rmtree(report.folder, ignore_errors=True)
+        if report is None or isinstance(report, Started):
+            report = "their supervisor was killed"
         if not isinstance(report, Report):
             raise RuntimeError(f"the tests could not be run: {report}")
         return report

@@ -4,7 +4,6 @@ import contextlib
 import ctypes
 import os
 import pickle
-import re
 import signal
 import subprocess
 import sys
@@ -12,19 +11,19 @@ import tempfile
 import threading
 import time
 from pathlib import Path
-from typing import IO, Literal
+from typing import Literal
 
 import psutil
 
 from tot_lang.processes import APART, kill_with_children
-from tot_lang.worlds.debug.project import copy
-from tot_lang.worlds.debug.suite import Report, Suite
+from tot_lang.worlds.debug.output import Output
+from tot_lang.worlds.debug.packages import Mirror, copy_packages, survey_packages
+from tot_lang.worlds.debug.project import copy, survey
+from tot_lang.worlds.debug.suite import Report, Started, Suite
 
-KEPT_BYTES = 1_000_000
 POLL_SECONDS = 0.03
+_DRAIN_SECONDS = 20
 _SET_CHILD_SUBREAPER = 36
-# What differs from run to run would make the model's prompts differ too.
-_NOISE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|\r| in \d+\.\d+s\b| at 0x[0-9a-f]{6,}")
 
 
 class _Descendants:
@@ -63,25 +62,25 @@ def _is_alive(process: psutil.Process) -> bool:
         return False
 
 
-def _environment(suite: Suite, project: Path, scratch: Path) -> dict[str, str]:
-    # An editable install, or the user's own PYTHONPATH, would import the original in place of the copy.
-    inherited = [Path(entry) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]
-    moved = [
-        project / one.relative_to(suite.root) if one.is_relative_to(suite.root) else one for one in inherited
-    ]
-    own = [folder for folder in (project / "src", project) if not (folder / "__init__.py").exists()]
-    return os.environ | {
-        "PYTHONPATH": os.pathsep.join(map(str, [*own, *moved])),
+def _environment(mirror: Mirror, project: Path, scratch: Path) -> dict[str, str]:
+    # PATH, VIRTUAL_ENV and the like may lead to the original, and an editable install would import it.
+    inherited = {name: mirror.in_variable(value) for name, value in os.environ.items()}
+    own = [str(folder) for folder in (project / "src", project) if not (folder / "__init__.py").exists()]
+    return inherited | {
+        "PYTHONPATH": os.pathsep.join(filter(None, [*own, inherited.get("PYTHONPATH")])),
         "PYTHONDONTWRITEBYTECODE": "1",
         "PWD": str(project),
         **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(scratch)),
     }
 
 
-def _keep_tail(stream: IO[bytes], tail: bytearray) -> None:
-    while chunk := os.read(stream.fileno(), 65_536):
-        tail += chunk
-        del tail[:-KEPT_BYTES]
+def _copy(suite: Suite, changes: dict[str, str], folder: Path) -> Mirror:
+    contents = survey(suite.root)
+    packages = survey_packages(suite.root, contents.environments)
+    mirror = Mirror.of(packages, folder, suite.alias)
+    copy(suite.root, contents, mirror.place(suite.root), changes)
+    copy_packages(packages, mirror)
+    return mirror
 
 
 def _watch(
@@ -97,30 +96,38 @@ def _watch(
 
 
 def _supervise(suite: Suite, changes: dict[str, str], folder: Path, caller: threading.Thread) -> Report:
-    project, scratch = folder / "copy" / (suite.root.name or "project"), folder / "tmp"
-    project.parent.mkdir()
+    _tell(Started(folder))
+    mirror = _copy(suite, changes, folder / "copy")
+    project, scratch = mirror.place(suite.root), folder / "tmp"
     scratch.mkdir()
-    copy(suite.root, project, changes)
-    descendants, tail = _Descendants(), bytearray()
+    descendants, output = _Descendants(), Output(suite.symptom, project, folder)
     tests = subprocess.Popen(
-        suite.command,
-        shell=True,  # The command is the user's own, and no other text is ever put into it.
+        mirror.in_text(suite.command),
+        shell=True,  # The command is the user's own. Only the path of the copy is ever put into it.
         cwd=project,
-        env=_environment(suite, project, scratch),
+        env=_environment(mirror, project, scratch),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         **APART,
     )
-    reader = threading.Thread(target=_keep_tail, args=(tests.stdout, tail), daemon=True)
-    reader.start()
     try:
+        _tell(Started(folder, tests.pid))
+        reader = threading.Thread(target=output.read, args=(tests.stdout,), daemon=True)
+        reader.start()
         status = _watch(suite, tests, descendants, caller)
     finally:
         descendants.kill(tests.pid)
-    reader.join(1)
-    output = tail.decode(errors="replace").replace(f"{project}{os.sep}", "").replace(str(project), ".")
-    return Report(status, _NOISE.sub("", output.replace(str(folder), "...")))
+    reader.join(_DRAIN_SECONDS)
+    if reader.is_alive():  # The symptom could be in what has not been read.
+        raise ValueError("they left a process that cannot be ended, and that holds their output open")
+    tail = output.finish()
+    return Report(status, tail, output.has_symptom, frozenset(output.errors))
+
+
+def _tell(reply: Started | Report | str) -> None:
+    with contextlib.suppress(BrokenPipeError), open(1, "wb", closefd=False) as replies:
+        pickle.dump(reply, replies)
 
 
 def main() -> None:
@@ -134,5 +141,4 @@ def main() -> None:
             reply = _supervise(suite, changes, Path(folder).resolve(), caller)
     except (OSError, ValueError) as error:
         reply = str(error)
-    with contextlib.suppress(BrokenPipeError), open(1, "wb", closefd=False) as replies:
-        pickle.dump(reply, replies)
+    _tell(reply)

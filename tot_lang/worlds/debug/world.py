@@ -1,5 +1,6 @@
 """The rules of debugging: reproduce the symptom, try each patch or suspect, and run a fix again."""
 
+import os
 import re
 import tempfile
 from collections.abc import Hashable, Sequence
@@ -8,6 +9,8 @@ from pathlib import Path
 from typing import Literal
 
 from tot_lang.worlds.debug.guards import Guard, vet_change
+from tot_lang.worlds.debug.output import MOST_ERRORS
+from tot_lang.worlds.debug.packages import survey_packages
 from tot_lang.worlds.debug.patches import Change, Patch, apply, read_patches
 from tot_lang.worlds.debug.project import Contents, survey
 from tot_lang.worlds.debug.suite import Report, Suite
@@ -37,14 +40,15 @@ class Case:
     outward_links: tuple[str, ...]
 
     def passes(self, report: Report) -> bool:
-        return report.status == 0 and not (self.symptom and self.symptom in report.output)
+        return report.status == 0 and not report.has_symptom
 
     def shows_symptom(self, report: Report) -> bool:
-        return self.symptom in report.output if self.symptom else report.status != 0
+        return report.has_symptom if self.symptom else report.status != 0
 
     def describe(self, report: Report) -> str:
         lines = report.output.strip().splitlines()
         gist = [line for line in lines if self.symptom and self.symptom in line]
+        gist = gist or [self.symptom] * report.has_symptom
         gist = gist or _TELLING.findall("\n".join(line[:200] for line in lines[-200:])) or lines
         return f"the test command {self.suite.ending(report)}" + (
             f" ({gist[-1].strip()[:200]})" if gist else ""
@@ -90,7 +94,9 @@ class Debugging(World[State]):
         if Path(tempfile.gettempdir()).resolve().is_relative_to(root):
             raise ValueError(f"{root} holds the temporary folder, in which its copies would be made")
         contents = survey(root)
-        _vet_command(test, {root, Path(project).expanduser().absolute()}, contents)
+        survey_packages(root, contents.environments)
+        alias = Path(os.path.normpath(Path(project).expanduser().absolute()))
+        _vet_command(test, {root, alias}, contents)
         guard = Guard.around(root, contents, test, protect)
         if not (patches or suspects or default_suspects(contents.files, guard, "")):
             raise ValueError(
@@ -98,7 +104,7 @@ class Debugging(World[State]):
                 "and so are the files that the test command names"
             )
         listed = read_patches(patches), read_suspects(suspects, guard)
-        suite = Suite(root, test, seconds, megabytes)
+        suite = Suite(root, test, seconds, megabytes, symptom, alias if alias.resolve() == root else None)
         return State(Case(suite, guard, symptom, reruns, *listed, tuple(contents.outward_links)))
 
     def moves(self, state: State) -> list[str] | None:
@@ -195,7 +201,27 @@ def _patched(state: State, changes: Sequence[Change]) -> State:
         raise ValueError("it changes nothing")
     for change in changes:
         vet_change(change.file, change.before, change.after)
+    symptom = state.case.symptom
+    if (
+        _status_is_mute(state)
+        and sum(one.before.count(symptom) - one.after.count(symptom) for one in changes) > 0
+    ):
+        raise ValueError(f"it takes '{symptom}' out of the source, and only that text shows the failure")
     return replace(state, stage="patch", changes=tuple(changes))
+
+
+def _status_is_mute(state: State) -> bool:
+    """The command exits with 0 even when it fails, as `pytest | tail` does."""
+    return state.failure is not None and state.failure.status == 0
+
+
+def _new_error(state: State, report: Report) -> str | None:
+    """Under a mute status, a patch that crashes before the symptom would look like a fix."""
+    if not (state.failure and _status_is_mute(state)):
+        return None
+    if len(report.errors) == MOST_ERRORS:
+        return "too many errors to compare"
+    return min(report.errors - state.failure.errors, default=None)
 
 
 def _excerpt(output: str) -> str:
@@ -239,6 +265,8 @@ def _texts(state: State) -> dict[str, str]:
 def _try_patch(state: State) -> Outcome:
     report = state.case.suite.run(_texts(state))
     if state.case.passes(report):
+        if error := _new_error(state, report):
+            return Outcome.dead(f"the symptom is gone, but the output has a new error ({error})")
         return Outcome.open("the tests pass with it", score=1.0)
     if not state.case.shows_symptom(report):
         return Outcome.dead(f"the symptom is gone, but {state.case.describe(report)}")
@@ -248,14 +276,16 @@ def _try_patch(state: State) -> Outcome:
 def _run_again(state: State) -> Outcome:
     """The order changes with each rerun, so that a test that fails every other time cannot follow it."""
     case = state.case
+    # These get new dates too. Otherwise any patch would cure a stale build, merely by causing a new one.
+    unpatched = {change.file: change.before for change in state.changes}
     for rerun in range(case.reruns):
         for is_patched in (False, True) if rerun % 2 else (True, False):
-            report = case.suite.run(_texts(state) if is_patched else None)
-            if not (case.passes(report) if is_patched else case.shows_symptom(report)):
+            report = case.suite.run(_texts(state) if is_patched else unpatched)
+            passes = case.passes(report) and not _new_error(state, report)
+            if not (passes if is_patched else case.shows_symptom(report)):
                 how = "with" if is_patched else "without"
-                return Outcome.dead(
-                    f"the tests are flaky: run again {how} the patch, {case.describe(report)}"
-                )
+                doubt = "the tests are flaky" + ("" if is_patched else ", or the build is stale")
+                return Outcome.dead(f"{doubt}: run again {how} the patch, {case.describe(report)}")
     runs, files = case.reruns + 1, ", ".join(change.file for change in state.changes)
     shown = f"shows '{case.symptom}'" if case.symptom else "fails"
     return Outcome.complete(
