@@ -10,6 +10,7 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import pairwise
 from typing import Any
 
 from tot_lang.errors import InputError
@@ -42,6 +43,7 @@ _TOKEN = re.compile(
     r"\s*(?:(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)|(?P<raised>[⁻⁺]?[⁰¹²³⁴⁵⁶⁷⁸⁹]+)"
     r"|(?P<word>[A-Za-z\u03b1-ω]+[0-9]*(?:_[A-Za-z0-9]+)*'{0,2})|(?P<sign>\*\*|[-+*/^()|√=])|(?P<other>\S))"
 )
+_OPERANDS = ("number", "fraction", "name", "function", "√", "(")  # The tokens that can begin one.
 _SUFFIX = r"(?:ddot|dot)?(?:[0-9]*(?:_[A-Za-z0-9]+)*'{0,2}$)?"
 _WORDS = "|".join(sorted([*_FUNCTIONS, "log", "hbar", *_GREEK.values()], key=len, reverse=True))
 _PIECE = re.compile(rf"(?P<known>{_WORDS}){_SUFFIX}|.{_SUFFIX}")
@@ -172,6 +174,8 @@ class _Parser:
         if not self._take("^"):
             return base
         if raised := self._take("raised"):
+            if raised.text != "2" and self._next.kind == "√":
+                raise self._error("this may be a power or a root's index; add * or write ^(1/n)")
             return self._node("^", base, self._number(raised.text))
         is_bare, exponent = self._next.kind != "(", self._nested(self._signed)
         if is_bare and base.size is not None:
@@ -194,7 +198,24 @@ class _Parser:
         if self._take("("):
             return self._enclosed(")")
         self._expect("|", "a number, a letter or a bracket")
-        return self._node("abs", self._enclosed("|"))
+        inside = self._enclosed("|")
+        if self._could_have_opened(inside):
+            raise self._error("it is unclear which bars pair up; write abs(...), or add *")
+        return self._node("abs", inside)
+
+    def _could_have_opened(self, inside: Syntax) -> bool:
+        """Whether the bar just read could begin an inner pair, as the second one of |2|x| - 1| does."""
+        is_signed = self._next.kind in ("+", "-") and inside.kind == "number"
+        if self._next.kind not in _OPERANDS and not is_signed:
+            return False
+        depth, later = 0, []  # What stands before each later bar within the same brackets.
+        for before, token in pairwise(self._tokens[self._at :]):
+            depth += (before.kind == "(") - (before.kind == ")")
+            if depth < 0 or token.kind == "=":
+                break
+            if depth == 0 and token.kind == "|":
+                later.append(before.kind)
+        return len(later) > 1 and later[0] in ("number", "fraction", "name", "raised", ")")
 
     def _enclosed(self, closer: str) -> Syntax:
         outer, self._bars = self._bars, closer == "|"
@@ -212,8 +233,7 @@ class _Parser:
         return inside
 
     def _starts_factor(self) -> bool:
-        starts = ("number", "fraction", "name", "function", "√", "(")
-        return self._next.kind in starts or (self._next.kind == "|" and not self._bars)
+        return self._next.kind in _OPERANDS or (self._next.kind == "|" and not self._bars)
 
     def _refuse_adjacent(self, sign: str, *others: str) -> None:
         """People disagree about 1/2x, e^2x and √2x, and a guess could verify the wrong equation."""

@@ -40,7 +40,8 @@ def operations(statement: str, name: str) -> dict[str, str]:
     if at is None:
         return {}
     texts, found = [case.text for case in cases], dict[str, str]()
-    for wording, results in _offered(cases[at], x):
+    for wording, offered in _offered(cases[at], x):
+        results = filter(_has_value, offered)
         try:
             line = joined(
                 [*texts[:at], *(_with_conditions(one, cases[at]) for one in results), *texts[at + 1 :]]
@@ -50,6 +51,12 @@ def operations(statement: str, name: str) -> dict[str, str]:
         if line != statement and line not in found.values():
             found.setdefault(wording, line)
     return found
+
+
+def _has_value(case: Case) -> bool:
+    """Splitting 1/(|x| + x) gives a case that divides by zero for every x, and so has no solution."""
+    values = (case.left, case.right, *(condition.value for condition in case.conditions))
+    return not any(value.has(sympy.zoo, sympy.nan, sympy.oo, -sympy.oo, sympy.I) for value in values)
 
 
 def _with_conditions(result: Case, before: Case) -> str:
@@ -169,7 +176,7 @@ def _undoing(left: Expr, right: Expr, x: Expr) -> Iterator[Operation]:
     if (
         left.is_positive
         and right.is_positive
-        and not (left.is_Add or right.is_Add or left.is_rational_function(x))
+        and not (left.is_Add or (right.is_Add and right.has(x)) or left.is_rational_function(x))
     ):
         logarithms = [sympy.expand_log(sympy.log(side), factor=True) for side in (left, right)]
         yield "take logarithms", [Case(logarithms[0], logarithms[1])]

@@ -20,6 +20,7 @@ from tot_lang.worlds.expressions import (
 NO_SOLUTION = "no solution"
 _RELATIONS = {"!=": "≠", ">=": "≥", "<=": "≤", "≠": "≠", "≥": "≥", "≤": "≤", ">": ">", "<": "<"}
 _SIGNS = {"≠": (-1, 1), "≥": (0, 1), "≤": (-1, 0), ">": (1,), "<": (-1,)}
+_ROUNDING = re.compile(r"(?<![\^a-z])(?:\[ ?[^\W\d] ?\]|\{ ?[^\W\d] ?\})")  # As in [x], but not e^{x}.
 _LOGARITHMS = ("ln", "log10", "log2")
 _KINDS = {"number", "name", "+", "*", "^", "inverse", "sqrt", "abs", "exp", *_LOGARITHMS}
 
@@ -90,6 +91,8 @@ def _parse(statement: str) -> list[_ParsedCase]:
         raise ExpressionError(
             f"the equation has {len(statement):,} characters, but the limit is {MAX_LENGTH}"
         )
+    if rounding := _ROUNDING.search(statement):
+        raise ExpressionError(f"{rounding[0]} is unclear: algebra has no whole or fractional part; write ( )")
     cases = []
     for text in [] if statement == NO_SOLUTION else statement.split(" or "):
         equation, _, conditions = text.partition(" if ")
@@ -110,6 +113,12 @@ def _comparison(text: str) -> tuple[Syntax, str, Syntax]:
 def _refuse_unsupported(part: Syntax) -> None:
     if part.kind not in _KINDS:
         raise ExpressionError(f"algebra has no {part.kind}; it has powers, sqrt, abs, exp and logarithms")
+    if part.kind == "number" and (mark := re.search("[eE]", part.text)):
+        digits, tens = part.text.split(mark[0])
+        raise ExpressionError(
+            f"{part.text} is unclear: write {digits}*10^({tens}) for a number, "
+            f"or {digits}*{mark[0]} for a product"
+        )
     if part.kind != "^":
         return
     base, exponent = part.parts
