@@ -1,6 +1,7 @@
 import csv
 import random
 import re
+import unicodedata
 from pathlib import Path
 
 import pytest
@@ -47,10 +48,38 @@ def test_the_world_corrects_every_wrong_guess():
         ("e\u0301te\u0301", "é", 2),
         ("été", "e", 0),
         ("a${b}$", "$", 2),
+        ("ΩΣ", "Σ", 1),
+        ("ΣΟΦΟΣ", "Σ", 2),
+        ("Straße", "s", 1),
+        ("\ufb01ve o\ufb00", "f", 3),
+        ("किताब", "क", 1),
+        ("น้ำ", "น", 1),
     ],
 )
 def test_case_spaces_and_accents(word, letter, expected):
     assert count(word, letter, Concluding()).answer == expected
+
+
+# Each row is one letter, in the ways that it can be typed. No two rows are the same letter.
+ALPHABET = [
+    "e E \uff45", "é É", "ẹ Ẹ", "ẹ\u0301 Ẹ\u0301 é\u0323", "\u03c3 ς Σ", "s S \u017f", "ß ẞ", "i I", "İ",
+    "\u0131", "\u00b5 μ", "ǰ J\u030c", "한", "\u2764 \u2764\ufe0f", "👩", "👩\u200d🔬", "👍", "👍🏽",
+    "🇺🇸", "🇸🇪", "🇪🇸", "क", "क\u093c \u0958",
+]  # fmt: skip
+
+
+def test_a_verified_count_is_the_count_of_the_letters_that_the_word_was_made_from():
+    draw, rows = random.Random(0), [row.split() for row in ALPHABET]
+
+    def typed(row):
+        return unicodedata.normalize(draw.choice(["NFC", "NFD"]), draw.choice(row))
+
+    with load("letter_count", model=Concluding(), runs=None) as tree:
+        for at, wanted in list(enumerate(rows)) * 3:
+            spelled = draw.choices(rows[max(0, at - 2) : at + 3], k=8)
+            word = "".join(typed(row) + draw.choice(["", "", "", " ", "\u00ad"]) for row in spelled)
+            result = tree(word, typed(wanted))
+            assert (result.answer, result.status) == (spelled.count(wanted), "verified"), (word, wanted)
 
 
 def test_a_wrong_count_is_revised():
