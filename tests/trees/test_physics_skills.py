@@ -136,12 +136,53 @@ def test_a_measurement_that_is_used_twice_keeps_one_uncertainty():
         ("212 °F", 373.15, "K"),
         ("40%", 0.4, ""),
         ("the 2nd of 3 cars", 3, ""),
+        ("50 kph", 50 / 3.6, "m s^-1"),
+        ("30 miles an hour", 13.4112, "m s^-1"),
+        ("10 knots", 18.52 / 3.6, "m s^-1"),
+        ("3 ms^-1", 3, "m s^-1"),
+        ("3 m s-2", 3, "m s^-2"),
+        ("5 Nm⁻²", 5, "kg m^-1 s^-2"),
+        ("5 N.m", 5, "kg m^2 s^-2"),
+        ("5 newton-metres", 5, "kg m^2 s^-2"),
+        ("3 kilowatt hours", 1.08e7, "kg m^2 s^-2"),
+        ("a 2 kg second ball", 2, "kg"),
+        ("a force of 20 lb", 88.96443230521, "kg m s^-2"),
+        ("1 foot-pound", 1.3558179483314, "kg m^2 s^-2"),
+        ("2 light years", 2 * 9460730472580800, "m"),
+        ("20 \u2103", 293.15, "K"),
+        ("300 degrees Kelvin", 300, "K"),
+        ("2 k\u2126", 2000, "kg m^2 s^-3 A^-2"),
+        ("2 revolutions per second", 4 * math.pi, "s^-1 rad"),
+        ("2 hours a day", 7200, "s"),
+        ("5 kgs", 5, "kg"),
+        ("three kilograms", 3, "kg"),
+        ("a refractive index of 1.5 bends it", 1.5, ""),
+        ("a coil of 200 turns", 200, ""),
     ],
 )
 def test_quantities_are_read_into_si(text, number, unit):
     (found,) = read_values(text)
     assert math.isclose(found.number + found.zero, number, rel_tol=1e-9)
     assert in_base_units(found.type) == unit
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "50 furlongs", "50 KPH", "50kmh", "a 3-stone rock", "2 gallons", "5 Btu", "9 dB", "a 10 in rod",
+        "6'", "2 ‰", "50 (km/h)", "50 km/fortnight", "50 km per fortnight", "5 N·furlong", "5 m^10",
+        "5 m^0.5", "5 m⁵", "5 N C-1", "30 degrees Rankine", "5 cm Hg", "2 h 30 min", "2 1/2 kg", "2½ kg",
+        "3 and 4 kg", "10-20 m", "3 by 4 m", "twenty-five kg", "half a metre", "a temperature of 30 C",
+        "it accelerates at 3g", "600 lines per mm", "a coefficient of 5 Btu/h", "2 km a month",
+    ],
+)  # fmt: skip
+def test_a_unit_that_is_not_read_whole_is_refused(text):
+    with pytest.raises(ValueError, match=r"known unit|unclear"):
+        read_values(f"A 1 kg body, and {text}.")
+
+
+def test_both_ends_of_a_range_have_its_unit():
+    assert [one.text for one in read_values("from 10 to 20 m/s")] == ["10 m/s", "20 m/s"]
 
 
 @pytest.mark.parametrize("text", ["2.00 ± 0.01 m", "2 m +/- 1 cm", "(200 ± 1) cm", "2 m ± 0.5%"])

@@ -5,7 +5,17 @@ import re
 from dataclasses import dataclass, replace
 
 from tot_lang.worlds.expressions import Syntax, parse, parse_equation
-from tot_lang.worlds.physics.units import CONSTANTS, NUMBER, Dimension, Unit, measure, read_unit, unit_at
+from tot_lang.worlds.physics.leftovers import refuse_leftover, refuse_unclear, with_digits
+from tot_lang.worlds.physics.units import (
+    CONSTANTS,
+    NUMBER,
+    Dimension,
+    Unit,
+    measure,
+    read_unit,
+    respelled,
+    unit_at,
+)
 
 MAX_LENGTH = 2000
 MAX_GIVEN = 8
@@ -23,6 +33,7 @@ _QUANTITY = re.compile(
     rf"(?(open)\))(?:\s*[x×*·]\s*(?P<tens>{_TENS}))?)"
 )
 _LATE_ERROR = re.compile(rf"{_PLUS_MINUS}({_DIGITS})")
+_RANGE = re.compile(rf" to [-−]?(?:{_DIGITS})(?![0-9])")
 _FORMULA = re.compile(r"`([^`]+)`|\$([^$]+)\$")
 _PLAIN_DIGITS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻−", "0123456789--", ",^*()")
 _PARTICLE_CHARGE = (measure(CONSTANTS["q_e"]).scale, "C")
@@ -76,7 +87,7 @@ def sides(formula: str) -> tuple[Syntax, ...]:
 def read_values(problem: str) -> tuple[Value, ...]:
     if len(problem) > MAX_LENGTH:
         raise ValueError(f"the problem has {len(problem):,} characters, but the limit is {MAX_LENGTH:,}")
-    prose = _FORMULA.sub(" ; ", problem)
+    prose = with_digits(respelled(_FORMULA.sub(" ; ", problem)))
     formulas = [" ".join((ticked or dollars).split()) for ticked, dollars in _FORMULA.findall(problem)]
     values = [*_quantities(prose), *_formulas(list(dict.fromkeys(formulas)))]
     count = sum(value.stated for value in values)
@@ -100,6 +111,7 @@ def read_values(problem: str) -> tuple[Value, ...]:
 
 def asked_unit(problem: str) -> Unit | None:
     """As in "What is its speed in km/h?"."""
+    problem = respelled(problem)
     for match in reversed(list(re.finditer(r"\b(?:in|to|into) ", problem))):
         unit, end = unit_at(problem, match.end())
         if (
@@ -112,10 +124,7 @@ def asked_unit(problem: str) -> Unit | None:
 
 
 def _quantities(prose: str) -> list[Value]:
-    if unclear := re.search(r"[0-9]+,(?![0-9]{3}(?![0-9]))[0-9]+", prose):
-        raise ValueError(f"'{unclear[0]}' is unclear: write decimals with a point, and a space after a comma")
-    if unclear := re.search(r"(?<![\w.^])[0-9]+ [0-9]{3}(?![0-9])", prose):
-        raise ValueError(f"'{unclear[0]}' is unclear: write one number without spaces, or two with a comma")
+    refuse_unclear(prose)
     for word, tens in (("thousand", 3), ("million", 6), ("billion", 9)):
         prose = re.sub(rf"(?<=[0-9]) {word}\b", f" × 10^{tens}", prose)
     values, at = list[Value](), 0
@@ -125,6 +134,8 @@ def _quantities(prose: str) -> list[Value]:
             at = match.end()
         if re.match(r"st\b|nd\b|rd\b|th\b", prose[at:]):
             continue
+        if not unit.text and (other_end := _RANGE.match(prose, at)):  # As in "from 10 to 20 m/s".
+            unit = unit_at(prose, other_end.end())[0]
         scale = unit.scale * _float(f"1e{match['tens'][2:]}" if match["tens"] else "1")
         digits = f"1e{match['alone'][2:]}" if match["alone"] else match["digits"] + (match["e"] or "")
         number = _float((match["sign"] or "") + digits) / _float(match["over"] or "1") * scale
@@ -136,9 +147,11 @@ def _quantities(prose: str) -> list[Value]:
                     f"the uncertainty in '{prose[match.start() : at]}' needs a unit like its value's"
                 )
             error = _float(late[1]) * error_unit.scale * (abs(number) if error_unit.text == "%" else 1)
+        refuse_leftover(prose, match.start("text"), at, unit)
         for _ in range(2 if match["two"] else 1):
             errors = ((len(values), error),) if error else ()
             text = prose[match.start("text") : at]
+            text += f" {unit.text}" * (unit.text not in text)
             values.append(Value(text, unit.dimension, number, unit.zero, errors, match["name"] or ""))
     return values
 
@@ -155,6 +168,10 @@ def _formulas(texts: list[str]) -> list[Value]:
     values, names = [], set[str]()
     for text in texts:
         parsed = sides(text)
+        parts = [part for side in parsed for part in side.walk()]
+        unclear = [part.text for part in parts if part.kind == "number" and re.search("e[-+]", part.text)]
+        if unclear and any(part.text == "e" for part in parts):
+            raise ValueError(f"{unclear[0]} is unclear beside the constant e: write *10^ or *e")
         names |= {re.sub("d?dot$", "", name) for side in parsed for name in side.variables}
         values.append(Value(text, FORMULA, stated=len(parsed) > 1 or parsed[0].kind != "name"))
     variable = Value("", VARIABLE, stated=False)

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache
@@ -48,7 +49,7 @@ _PREFIXED = {
     "Pa pascal": u.pascal, "Hz hertz": u.hertz, "C coulomb": u.coulomb, "V volt": u.volt, "Ω ohm": u.ohm,
     "F farad": u.farad, "H henry henries": u.henry, "T tesla": u.tesla, "Wb weber": u.weber,
     "L liter litre": u.liter, "eV electronvolt": u.electronvolt, "bar bar": u.bar, "rad radian": u.radian,
-    "cal calorie": 4.184 * u.joule, "Wh": u.watt * u.hour, "Nm": u.newton * u.meter,
+    "cal calorie": 4.184 * u.joule, "Wh": u.watt * u.hour, "Ah": u.ampere * u.hour,
 }  # fmt: skip
 _PLAIN = {
     "min minute": u.minute, "h hour hr": u.hour, "day day": u.day, "yr year": u.julian_year,
@@ -57,6 +58,14 @@ _PLAIN = {
     "lb pound": u.pound, "Å angstrom": 1e-10 * u.meter, "ly": u.lightyear, "AU": u.astronomical_unit,
     "ml": u.liter / 1000, "° degree deg": u.degree, "rpm": 2 * math.pi * u.radian / u.minute,
     "c": u.speed_of_light, "°C": u.kelvin, "°F": 5 * u.kelvin / 9, "% percent": u.percent,
+    "kph": u.kilometer / u.hour, "kmph": u.kilometer / u.hour, "knot knot": 1852 * u.meter / u.hour,
+    "yd yard": u.yard, "dm": u.meter / 10, "micron micron": 1e-6 * u.meter, "l": u.liter,
+    "cc": u.liter / 1000, "ha hectare": 10_000 * u.meter**2, "oz ounce": u.pound / 16, "lbs": u.pound,
+    "kgs kilo": u.kilogram, "amu dalton": u.atomic_mass_constant, "lbf": 4.4482216152605 * u.newton,
+    "kgf": 9.80665 * u.newton, "dyn dyne": 1e-5 * u.newton, "erg erg": 1e-7 * u.joule,
+    "Cal Calorie": 4184 * u.joule, "hp horsepower": 745.69987158227 * u.watt, "hPa": 100 * u.pascal,
+    "Torr torr": u.atmosphere / 760, "week week": 7 * u.day, "mins": u.minute,
+    "rev revolution rev": 2 * math.pi * u.radian, "gauss": 1e-4 * u.tesla,
 }  # fmt: skip
 _ZEROS = {"°C": 273.15, "°F": 459.67 * 5 / 9}
 
@@ -67,9 +76,28 @@ CONSTANTS = {
     "q_e": u.elementary_charge, "m_e": u.electron_rest_mass,
 }  # fmt: skip
 
+# Spellings whose parts, read one by one, would give another unit.
+_RESPELLINGS = {
+    r"(?<![A-Za-z])([kmM]?N|kg(?=m))(m|s)(?![A-Za-z])": r"\1 \2",  # In Nm^-2, the power is the metre's alone.
+    r"(?<![A-Za-z])([ck]?m)([sh])(?=\^\(?[-−]|⁻|\*\*-|[-−][12]\b)": r"\1 \2",  # ms^-1 is a speed.
+    r"(?<=[A-Za-z] )(k?m|s|h|kg|K|mol)[-−]([123])\b": r"\1^-\2",
+    r"\bmm ?(?:of )?(?:Hg|mercury)\b": "mmHg",
+    r"\blight[- ]years?\b": "ly",
+    r"\belectron[- ]volts?\b": "eV",
+    r"\b(?:lbs?|pounds?)(?: per |/)(?:square inch|sq\.? in|in\^?[2²])": "psi",
+    r"\b(?:ft|foot)[- ·](?:lbs?|pounds?)\b": "ft·lbf",
+    r"\b(?:lbs?|pounds?)(?: of |[- ])(?:force|thrust)\b": "lbf",
+    r"\b((?:force|thrust|tension) (?:of|is) [0-9.,]+ ?)(?:lbs?|pounds?)\b": r"\1lbf",
+    r"(?:° ?|\bdeg(?:rees?)? )(?:K|[Kk]elvin)\b": "K",
+    r"\b[Cc]entigrade\b": "Celsius",
+    r"(?<=[0-9]) ([Cc]elsius|[Ff]ahrenheit)\b": r" degrees \1",
+    r"\bper cent\b": "percent",
+}
+_LOOKALIKES = str.maketrans({"\u2103": "°C", "\u2109": "°F", "\u00ba": "°", "\u02da": "°"})
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻−", "0123456789--")
 _FACTOR = re.compile(
-    r"(?P<join>\s*/\s*\(?|\s*per\s+|\s*[·⋅*]\s*| ?)(?:(?P<before>square|cubic) )?"
+    r"(?P<join>\s*/\s*\(?|\s*per\s+| (?:an?|each|every) (?=(?:second|minute|hour|day)\b)"
+    r"|\s*[·⋅*]\s*|(?<=[A-Za-z])[-.]| ?)(?:(?P<before>square|cubic) )?"
     r"(?:(?:° ?|deg(?:rees?)? )(?P<scale>C|F|[Cc]elsius|[Ff]ahrenheit)\b|(?P<name>[°%]|[A-Za-zμµΩÅ]+))"
     r"(?P<power>(?:\^|\*\*)[-−]?[0-9]|\^\([-−]?[0-9]\)|⁻?[¹²³⁴]|[23]\b| squared| cubed)?(?![A-Za-z0-9'’])"
 )
@@ -121,15 +149,33 @@ def _names() -> dict[str, tuple[Expr, int]]:
     return names
 
 
+def respelled(text: str) -> str:
+    """With each unit in the spelling that `unit_at` reads."""
+    text = unicodedata.normalize("NFC", text).translate(_LOOKALIKES)
+    for pattern, spelling in _RESPELLINGS.items():
+        text = re.sub(pattern, spelling, text)
+    return text
+
+
+def _multiplies(before: str, join: str, name: str) -> bool:
+    """Whether a word goes on with the unit, as in "3 kilowatt hours", and not as in "a 2 kg second ball"."""
+    if join == ".":  # As in N.m, and not at the end of a sentence.
+        return len(before) <= 3 and name in ("m", "s", "K", "h")
+    if join.split() in (["a"], ["an"], ["each"], ["every"]):  # "2 hours a day" is a time.
+        return measure(_names()[before][0]).dimension != measure(u.second).dimension
+    return join not in (" ", "-") or len(name) <= 3 or (len(before) > 3 and not before.endswith("s"))
+
+
 def unit_at(text: str, start: int) -> tuple[Unit, int]:
     """The longest unit that begins there, and where it ends. All that follows a / divides."""
     unit, end, side, brackets = Unit(""), start, 1, 0
+    before = ""
     for count in range(MAX_FACTORS):
         match = _FACTOR.match(text, end)
         name = match and (f"°{match['scale'][0].upper()}" if match["scale"] else match["name"])
-        if not match or name not in _names() or (count and match["join"] == " " and len(name) > 3):
+        if not match or name not in _names() or (count and not _multiplies(before, match["join"], name)):
             break
-        side = -1 if "/" in match["join"] or "per" in match["join"] else side
+        before, side = name, -1 if re.search("[/a-z]", match["join"]) else side
         brackets += match["join"].count("(")
         written = (match["power"] or match["before"] or "1").translate(_RAISED).strip(" ^*()")
         power = side * (_POWER_WORDS.get(written) or int(written))
@@ -144,7 +190,7 @@ def unit_at(text: str, start: int) -> tuple[Unit, int]:
 
 @cache
 def read_unit(text: str) -> Unit:
-    spelling = re.sub(r"^1?\s*/", "/", text.strip())
+    spelling = re.sub(r"^1?\s*/", "/", respelled(text.strip()))
     unit, end = unit_at(spelling, 0)
     if end < len(spelling):
         raise ValueError(f"{text!r:.60} is not a known unit")
