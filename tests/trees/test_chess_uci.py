@@ -2,12 +2,15 @@
 
 import os
 import shutil
+import subprocess
 import sys
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
 from tot_lang import InputError, load
+from tot_lang.worlds.chess import Chess
 
 FORK = "r3k3/7p/8/3N4/8/8/7P/4K3 w"
 STAND_IN = """#!{python}
@@ -62,6 +65,39 @@ def test_stockfish_ranks_every_move(solve):
 
 
 @needs_shebang
+@pytest.mark.parametrize(
+    ("shown", "line"),
+    [
+        (["depth 8 score cp 30 pv h2h3 e8d8", "depth 9 score cp 40 pv d5c7 e8d8"], ("h3", "Kd8")),
+        (["depth 9 score cp 40 pv d5c7 e8d8", "depth 9 multipv 2 score cp 30 pv h2h3 e8d8"], ("h3", "Kd8")),
+        (["depth 9 score cp 40 pv d5c7 e8d8"], None),
+        ([], None),
+    ],
+)
+def test_the_engines_move_is_its_bestmove_whatever_lines_it_showed(solve, stand_in, shown, line):
+    reply = "".join(f"info {one}\n" for one in shown) + "bestmove h2h3"
+    result = solve(FORK, engine=stand_in(go=f"print({reply!r}, flush=True)"), plies=2)
+    assert (result.answer.san, result.answer.engine) == ("h3", "my engine")
+    assert (result.answer.line == line) if line else ("showed none for its move" in result.evidence)
+    assert "h3" not in [rival.san for rival in result.answer.rivals]
+
+
+@needs_shebang
+def test_what_an_engine_starts_ends_with_it(solve, stand_in):
+    start = (
+        "import subprocess; open(__file__ + '.pid', 'w').write(str(subprocess.Popen(['sleep', '50']).pid))"
+    )
+    assert solve(FORK, engine=stand_in(start, says("cp 1", "h2h3")), plies=2).answer.san == "h3"
+
+
+def test_building_and_showing_the_root_starts_no_program(monkeypatch):
+    monkeypatch.setattr(subprocess.Popen, "__init__", lambda *_, **__: pytest.fail("a program was started"))
+    world, budget = Chess(), SimpleNamespace(seconds=3, nodes=None, iterations=None)
+    root = world.start(FORK, sys.executable, None, budget)
+    assert (world.view(root)["player"], world.moves(root), world.partial(root).engine) == ("White", (), None)
+
+
+@needs_shebang
 def test_a_false_mate_is_not_verified(solve, stand_in):
     result = solve(FORK, engine=stand_in(go=says("mate 2", "h2h3 e8d8 h3h4")), plies=4)
     assert (result.answer.san, result.status) == ("h3", "unverified")
@@ -84,7 +120,7 @@ def test_a_true_mate_beyond_the_search_is_proved_and_then_verified(solve, stand_
         ({"go": "os._exit(1)"}, "exited before it answered"),
         ({"start": "time.sleep(60)"}, "did not answer in time"),
         ({"go": "time.sleep(60)"}, "did not answer in time"),
-        ({"go": says("mate 1", "0000")}, "gave no legal line"),
+        ({"go": says("mate 1", "0000")}, "gave no legal move"),
         ({"go": says("mate 1", "a1a8")}, "failed (illegal uci"),
     ],
 )

@@ -62,11 +62,15 @@ class _Analyst:
         except uci.EngineFailed as failure:
             self._search(_SEARCH_ENDS)
             return self._result(self._deepening.ranking(), note=f"{name} {failure}, so it was not used")
-        self._follow(ranking[0])
-        self._prove(ranking[0], self._at(1))
+        candidates = [*ranking.candidates, *self._deepening.ranking()]
+        chosen = next(one for one in candidates if one.line[0] == ranking.choice)
+        self._follow(chosen)
+        self._prove(chosen, self._at(1))
         own = self._deepening.best.line[0]
-        note = "agrees" if own == ranking[0].line[0] else f"preferred {self._board.san(decode(own))}"
-        return self._result([*ranking, *self._deepening.ranking()], name, f"the built-in search {note}")
+        note = "agrees" if own == ranking.choice else f"preferred {self._board.san(decode(own))}"
+        if chosen not in ranking.candidates:
+            note += f", and gave the depth, score and line, as {name} showed none for its move"
+        return self._result([chosen, *candidates], name, f"the built-in search {note}")
 
     def _at(self, share: float) -> float:
         return self._began + share * self._seconds

@@ -4,6 +4,8 @@ import re
 
 import chess
 
+from tot_lang.files import decode
+
 MAX_LENGTH = 200
 _IMPOSSIBLE = {
     chess.Status.EMPTY_BOARD: "the board is empty",
@@ -37,7 +39,7 @@ def read_fen(fen: str) -> chess.Board:
 
 def _as_typed(fen: str) -> str:
     """It may be pasted from a PGN tag, from a Lichess address, or from a page that has changed its dashes."""
-    fen = re.sub(r'^\[FEN\s+"(.*)"\]$', r"\1", fen.removeprefix("\ufeff").strip())
+    fen = re.sub(r'^\[FEN\s+"(.*)"\]$', r"\1", decode(fen.encode(), "the FEN").strip())
     fields = re.sub("[–—−]", "-", fen).replace("_", " ").split()
     return " ".join(field.lower() if at == 1 else field for at, field in enumerate(fields))
 

@@ -92,7 +92,7 @@ def _refutation(rival: Variation, best: Variation, lead: int) -> str:
     if rival.line[1:]:
         result = f"after {' '.join(rival.line[1:])}, {rival.worth}"
     else:
-        result = "it mates too" if rival.mate == 1 else "it draws"
+        result = "it mates too" if rival.mate == 1 else "it draws" if rival.score == 0 else rival.worth
     result += f" (depth {rival.depth})"
     if lead > 0:
         return f"{result}, but {best.san} was preferred by a later search"

@@ -8,14 +8,16 @@ import shutil
 import subprocess
 import time
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import chess
 import chess.engine
+import psutil
 
 from tot_lang.worlds.chess.alphabeta import MATE, MATING, MAX_PLY
-from tot_lang.worlds.chess.deepening import Candidate
+from tot_lang.worlds.chess.deepening import Bound, Candidate
 from tot_lang.worlds.chess.position import encode
 
 _GAMES_FOLDER = "/usr/games"  # Where Debian puts engines; it is often not on PATH.
@@ -28,6 +30,12 @@ logging.getLogger("chess.engine").addHandler(logging.NullHandler())
 
 class EngineFailed(Exception):
     """The message follows the engine's name."""
+
+
+@dataclass(frozen=True)
+class Ranking:
+    choice: int  # Its `bestmove`, which need not begin any line that it showed.
+    candidates: list[Candidate]  # Best first. An engine without MultiPV has one line at a time.
 
 
 def find_engine(name: str) -> str:
@@ -43,26 +51,26 @@ def find_engine(name: str) -> str:
     )
 
 
-def rank(program: str, board: chess.Board, deadline: float, depth: int | None) -> list[Candidate]:
-    """The engine's moves, best first. An engine without MultiPV gives only one."""
+def rank(program: str, board: chess.Board, deadline: float, depth: int | None) -> Ranking:
     faults: list[object] = []
     try:
-        reports = asyncio.run(_ask(program, board, deadline, depth, faults))
+        choice, reports = asyncio.run(_ask(program, board, deadline, depth, faults))
     except TimeoutError:
         raise EngineFailed(f"failed ({faults[0]!s:.200})" if faults else "did not answer in time") from None
     except chess.engine.EngineTerminatedError:
         raise EngineFailed("exited before it answered") from None
     except (chess.engine.EngineError, OSError) as error:
         raise EngineFailed(f"failed ({error!s:.200})") from None
-    candidates = [_candidate(board, report) for report in reports]
-    if not candidates or candidates[0] is None:
-        raise EngineFailed("gave no legal line with a score")
-    return [candidate for candidate in candidates if candidate]
+    if choice is None or not board.is_legal(choice):
+        raise EngineFailed("gave no legal move")
+    candidates = [candidate for report in reports if (candidate := _candidate(board, report))]
+    return Ranking(encode(choice), candidates)
 
 
 async def _ask(
     program: str, board: chess.Board, deadline: float, depth: int | None, faults: list[object]
-) -> list[chess.engine.InfoDict]:
+) -> tuple[chess.Move | None, list[chess.engine.InfoDict]]:
+    """Its move, and its last report on each line. Then, if the move has one, its last report on that."""
     transport, engine = await chess.engine.UciProtocol.popen([program], stderr=subprocess.DEVNULL)
     try:
         async with asyncio.timeout(deadline - time.monotonic()) as limit:
@@ -79,10 +87,25 @@ async def _ask(
             option = engine.options.get("MultiPV")
             lines = min(board.legal_moves.count(), (option and option.max) or 1)
             seconds = max(0.001, _THINKING_SHARE * (deadline - time.monotonic()))
-            return await engine.analyse(board, chess.engine.Limit(time=seconds, depth=depth), multipv=lines)
+            analysis = await engine.analysis(
+                board, chess.engine.Limit(time=seconds, depth=depth), multipv=lines
+            )
+            latest = {one["pv"][0]: one async for one in analysis if one.get("pv") and "score" in one}
+            choice = (await analysis.wait()).move
+            return choice, [*analysis.multipv, *([latest[choice]] if choice in latest else [])]
     finally:
+        if transport.get_returncode() is None:
+            _kill_children(transport.get_pid())
         transport.close()
         await asyncio.wait([engine.returncode], timeout=_EXIT_SECONDS)
+
+
+def _kill_children(pid: int) -> None:
+    """An engine may be a script that starts the real one. All stay in the worker's group, to end with it."""
+    with contextlib.suppress(psutil.Error):
+        for child in psutil.Process(pid).children(recursive=True):
+            with contextlib.suppress(psutil.Error):
+                child.kill()
 
 
 def _candidate(board: chess.Board, report: chess.engine.InfoDict) -> Candidate | None:
@@ -95,7 +118,10 @@ def _candidate(board: chess.Board, report: chess.engine.InfoDict) -> Candidate |
         value = MATE - plies if mate > 0 else plies - MATE
     else:
         value = max(-MATING, min(MATING, score.score() or 0))
-    return Candidate(tuple(map(encode, line)), value, max(1, report.get("depth", 1)))
+    bound: Bound = (
+        "at least" if report.get("lowerbound") else "at most" if report.get("upperbound") else "exact"
+    )
+    return Candidate(tuple(map(encode, line)), value, max(1, report.get("depth", 1)), bound)
 
 
 def _legal_part(board: chess.Board, line: Iterable[chess.Move]) -> list[chess.Move]:
