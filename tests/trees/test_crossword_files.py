@@ -67,6 +67,34 @@ def test_the_longer_forms_of_ipuz():
     assert clues == {"1 Across": "Tom & Felix, if a < b", "2 Down": "Towards"}
 
 
+LINKED = ["Pet's toy (part 1 of 2)", "Pet's toy (part 2 of 2)"]
+ONE, TWO = {"direction": "Across", "number": 1}, {"direction": "Down", "number": 2}
+
+
+@pytest.mark.parametrize(
+    ("across", "down", "clues"),
+    [
+        (["Purrs"], ["Towards"], ["Purrs", "Towards"]),
+        (["1. Purrs"], [{"clue": "Towards"}], ["Purrs", "Towards"]),
+        (["9 lives"], ["2 Towards"], ["9 lives", "2 Towards"]),
+        ([{"numbers": [1], "clue": "Purrs"}], [[2, "Towards"]], ["Purrs", "Towards"]),
+        ([{"numbers": [1, 2], "clue": "Pet's toy"}], [], LINKED),
+        ([["1/2", "Pet's toy"]], [[2, "See 1"]], LINKED),
+        ([{"number": 1, "clue": "Pet's toy", "continued": [TWO]}], [{"number": 2, "see": ONE}], LINKED),
+        ([[1, "Pet's toy"]], [{"number": 2, "clue": "See 1 Across", "see": ONE}], LINKED),
+        ([{"number": 1, "see": TWO}], [[2, "Pet's toy"]], LINKED[::-1]),
+        (
+            [[1, "Purrs"]],
+            [{"number": 2, "clue": "Unlike 1, a word", "see": ONE}],
+            ["Purrs", "Unlike 1, a word"],
+        ),
+    ],
+)
+def test_every_form_of_ipuz_clue(across, down, clues):
+    grid = read_puzzle(corner(clues={"Across": across, "Down": down}))
+    assert [entry.clue for entry in grid.entries] == clues
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -101,6 +129,9 @@ REFUSALS = [
     (corner(clues=CORNER["clues"] | {"Down": [[2, "a"], [3, "b"]]}), None, "a clue for 3 Down"),
     (corner(clues=CORNER["clues"] | {"Down": [[2, "a"], [2, "b"]]}), None, "2 Down has two clues"),
     (corner(clues=CORNER["clues"] | {"Diagonal": [[1, "a"]]}), None, "not 'Diagonal'"),
+    (corner(clues=CORNER["clues"] | {"Down": ["a", "b"]}), None, "2 Down clues have no number"),
+    (corner(clues=CORNER["clues"] | {"Down": [{"number": 2, "see": 7}]}), None, "2 Down refers to 7 Down"),
+    (corner(clues=CORNER["clues"] | {"Down": [{"number": 2, "see": 2}]}), None, "2 Down refers to 2 Down"),
     (square(21), None, "has 42 entries"),
     (square(51), None, "dimensions.width"),
     (corner(), "12\n34", "no word in the letters A to Z"),

@@ -1,17 +1,19 @@
 """From a puzzle's text to its grid. Whatever cannot be a crossword raises ValueError with the cause."""
 
-import html
 import json
 import re
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from tot_lang.files import decode
+from tot_lang.worlds.crossword.clues import Clue, clues_by_entry
 from tot_lang.worlds.crossword.grid import (
     BLANK,
     BLOCK,
     LONGEST_SIDE,
     MOST_ENTRIES,
+    Cells,
     Entry,
     Grid,
     numbered_runs,
@@ -22,7 +24,6 @@ from tot_lang.worlds.crossword.grid import (
 MINI = 5
 _HEADING = re.compile(r"(across|down):?", re.IGNORECASE)
 _LABEL = re.compile(r"([hv]\d|\d\d?[ad]?)[.):]\s+", re.IGNORECASE)
-_TAG = re.compile(r"</?(b|i|s|u|em|strong|big|small|sup|sub|span|br)\b[^<>]{0,200}>", re.IGNORECASE)
 
 Side = Annotated[int, Field(ge=1, le=LONGEST_SIDE)]
 
@@ -44,16 +45,6 @@ class _Cell(_Part):
         return value if isinstance(value, dict) else {"cell": value}
 
 
-class _Clue(_Part):
-    number: str
-    clue: str = ""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _short_form(cls, value: Any) -> Any:
-        return dict(zip(("number", "clue"), value, strict=False)) if isinstance(value, list) else value
-
-
 class _Dimensions(_Part):
     width: Side
     height: Side
@@ -68,7 +59,7 @@ class _Ipuz(_Part):
     puzzle: Annotated[
         list[Annotated[list[_Cell], Field(max_length=LONGEST_SIDE)]], Field(max_length=LONGEST_SIDE)
     ]
-    clues: dict[str, list[_Clue]]
+    clues: dict[str, list[Clue]]
 
     @model_validator(mode="after")
     def _has_its_dimensions(self) -> Self:
@@ -83,7 +74,7 @@ class _Ipuz(_Part):
 
 def read_puzzle(text: str) -> Grid:
     """Takes ipuz, or a mini's ten clues: one a line, or as a JSON array."""
-    text = text.removeprefix("\ufeff").strip()
+    text = decode(text.encode(), "the puzzle").strip()
     if text.startswith("ipuz("):
         text = text.removeprefix("ipuz(").removesuffix(";").removesuffix(")").strip()
     if text.startswith("{"):
@@ -145,17 +136,19 @@ def _from_ipuz(ipuz: _Ipuz) -> Grid:
     for at, letter in enumerate(letters):
         if letter == BLANK and at not in covered:
             raise ValueError(f"the cell at {_place(at, width)} is in no entry")
-    clues, entries = _clues(ipuz), dict[str, Entry]()
+    places = dict[str, Cells]()
     for number, direction, run in runs:
         label = cells[run[0]].cell
         name = f"{number if label in ('', ipuz.empty) else label} {direction}"
-        if name in entries:
+        if name in places:
             raise ValueError(f"two entries are numbered {name:.40}")
-        owner = f"{name:.40} (at {_place(run[0], width)})"
-        entries[name] = Entry(name, one_line_clue(clues.pop(name, ""), owner), run)
-    if clues:
-        raise ValueError(f"there is a clue for {next(iter(clues)):.40}, but the grid has no such entry")
-    return Grid(width, letters, tuple(entries.values()))
+        places[name] = run
+    clues = clues_by_entry(ipuz.clues, list(places))
+    entries = (
+        Entry(name, one_line_clue(clues.get(name, ""), f"{name:.40} (at {_place(run[0], width)})"), run)
+        for name, run in places.items()
+    )
+    return Grid(width, letters, tuple(entries))
 
 
 def _place(cell: int, width: int) -> str:
@@ -174,17 +167,3 @@ def _letter(ipuz: _Ipuz, cell: _Cell, place: str) -> str:
     if letter is None or len(letter) > 1:
         raise ValueError(f"the cell at {place} holds {cell.value!r:.20}, not one letter from A to Z")
     return letter
-
-
-def _clues(ipuz: _Ipuz) -> dict[str, str]:
-    clues = {}
-    for heading, listed in ipuz.clues.items():
-        direction = heading.partition(":")[0].title()  # "Across:Horizontales" gives it a label.
-        if listed and direction not in ("Across", "Down"):
-            raise ValueError(f"only Across and Down clues are read, not {heading!r:.40}")
-        for one in listed:
-            if (name := f"{one.number} {direction}") in clues:
-                raise ValueError(f"{name:.40} has two clues")
-            plain = _TAG.sub(lambda tag: " " if tag[1].lower() == "br" else "", one.clue)
-            clues[name] = html.unescape(plain)
-    return clues

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from string import ascii_lowercase
 
+from tot_lang.files import decode
 from tot_lang.worlds.crossword.grid import BLANK, spelled
 
 _FILE_NAME = re.compile(r"[^\s,;./\\]*[./\\][^\s,;]+")
@@ -61,7 +62,7 @@ def read_words(text: str | None) -> WordList:
     """One word or phrase a line, which `;50` or other columns may follow; or all the words on one line."""
     if text is None:
         return WordList(set())
-    lines = text.removeprefix("\ufeff").strip().splitlines()
+    lines = decode(text.encode(), "the word list").strip().splitlines()
     if len(lines) == 1:
         if _FILE_NAME.fullmatch(lines[0]):
             raise ValueError(
