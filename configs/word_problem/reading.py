@@ -26,8 +26,15 @@ WHOLE = rf"(?:{DIGITS}|{SMALL}|\b(?={SCALE}))(?: ?{SCALE}(?: {SMALL}| and {SMALL
 # "Three quarters" may be coins, and "a third" a position: a fraction needs "of", or a hyphen.
 NAMED_PART = rf"\b(?:an?|{ONES})(?:-(?:{PARTS}|quarter)s?\b| (?:{PARTS}|quarter)s?(?= of\b| as\b))"
 PART = r"[0-9]+/0*[1-9][0-9]*|[¼-¾⅐-⅞]"
+# 12/25 is a date where it has a year, or follows "on" and no noun could follow it.
+DAY = r"[0-3]?[0-9]/[0-3]?[0-9]"
+DATE = (
+    rf"\b{DAY}/[0-9]{{2,4}}\b|\b(?:on|since|until) {DAY}(?=[,?]|\.(?![0-9])|$)"
+    rf"|(?:^|(?<=[.?!] ))on {DAY}\b(?! of\b)"
+)
 QUANTITY = re.compile(
-    rf"""(?P<no_quantity>[0-9]+(?:st|nd|rd|th)\b|\b(?:each|every|no|which|this|that)\ one\b(?!-))
+    rf"""(?P<no_quantity>(?-x:{DATE})|[0-9]+(?:st|nd|rd|th)\b
+     |\b(?:each|every|no|which|this|that)\ one\b(?!-))
     |\b(?P<multiple>twice|thrice|(?:doubl|tripl|quadrupl)(?=e[sd]?\b|ing\b))
     |(?P<minus>(?<![^\s(])[-−](?=[$€£]?[0-9]))?[$€£]?
      (?:(?P<part>(?-x:{PART}|{NAMED_PART}|\b(?:one[- ])?half\b(?: a(?= dozen))?|\b(?=dozen\b)))

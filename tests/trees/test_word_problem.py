@@ -61,6 +61,7 @@ def solve(problem, weights, **options):
         ("from -5 to −2, pages 3-9, 10 - 4, a 6-pack, -$8", "-5 -2 3 9 10 4 6 -8"),
         ("1,2,3 and .5 of 20 m².7 more", "1 2 3 0.5 20 7"),
         ("5/0", "5 0"),
+        ("On 12/25 he had 4. He lost 3 on 1/2, and by 1/5/2024 spent 2 on 3/4 cup", "4 3 2 3/4"),
     ],
 )
 def test_numbers_are_read_as_people_write_them(text, numbers):
