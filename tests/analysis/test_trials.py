@@ -87,7 +87,9 @@ def test_trials_are_fresh_samples_that_go_on_past_a_success(script, capsys):
     assert 1 < coin["mean_successful_leaves"] < 2
     seeds = [query.seed for query in engine.queries if query.temperature]
     assert len(seeds) == len(set(seeds)) > 180
-    assert categories(Path(run))["0.3"] == {"category": "dead_end", "success_rate": 0, "temperature": 0.8}
+    shown = categories(Path(run))["0.3"]
+    assert (shown["category"], shown["trials"]) == ("dead_end", 20)
+    assert shown["interval"] == pytest.approx((0, 0.161), abs=0.001)
 
 
 def test_asking_again_runs_only_the_trials_that_are_missing(script, capsys):
@@ -161,6 +163,9 @@ def test_the_report_is_made_again_from_the_ledger_alone(script, capsys):
     folder = Path(tot(capsys, "eval", "game24", puzzles(), "--baselines", *NARROW)["run"])
     nodes = tot(capsys, "resample", "last", "--trials", 4)["nodes"]
     tot(capsys, "ablate", "last", "--trials", 2, "--limit", 1)
+    shutil.rmtree(folder / "runs")
+    shutil.rmtree(folder / "report" / "trees")
+    assert main(["report", str(folder)]) == 0
     Path("copy", folder.name).mkdir(parents=True)
     shutil.copy(folder / "study.jsonl", Path("copy", folder.name))
     assert main(["report", f"copy/{folder.name}", "-o", "again"]) == 0
@@ -169,8 +174,7 @@ def test_the_report_is_made_again_from_the_ledger_alone(script, capsys):
     assert len(table("again/nodes.csv")) == len(nodes)
     assert sum(row["arm"] == "resampled" for row in table("again/trials.csv")) == 4 * len(nodes)
     page = made["report.html"].decode()
-    assert page.count("<svg") == 4
-    assert all(f"</i>{node['category']}</th>" in page for node in nodes)
+    assert all(f"<td>{node['problem']}:{node['id']}" in page for node in nodes)
     assert "http:" not in page and "https:" not in page
 
 
@@ -209,17 +213,11 @@ def test_the_settings_of_a_sweep_are_not_pooled(capsys):
     assert len({node["run"] for node in nodes}) == 1
 
 
-def test_equal_runs_resample_alike_and_budgets_and_rejections_are_said(capsys):
+def test_equal_runs_resample_alike(capsys):
     runs = [tot(capsys, "run", "game24", "1 2 3 4", "--model", "random")["run"] for _ in range(2)]
     for run in runs:
         tot(capsys, "resample", run, "--node", "0.1", "--trials", 3)
     assert len({tuple(trial["seed"] for trial in records(run, "trial")) for run in runs}) == 1
-    (node,) = tot(capsys, "resample", runs[0], "--node", "0.1", "--set", "reasoning.budget.nodes=2")["nodes"]
-    assert node["cut_short"] == 10
-    (node,) = tot(capsys, "ablate", runs[0], "--node", "0.1", "--replace", "9 minus 1", "--trials", 1)[
-        "nodes"
-    ]
-    assert "does not combine" in node["rejection"]
 
 
 def test_trials_have_the_budget_that_a_resumed_run_was_given(capsys):

@@ -141,7 +141,8 @@ def test_an_unfinished_resampling_makes_only_the_missing_trials(tot):
     study = Path("runs/resampled/study.jsonl")
     whole = [(one["key"], one["index"], one["leaves"]) for one in lines(study) if one["type"] == "trial"]
     keep_lines(study, -1)
-    tot("resample", study.parent, "--trials", "2", "--dead", "--depths", "1", "--per-problem", "2", "-q")
+    cells = next(one["cells"] for one in lines(study) if one["type"] == "asked")
+    tot("resample", study.parent, "--trials", "2", *(f"--node={cell['id']}" for cell in cells), "-q")
     assert [(o["key"], o["index"], o["leaves"]) for o in lines(study) if o["type"] == "trial"] == whole
 
 

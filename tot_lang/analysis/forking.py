@@ -6,21 +6,24 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
+from tot_lang.analysis.comparison import chosen_setting
 from tot_lang.analysis.evaluation import problems_of
+from tot_lang.analysis.grading import grade_against
 from tot_lang.analysis.jobs import Recipe
-from tot_lang.analysis.ledger import Cell, Ranking, Scored, Study, Trial
-from tot_lang.analysis.scores import swept
-from tot_lang.analysis.selection import Selection, ranks, select
+from tot_lang.analysis.ledger import Cell, Ranking, Study, Trial
+from tot_lang.analysis.selection import Selection, led_to_success, ranks, select
 from tot_lang.analysis.trials import TRIAL_OVERRIDES, Series, Trials, has_answer
-from tot_lang.api.records import LIMIT_KEYS, copied_source
+from tot_lang.api.records import LIMIT_KEYS, copied_source, require_same_code
 from tot_lang.api.running import compiled
+from tot_lang.api.trust import reopening_options
 from tot_lang.data import Problem
 from tot_lang.errors import InputError
 from tot_lang.events import Fork, Given
+from tot_lang.lang.source import Source, overridden
 from tot_lang.store import CONFIG, DEFAULT_RUNS, read_tree_of
 from tot_lang.tree import ROOT, Node, Tree
 
-_ENGINE = ("runtime", "threads", "context", "gpu_layers")
+_ENGINE = ("model", "runtime", "threads", "context", "gpu_layers")
 
 
 @dataclass(frozen=True)
@@ -51,22 +54,26 @@ def plan(study: Study, design: Design) -> Plan:
     """The cells asked for, and jobs for those of their trials that the study does not hold yet."""
     made: Plan | None = None
     rankings: dict[str, Ranking] = {}
+    checked: set[str] = set()
     done = {(trial.key, trial.index) for trial in study.all(Trial)}
-    for tree, problem in _subjects(study, design):
+    for tree, problem, is_right in _subjects(study, design):
+        _require_safe(study, design, tree, checked)
         if made is None:
             made = _begin(study, design, tree, problem, rankings)
         model = made.recipe.options["model"]
         rankings |= _rankings_in(tree) if tree.model == model else {}
         overrides = {**tree.started.overrides, **_raised_limits(tree), **TRIAL_OVERRIDES, **design.overrides}
         series: dict[str, Series] = {}
-        for cell, forks in _cells(tree, problem, design, [model, overrides]):
+        for cell, forks in _cells(tree, problem, is_right, design, [model, overrides]):
             made.cells.append(cell)
             for key, fork in forks.items():
                 missing = [index for index in range(cell.trials) if (key, index) not in done]
                 if missing:
                     # The two arms of an ablation take their seeds from the first, which is the baseline.
                     seeds = _digest([tree.started.inputs, design.seed, asdict(next(iter(forks.values())))])
-                    series[key] = Series(key, seeds, fork, missing, design.replacement)
+                    is_replaced = design.replacement is not None and key == cell.key
+                    replaced = _place(tree.nodes[cell.id]) if is_replaced else None
+                    series[key] = Series(key, seeds, fork, missing, replaced)
         if series:
             started = tree.started
             job = Trials(
@@ -74,7 +81,8 @@ def plan(study: Study, design: Design) -> Plan:
                 problem,
                 overrides,
                 started.recalled or (),
-                [*series.values()],
+                # A replacement that the tree rejects is found before its baseline is paid for.
+                sorted(series.values(), key=lambda one: one.replaced is None),
                 design.keep_runs,
             )
             made.jobs.append(job)
@@ -90,53 +98,64 @@ def _raised_limits(tree: Tree) -> dict[str, Any]:
     return {key: now[name] for key, name in LIMIT_KEYS.items() if now[name] != first[name]}
 
 
-def _subjects(study: Study, design: Design) -> Iterator[tuple[Tree, Problem | None]]:
+def _subjects(study: Study, design: Design) -> Iterator[tuple[Tree, Problem | None, bool]]:
+    """Each run, its problem, and whether the answer that it returned is right."""
     if study.evaluation is None:
         tree = read_tree_of(study.folder)
-        yield tree, None if design.answer is None else Problem(1, tree.started.inputs, design.answer)
+        problem = None if design.answer is None else Problem(1, tree.started.inputs, design.answer)
+        answer = tree.finished and tree.finished.answer
+        yield tree, problem, bool(grade_against(design.answer, answer).correct)
         return
     if design.selection.ids or design.answer is not None:
         raise InputError(f"--node and --answer need one run. Name one in {study.folder / DEFAULT_RUNS}.")
-    settings = swept(study.evaluation)
-    if (design.setting or 1) > len(settings) or (design.setting is None and len(settings) > 1):
-        listed = (f"{n}: {' '.join(f'{k}={v}' for k, v in one.items())}" for n, one in enumerate(settings, 1))
-        raise InputError(f"choose one of this eval's settings with --setting N. It has {'; '.join(listed)}")
+    setting = chosen_setting(study, design.setting, "--setting N")
     problems = dict(list(problems_of(study.evaluation).items())[: design.limit])
-    for scored in sorted(study.all(Scored), key=lambda one: (one.setting, one.number)):
-        if scored.run and scored.number in problems and scored.setting + 1 == (design.setting or 1):
-            yield read_tree_of(study.folder / DEFAULT_RUNS / scored.run), problems[scored.number]
+    for scored in study.results():
+        if scored.run and scored.number in problems and (scored.setting, scored.arm) == (setting, "tree"):
+            tree = read_tree_of(study.folder / DEFAULT_RUNS / scored.run)
+            yield tree, problems[scored.number], bool(scored.correct)
+
+
+def _source(study: Study, tree: Tree) -> Source:
+    home = study.evaluation.folder if study.evaluation else tree.started.folder
+    return copied_source(study.folder / CONFIG, tree.started.tree, home)
+
+
+def _options(study: Study, design: Design, tree: Tree) -> dict[str, Any]:
+    stored = study.evaluation.options if study.evaluation else {**tree.started.settings, "model": tree.model}
+    kept = {name: stored[name] for name in _ENGINE if name in stored}
+    kept["overrides"] = {**tree.started.overrides, "initial.memory": False}
+    return reopening_options(study.folder, _source(study, tree), kept, design.options, tree.started.inputs)
+
+
+def _require_safe(study: Study, design: Design, tree: Tree, checked: set[str]) -> None:
+    """The folder may be someone else's, and each run in it brings inputs and overrides of its own."""
+    started = tree.started
+    if started.live or (study.evaluation and study.evaluation.live):
+        raise InputError(
+            f"{study.folder} was run with live Python objects, so its tree cannot be loaded again"
+        )
+    _options(study, design, tree)
+    if (version := _digest([started.tree, started.overrides, started.code_hash])) not in checked:
+        require_same_code(
+            overridden(_source(study, tree), started.overrides), started.code_hash, study.folder
+        )
+        checked.add(version)
 
 
 def _begin(
     study: Study, design: Design, tree: Tree, problem: Problem | None, rankings: dict[str, Ranking]
 ) -> Plan:
     started = tree.started
-    if started.live:
-        raise InputError(
-            f"{study.folder} was run with live Python objects, so its tree cannot be loaded again"
-        )
     home = study.evaluation.folder if study.evaluation else started.folder
-    program = compiled(
-        copied_source(study.folder / CONFIG, started.tree, home), {**started.overrides, **design.overrides}
-    )
+    program = compiled(_source(study, tree), {**started.overrides, **design.overrides})
     is_unproved = not program.can_prove or (tree.finished and tree.finished.status == "unverified")
     if is_unproved and not has_answer(problem):
         raise InputError(
             f"cannot tell which trials succeed: no code proves {started.tree}'s answers, and there is no "
             "right answer to compare with. Give one with --answer, or use an eval whose data has them."
         )
-    model = study.evaluation.options["model"] if study.evaluation else tree.model
-    settings = {
-        k: v
-        for k, v in (study.evaluation.options if study.evaluation else started.settings).items()
-        if k in _ENGINE
-    }
-    options = {
-        "model": model,
-        **settings,
-        **design.options,
-        "overrides": {**started.overrides, "initial.memory": False},
-    }
+    options = _options(study, design, tree)
     rankings |= {one.key: one for one in study.all(Ranking) if one.model == options["model"]}
     recipe = Recipe(started.tree, study.folder / CONFIG, home, started.code_hash, options, rankings)
     return Plan(recipe, is_timed=program.limits.seconds is not None)
@@ -154,12 +173,12 @@ def _rankings_in(tree: Tree) -> dict[str, Ranking]:
 
 
 def _cells(
-    tree: Tree, problem: Problem | None, design: Design, setup: object
+    tree: Tree, problem: Problem | None, is_right: bool, design: Design, setup: object
 ) -> Iterator[tuple[Cell, dict[str, Fork]]]:
     def key_of(fork: Fork) -> str:
         return _digest([setup, tree.started.run, design.seed, design.answer, asdict(fork)])
 
-    places = ranks(tree)
+    places, fruitful = ranks(tree), led_to_success(tree, is_right)
     for node in select(tree, places, design.selection):
         for temperature in design.temperatures:
             is_ablation = design.kind == "ablate"
@@ -180,6 +199,7 @@ def _cells(
                 key=key_of(fork),
                 baseline=key_of(baseline) if baseline else None,
                 replacement=design.replacement,
+                led_to_success=node in fruitful,
             )
             yield cell, {key_of(one): one for one in (baseline, fork) if one}
 
@@ -202,13 +222,14 @@ def _thoughts_beside(node: Node) -> list[Node]:
     return [sibling for sibling in node.parent.children if sibling.kind == "thought"]
 
 
+def _place(node: Node) -> str:
+    """Its id in a trial that is given its skeleton."""
+    return ROOT + "".join(f".{_thoughts_beside(one).index(one) + 1}" for one in node.path())
+
+
 def _skeleton(node: Node) -> dict[str, list[Given]]:
     """The node's line with every sibling along it, as the run had them."""
-    given, id = {}, ROOT
-    for one in node.path():
-        given[id] = [*map(_given, _thoughts_beside(one))]
-        id = f"{id}.{_thoughts_beside(one).index(one) + 1}"
-    return given
+    return {_place(one).rpartition(".")[0]: [*map(_given, _thoughts_beside(one))] for one in node.path()}
 
 
 def _changed(node: Node, replacement: str | None) -> dict[str, list[Given]]:

@@ -1,25 +1,27 @@
 """What studies have found out about one run's nodes, for the explorer."""
 
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from tot_lang.analysis.findings import resampled
+from tot_lang.analysis.findings import accumulated, resampled
 from tot_lang.analysis.ledger import Study
 
+Overlay = dict[str, dict[str, Any]]
+_SHOWN = ("category", "success_rate", "interval", "trials", "undecided", "temperature")
 
-def categories(run: Path) -> dict[str, dict[str, Any]]:
-    """From the latest resampling of the run, or else of its eval, at the highest temperature."""
+
+def overlays(study: Study) -> dict[str, Overlay]:
+    """By run. A node has its finding under the latest model and settings, at their highest temperature."""
+    found: dict[str, Overlay] = defaultdict(dict)
+    for asked in accumulated(study, "resample")[::-1]:
+        for one in sorted(resampled(study, asked), key=lambda one: one["temperature"]):
+            found[one["run"]][one["id"]] = {key: one[key] for key in _SHOWN} | {"model": asked.model}
+    return found
+
+
+def categories(run: Path) -> Overlay:
+    """From the resamplings of the run's eval, and over those, of the run itself."""
     run = run.resolve()
-    for study in map(Study, (run, run.parent.parent)):
-        findings = [
-            one
-            for one in resampled(study, study.latest("resample"))
-            if study.folder == run or one["run"] == run.name
-        ]
-        if findings:
-            findings.sort(key=lambda one: one["temperature"])
-            return {
-                one["id"]: {key: one[key] for key in ("category", "success_rate", "temperature")}
-                for one in findings
-            }
-    return {}
+    overlay = overlays(Study(run.parent.parent)).get(run.name, {})
+    return overlay | {id: one for own in overlays(Study(run)).values() for id, one in own.items()}

@@ -1,11 +1,12 @@
 """Asking the model for each ranking once. It is no sample, so trials that share it stay independent."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from tot_lang.analysis.ledger import Ranking
 from tot_lang.api.shared import SharedModel
 from tot_lang.engines.base import Engine
+from tot_lang.errors import ModelError
 from tot_lang.query import Completion, Query, Spent, Weights
 from tot_lang.search.calls import query_key
 
@@ -62,3 +63,9 @@ class _Remembering(Engine):
 
     def most_tokens(self, query: Query) -> int:
         return self._engine.most_tokens(query)
+
+    def tokens(self, query: Query, reply: str = "") -> Sequence[Sequence[int]] | None:
+        return self._engine.tokens(query, reply)
+
+    def outage(self) -> ModelError | None:
+        return self._engine.outage()

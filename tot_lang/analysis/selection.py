@@ -6,8 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from tot_lang.errors import InputError
-from tot_lang.search.run import score_of
-from tot_lang.tree import Node, Tree
+from tot_lang.tree import Node, Tree, score_of
 
 
 @dataclass(frozen=True)
@@ -39,6 +38,18 @@ def _repeats_sibling(tree: Tree, node: Node) -> bool:
     return node.stage == "merged" and tree.nodes[node.same_as or node.id].parent is node.parent
 
 
+def winning_line(tree: Tree) -> list[Node]:
+    """The line of the answer that the run returned."""
+    ending = tree.finished
+    return tree.nodes[ending.node].path() if ending and ending.node and ending.status != "no_answer" else []
+
+
+def led_to_success(tree: Tree, is_right: bool) -> set[Node]:
+    """The nodes above a verified answer, and above the returned one if that `is_right`."""
+    lines = [node.path() for node in tree.walk() if node.answered and node.answered.status != "unverified"]
+    return {node for line in [*lines, winning_line(tree) if is_right else []] for node in line}
+
+
 def select(tree: Tree, places: dict[Node, int], selection: Selection) -> list[Node]:
     if selection.ids:
         for id in selection.ids:
@@ -48,10 +59,14 @@ def select(tree: Tree, places: dict[Node, int], selection: Selection) -> list[No
                 )
         return [tree.nodes[id] for id in dict.fromkeys(selection.ids)]
     stages = ("evaluated", "expanded", "final", *(("pruned", "soft_pruned") if selection.dead else ()))
+    winners = [node for node in winning_line(tree) if node in places and node.depth in selection.depths]
     candidates = [node for node in places if node.depth in selection.depths and node.stage in stages]
     candidates.sort(key=lambda node: (sum(places.get(one, 1) for one in node.path()), -score_of(node)))
     queues = defaultdict(list)
     for node in candidates:
         queues[places[node] if selection.spread else 0, node.depth].append(node)
     in_turn = itertools.chain.from_iterable(itertools.zip_longest(*(queues[key] for key in sorted(queues))))
-    return [node for node in in_turn if node][: selection.per_problem]
+    ordered = [node for node in in_turn if node]
+    others = [node for node in ordered if node not in winners]
+    chosen = {*winners, *others[: max(0, selection.per_problem - len(winners))]}
+    return [node for node in dict.fromkeys([*ordered, *winners]) if node in chosen]

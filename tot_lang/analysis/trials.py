@@ -10,10 +10,10 @@ from tot_lang.analysis import grading
 from tot_lang.analysis.jobs import Bench, Emit
 from tot_lang.analysis.ledger import Trial
 from tot_lang.api.tree_of_thoughts import TreeOfThoughts, altered, program_of
+from tot_lang.concurrency import together
 from tot_lang.data import Problem
 from tot_lang.events import Fork, Trajectory, rendered
 from tot_lang.search.result import Result
-from tot_lang.search.waves import together
 from tot_lang.tree import Node, Tree
 
 # With `widen`, a trial would try every move in the end, and so succeed wherever success is possible.
@@ -33,7 +33,7 @@ class Series:
     seeds: str
     fork: Fork
     indices: Sequence[int]
-    replacement: str | None = None
+    replaced: str | None = None  # The id of the user's own thought.
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Trials:
         seed = int.from_bytes(hashlib.blake2b(f"{series.seeds} {index}".encode(), digest_size=6).digest())
         tree = Tree()
         result = await altered(solve, fork=series.fork, seed=seed, on_event=tree.apply).acall(**self.inputs)
-        own = (node for node in tree.walk() if node.kind == "thought" and node.text == series.replacement)
+        own = tree.nodes.get(series.replaced or "")
         emit(
             Trial(
                 key=series.key,
@@ -70,7 +70,7 @@ class Trials:
                 seed=seed,
                 leaves=successful_leaves(tree, result, self.problem),
                 stopped_by=result.stopped_by,
-                rejection=next((one.reason for one in own if one.stage == "pruned"), None),
+                rejection=(own.reason or "it was pruned") if own and own.stage == "pruned" else None,
                 nodes=len(tree.nodes) - 1,
                 tokens_requested=result.usage.tokens_requested,
                 tokens_evaluated=result.usage.tokens_evaluated,

@@ -4,6 +4,8 @@ import contextlib
 import math
 import sys
 from argparse import Namespace
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 from tqdm import tqdm
@@ -13,16 +15,21 @@ from tot_lang.analysis.forking import Design, plan
 from tot_lang.analysis.jobs import open_workers
 from tot_lang.analysis.ledger import Asked, Ledger, Record, Study, Thresholds, Trial
 from tot_lang.analysis.report import write_report
-from tot_lang.analysis.report.overview import ablation_overview, resampling_overview
+from tot_lang.analysis.report.overview import section
 from tot_lang.analysis.selection import Selection
 from tot_lang.cli import options
 from tot_lang.cli.flags.shared import pair
 from tot_lang.cli.report import print_json
-from tot_lang.cli.tables import print_ablation, print_resampling
+from tot_lang.cli.tables import print_trials
 from tot_lang.errors import InputError, TotError
-from tot_lang.lang.source import suggest
 from tot_lang.narration import printable
+from tot_lang.spelling import suggest
 from tot_lang.store import DEFAULT_RUNS, STUDY, RunLog, find_run
+
+
+class _Rejected(InputError):
+    def __str__(self) -> str:
+        return printable(f"the tree rejects the replacement, so nothing was measured: {self.args[0]}")
 
 
 def trials(flags: Namespace) -> int:
@@ -38,6 +45,9 @@ def trials(flags: Namespace) -> int:
             thresholds=thresholds,
             cells=made.cells,
         )
+        earlier = findings.trials_by_key(ledger)
+        if reason := next(filter(None, (findings.rejection(earlier, cell) for cell in made.cells)), None):
+            raise _Rejected(reason)
         total = sum(len(series.indices) for job in made.jobs for series in job.series)
         concurrency = options.concurrency(flags, is_timed=made.is_timed)
         with (
@@ -50,11 +60,15 @@ def trials(flags: Namespace) -> int:
             def emit(record: Record) -> None:
                 ledger.add(record)
                 bar.update(isinstance(record, Trial))
+                if isinstance(record, Trial) and record.rejection:
+                    raise _Rejected(record.rejection)
 
             if asked != ledger.latest(design.kind):
                 ledger.add(asked)
             try:
                 workers.run(made.jobs, emit)
+            except _Rejected:
+                raise
             except (TotError, KeyboardInterrupt):
                 bar.write("The trials so far are kept. The same command goes on with the rest.", sys.stderr)
                 raise
@@ -99,25 +113,27 @@ def _thresholds(given: list[str]) -> Thresholds:
 
 
 def _show(flags: Namespace, study: Study, asked: Asked) -> int:
-    is_resampling = asked.kind == "resample"
-    nodes = (findings.resampled if is_resampling else findings.ablated)(study, asked)
-    overview = (resampling_overview if is_resampling else ablation_overview)(asked, nodes)
-    page = write_report(study)
-    if unknown := sum(node["success_rate" if is_resampling else "solve_rate"] is None for node in nodes):
-        print(
-            f"For {unknown} nodes it cannot tell: trials gave answers that nothing checks. Try --answer.",
-            file=sys.stderr,
-        )
-    if cut := sum(node["cut_short"] for node in nodes):
-        print(f"note: {cut} trials were ended by a budget, which --set can raise", file=sys.stderr)
-    for reason in dict.fromkeys(filter(None, (node.get("rejection") for node in nodes))):
-        print(printable(f"note: the replacement was rejected: {reason}"), file=sys.stderr)
+    """The nodes that were just asked for. The report has the earlier ones too."""
+    found, page = section(study, asked), write_report(study)
+    for note in _notes(study, asked):
+        print(f"note: {note}", file=sys.stderr)
     if flags.json:
-        print_json(overview | {"nodes": nodes, "report": str(page.absolute())})
+        print_json(found.overview | {"nodes": found.nodes, "report": str(page.absolute())})
     else:
-        (print_resampling if is_resampling else print_ablation)(overview, nodes)
+        print_trials(found)
         print(f"report: {page}")
     return 0
+
+
+def _notes(study: Study, asked: Asked) -> Iterator[str]:
+    by_key = findings.trials_by_key(study)
+    cells = {key: cell for cell in asked.cells for key in (cell.baseline, cell.key)}
+    made = [one for key, cell in cells.items() for one in findings.trials_of(by_key, key, cell).values()]
+    undecided = [one for one in made if findings.decided_leaves(one) is None]
+    for budget, count in Counter(one.stopped_by for one in undecided if findings.is_cut_short(one)).items():
+        yield f"{count} of {len(made)} trials are undecided: the budget of {budget} ran out. Try --set."
+    if count := sum(not findings.is_cut_short(one) for one in undecided):
+        yield f"{count} of {len(made)} trials are undecided: nothing checks their answers. Try --answer."
 
 
 def report(flags: Namespace) -> int:

@@ -1,118 +1,59 @@
 """The results of evals and trials, as plain tables."""
 
-import textwrap
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
-from tot_lang.analysis.statistics import with_interval
+from tot_lang.analysis.report import figures
+from tot_lang.analysis.report.figures import Table
+from tot_lang.analysis.report.overview import Section
+from tot_lang.analysis.report.verdict import verdict
+from tot_lang.analysis.scores import Summary
 from tot_lang.narration import printable
 
-Row = dict[str, Any]
-MOST_NODES = 40  # More than this are left to --json and the report.
+MOST_ROWS = 40  # More than this are left to --json and the page.
+BRIEF = 32
 
 
-def _print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    cells = [list(header), *([printable(str(cell)) for cell in row] for row in rows)]
+def print_table(table: Table, brief: Sequence[str] = ()) -> None:
+    """The columns named in `brief` hold free text, of which only the start is shown."""
+    cells = [list(table.header)] + [
+        [
+            printable(_brief(cell) if name in brief else cell)
+            for name, cell in zip(table.header, row, strict=True)
+        ]
+        for row in table.rows
+    ]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
     print()
 
 
-def _right(count: int, arm: Row, interval: Sequence[float] | None) -> str:
-    graded = arm["n"] - arm["ungraded"]
-    return f"{count}/{graded} {with_interval(count / graded, interval)}" if graded else "cannot tell"
+def _brief(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= BRIEF else line[: BRIEF - 1] + "…"
 
 
-def print_scores(settings: Sequence[Row]) -> None:
+def print_sentences(sentences: Sequence[str]) -> None:
+    print(printable("\n".join(sentences), "\n"), end="\n\n")
+
+
+def print_scores(settings: Sequence[Summary], undone: int = 0) -> None:
     for setting in settings:
         if setting["set"]:
             print(printable(" ".join(f"{key}={value}" for key, value in setting["set"].items())))
-        arms = {"tree": setting, **setting["baselines"]}
-        rows: list[tuple[str, Callable[..., str]]] = [
-            ("returned answer right", lambda arm: _right(arm["correct"], arm, arm["interval"])),
-            ("any answer right", lambda arm: _right(arm["any_correct"], arm, arm["any_interval"])),
-            *(
-                (name, lambda arm, name=name: f"{arm['measures'].get(name, 0):.1%}")
-                for name in setting["measures"]
-            ),
-            (
-                "tree wins, loses",
-                lambda arm: f"{arm['wins']}, {arm['losses']} (p = {arm['p']:.2g})" if "p" in arm else "",
-            ),
-            ("verified", lambda arm: f"{arm['verified']}, of which wrong: {arm['wrong_verified']}"),
-            ("no answer", lambda arm: str(arm["no_answer"])),
-            ("refused", lambda arm: str(arm["refused"] or "")),
-            (
-                "confidence's AUROC",
-                lambda arm: (
-                    "" if arm["auroc"] is None else f"{arm['auroc']:.2f} (n = {arm['with_confidence']})"
-                ),
-            ),
-            ("tokens requested", lambda arm: f"{arm['tokens_requested']:,}"),
-            ("tokens evaluated", lambda arm: f"{arm['tokens_evaluated']:,}"),
-            ("seconds", lambda arm: f"{arm['seconds']:.1f}"),
-        ]
-        table = [[name, *map(cell, arms.values())] for name, cell in rows]
-        _print_table(["", *arms], [row for row in table if any(row[1:])])
+        print_table(figures.setting_scores(setting))
+    print_sentences(verdict(settings, undone))
 
 
-def _node(node: Row) -> list[object]:
-    name = node["id"] if node["problem"] is None else f"{node['problem']}:{node['id']}"
-    return [
-        name,
-        textwrap.shorten(node["text"], 32, placeholder="…"),
-        node["rank"],
-        f"{node['temperature']:g}",
-    ]
-
-
-def print_resampling(overview: Row, nodes: Sequence[Row]) -> None:
-    if len(nodes) <= MOST_NODES:
-        rows = [
-            [
-                *_node(node),
-                node["trials"],
-                with_interval(node["success_rate"], node["interval"]),
-                with_interval(node["mean_successful_leaves"], None, ".1f"),
-                node["category"],
-            ]
-            for node in nodes
-        ]
-        _print_table(
-            ["node", "thought", "rank", "temperature", "trials", "success rate", "leaves", "category"], rows
-        )
-        return
-    by_depth = [
-        [
-            f"{row['temperature']:g}",
-            row["depth"],
-            row["nodes"],
-            with_interval(row["success_rate"], row["success_rate_interval"]),
-        ]
-        for row in overview["by_depth"]
-    ]
-    _print_table(["temperature", "depth", "nodes", "mean success rate"], by_depth)
-    by_category = [
-        [f"{row['temperature']:g}", row["category"], row["nodes"]] for row in overview["by_category"]
-    ]
-    _print_table(["temperature", "category", "nodes"], by_category)
-
-
-def print_ablation(overview: Row, nodes: Sequence[Row]) -> None:
-    def drops(row: Row) -> list[str]:
-        solved = with_interval(row["solve_rate_drop"], row["solve_rate_drop_interval"])
-        return [solved, with_interval(row["leaves_drop"], row["leaves_drop_interval"], ".2f")]
-
-    header = ["drop in solve rate", "drop in successful leaves"]
-    if len(nodes) <= MOST_NODES:
-        rows = [
-            [*_node(node), with_interval(node["baseline_solve_rate"], None), *drops(node)] for node in nodes
-        ]
-        _print_table(["node", "thought", "rank", "temperature", "baseline", *header], rows)
+def print_trials(section: Section) -> None:
+    is_resampling = section.asked.kind == "resample"
+    if len(section.nodes) <= MOST_ROWS:
+        as_table = figures.resampled_nodes if is_resampling else figures.ablated_nodes
+        print_table(as_table(section.nodes), brief=("thought", "change"))
+        if any(node["led_to_success"] for node in section.nodes):
+            print_sentences(["✓ marks a node from which the run itself succeeded."])
+    elif is_resampling:
+        print_table(figures.success_by_depth(section.overview["by_depth"]))
+        print_table(figures.nodes_by_category(section.overview["by_category"]))
     else:
-        rows = [
-            [f"{row['temperature']:g}", row["category"], row["nodes"], *drops(row)]
-            for row in overview["by_category"]
-        ]
-        _print_table(["temperature", "category", "nodes", *header], rows)
+        print_table(figures.drops_by_category(section.overview["by_category"]))

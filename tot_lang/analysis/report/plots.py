@@ -1,18 +1,19 @@
 """The geometry of the report's plots, which its template draws as SVG."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from tot_lang.analysis.findings import CATEGORIES
+from tot_lang.analysis.ledger import ARMS
 
 WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 520, 300, 56, 16, 12, 48
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999999")
 COLOURS = dict(
     zip(CATEGORIES, ("#0072b2", "#009e73", "#e69f00", "#d55e00", "#777777", "#cccccc"), strict=True)
-)
+) | dict(zip(ARMS, PALETTE, strict=False))
 Row = dict[str, Any]
 
 
@@ -28,6 +29,7 @@ class Plot:
     x_ticks: list[tuple[float, str]] = field(default_factory=list)
     points: list[Row] = field(default_factory=list)
     bars: list[Row] = field(default_factory=list)
+    lines: list[Row] = field(default_factory=list)
     legend: dict[str, str] = field(default_factory=dict)
 
     def x(self, share: float) -> float:
@@ -44,7 +46,12 @@ class Plot:
         return [(self.y(step / 4), f"{step / 4:.0%}") for step in steps]
 
     def colour(self, series: str) -> str:
-        return self.legend.setdefault(series, COLOURS.get(series) or PALETTE[len(self.legend) % len(PALETTE)])
+        unused = [one for one in PALETTE if one not in self.legend.values()]
+        wanted = COLOURS.get(series)
+        free = unused[0] if unused else PALETTE[len(self.legend) % len(PALETTE)]
+        return self.legend.setdefault(
+            series, wanted if wanted and wanted not in self.legend.values() else free
+        )
 
     def point(
         self, series: str, share: float, value: float, interval: Sequence[float] | None, note: str
@@ -61,27 +68,43 @@ class Plot:
 
 
 def accuracy_against_tokens(settings: Sequence[Row]) -> Plot:
-    plot = Plot("Accuracy against tokens", "tokens requested for each problem", "returned answer right")
     arms = [
         (name, arm, setting["set"])
         for setting in settings
         for name, arm in [("tree", setting), *setting["baselines"].items()]
+        if arm["graded"]
     ]
-    most = max((arm["tokens_requested"] / arm["n"] for _, arm, _ in arms), default=0)
+    kind = "evaluated" if any(arm["tokens_evaluated"] for _, arm, _ in arms) else "requested"
+    measure = "mean grade" if any(arm["fractional"] for _, arm, _ in arms) else "returned answer right"
+    plot = Plot("Accuracy against tokens", f"tokens {kind} for each problem", measure)
+    most = max((arm[f"tokens_{kind}"] / arm["n"] for _, arm, _ in arms), default=0)
     step = 10 ** math.floor(math.log10(max(most, 4) / 4))
     step *= next(factor for factor in (1, 2, 5, 10, 20) if factor * step * 4 >= most * 1.02)
     plot.x_ticks = [(plot.x(tick / 4), f"{tick * step:,}") for tick in range(5)]
     for name, arm, changed in arms:
-        if graded := arm["n"] - arm["ungraded"]:
-            note = ", ".join([f"n = {graded}", *(f"{key} = {value}" for key, value in changed.items())])
-            series = " ".join([name, *map(str, changed.values())]) if name == "tree" else name
-            plot.point(
-                series,
-                arm["tokens_requested"] / arm["n"] / (4 * step),
-                arm["correct"] / graded,
-                arm["interval"],
-                note,
-            )
+        note = ", ".join([f"n = {arm['graded']}", *(f"{key} = {value}" for key, value in changed.items())])
+        series = " ".join([name, *map(str, changed.values())]) if name == "tree" else name
+        plot.point(
+            series, arm[f"tokens_{kind}"] / arm["n"] / (4 * step), arm["score"], arm["score_interval"], note
+        )
+    return plot
+
+
+def accuracy_against_coverage(
+    curves: Mapping[str, Sequence[tuple[float, float]]], arms: Mapping[str, Row]
+) -> Plot:
+    plot = Plot(
+        "Accuracy against coverage", "problems answered, the most confident first", "given answers right"
+    )
+    plot.x_ticks = [(plot.x(tick / 4), f"{tick / 4:.0%}") for tick in range(5)]
+    for name, curve in curves.items():
+        known = (
+            f"{key.upper()} {arms[name][key]:.2f}" for key in ("auroc", "ece") if arms[name][key] is not None
+        )
+        colour = plot.legend[f"{name}: {', '.join(known)}"] = COLOURS[name]
+        # One point for each column of pixels is all that can be seen.
+        pixels = {round(plot.x(coverage)): plot.y(accuracy) for coverage, accuracy in curve}
+        plot.lines.append({"pixels": list(pixels.items()), "colour": colour})
     return plot
 
 

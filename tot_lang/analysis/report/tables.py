@@ -6,42 +6,48 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from tot_lang.analysis.findings import trials_by_key
-from tot_lang.analysis.ledger import Scored, Study
-from tot_lang.analysis.report.overview import Facts
+from tot_lang.analysis.findings import decided_leaves, trials_by_key, trials_of
+from tot_lang.analysis.ledger import Asked, Study
+from tot_lang.analysis.report.overview import Facts, Section
+from tot_lang.narration import printable
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
 
 
 def tables(study: Study, facts: Facts) -> dict[str, str]:
-    scored = sorted(study.all(Scored), key=lambda one: (one.setting, one.number))
     rows = {
-        "problems.csv": [one.model_dump(exclude={"type"}) for one in scored],
-        "nodes.csv": facts.nodes,
-        "ablations.csv": facts.ablations,
-        "trials.csv": list(_trials(study)),
+        "problems.csv": [
+            one.model_dump(exclude={"type", "elapsed"}) | {"cause": one.cause} for one in facts.results
+        ],
+        "nodes.csv": _nodes(facts.resamplings),
+        "ablations.csv": _nodes(facts.ablations),
+        "trials.csv": [
+            row for one in facts.resamplings + facts.ablations for row in _trials(study, one.asked)
+        ],
     }
     return {name: _csv(table) for name, table in rows.items() if table}
 
 
-def _trials(study: Study) -> Iterator[dict[str, Any]]:
+def _setup(asked: Asked) -> dict[str, Any]:
+    return {"model": asked.model, "overrides": asked.overrides}
+
+
+def _nodes(sections: Sequence[Section]) -> list[dict[str, Any]]:
+    return [node | _setup(one.asked) for one in sections for node in one.nodes]
+
+
+def _trials(study: Study, asked: Asked) -> Iterator[dict[str, Any]]:
     trials = trials_by_key(study)
-    for asked in filter(None, [study.latest("resample"), study.latest("ablate")]):
-        for cell in asked.cells:
-            change = (
-                "resampled"
-                if asked.kind == "resample"
-                else "blocked"
-                if cell.replacement is None
-                else "replaced"
-            )
-            about = cell.model_dump(include={"run", "problem", "id", "temperature"})
-            for arm, key in (("baseline", cell.baseline), (change, cell.key)):
-                for index, trial in sorted(trials[key or ""].items()):
-                    if index < cell.trials:
-                        success = None if trial.leaves is None else trial.leaves > 0
-                        own = trial.model_dump(exclude={"type", "key", "run"})
-                        yield about | {"arm": arm, "success": success} | own | {"trial_run": trial.run}
+    for cell in asked.cells:
+        change = (
+            "resampled" if asked.kind == "resample" else "blocked" if cell.replacement is None else "replaced"
+        )
+        about = cell.model_dump(include={"run", "problem", "id", "temperature"})
+        for arm, key in (("baseline", cell.baseline), (change, cell.key)):
+            for trial in trials_of(trials, key, cell).values():
+                success = None if (leaves := decided_leaves(trial)) is None else leaves > 0
+                own = trial.model_dump(exclude={"type", "key", "run"}) | {"trial_run": trial.run}
+                yield about | {"arm": arm, "success": success} | own | _setup(asked)
 
 
 def _csv(rows: Sequence[Mapping[str, Any]]) -> str:
@@ -59,10 +65,13 @@ def _columns(row: Mapping[str, Any]) -> Iterator[tuple[str, object]]:
         if name.endswith("interval"):
             yield from zip((f"{name}_low", f"{name}_high"), value or (None, None), strict=True)
         elif isinstance(value, list | dict):
-            yield name, json.dumps(value, ensure_ascii=False)
+            text = json.dumps(value, ensure_ascii=False)
+            yield name, text if printable(text) == text else json.dumps(value)
         else:
-            # An apostrophe keeps a spreadsheet from running the text as a formula.
-            is_formula = isinstance(value, str) and (
-                value[:1] in "\t\r" or value.lstrip().startswith(_FORMULA_STARTS)
-            )
-            yield name, f"'{value}" if is_formula and value else value
+            yield name, _inert(value) if isinstance(value, str) else value
+
+
+def _inert(text: str) -> str:
+    """It drives no terminal, and an apostrophe keeps a spreadsheet from running it as a formula."""
+    text = printable(text.replace("\r\n", "\n"), "\n\t")
+    return f"'{text}" if text.startswith("\t") or text.lstrip().startswith(_FORMULA_STARTS) else text

@@ -41,9 +41,33 @@ def add_commands(commands: Commands) -> None:
     report.add_argument(
         "-o", "--output", type=expanded, metavar="DIR", help="where to (default: report, in its folder)"
     )
+    summary = "which problems a second eval won and lost against a first"
+    compare = command(
+        commands, "compare", "compare:compare_evals", summary, shared.runs_flags, shared.json_flags
+    )
+    compare.add_argument("first", type=expanded, metavar="EVAL", help="an eval's folder or name, or 'last'")
+    compare.add_argument(
+        "second", type=expanded, metavar="EVAL", help="the one whose wins and losses are counted"
+    )
+    compare.add_argument(
+        "--settings",
+        type=_settings,
+        default=[None, None],
+        metavar="N,N",
+        help="of each, where an eval swept several",
+    )
+    compare.add_argument(
+        "-o", "--output", type=expanded, metavar="FILE", help="the page (default: in the second's report)"
+    )
 
 
-def _depths(text: str) -> list[int]:
+def _settings(text: str) -> list[int]:
+    if len(numbers := _numbers(text)) != 2:
+        raise argparse.ArgumentTypeError(f"expected one number for each eval, such as 1,2, not '{text}'")
+    return numbers
+
+
+def _numbers(text: str) -> list[int]:
     return [positive(part.strip()) for part in text.split(",")]
 
 
@@ -61,8 +85,14 @@ def _trials(parser: argparse.ArgumentParser) -> None:
         "--trials", type=positive, default=10, metavar="N", help="for each node and temperature (default: 10)"
     )
     add("--temperatures", type=_temperatures, default=[0.8], metavar="T,T", help="(default: 0.8)")
-    add("--depths", type=_depths, default=[1, 2], metavar="N,N", help="of the nodes (default: 1,2)")
-    add("--per-problem", type=positive, default=8, metavar="N", help="at most this many nodes (default: 8)")
+    add("--depths", type=_numbers, default=[1, 2], metavar="N,N", help="of the nodes (default: 1,2)")
+    add(
+        "--per-problem",
+        type=positive,
+        default=8,
+        metavar="N",
+        help="nodes, the winning line first (default: 8)",
+    )
     add("--select", choices=["spread", "best"], default="spread", help="over branch ranks, or the best paths")
     add("--dead", action="store_true", help="also take nodes that were pruned")
     add("--node", action="append", default=[], metavar="ID", help="this node of one run; may be repeated")
