@@ -1,16 +1,22 @@
 """A stored run or eval is data, and may be somebody else's: what its folder may not choose for the user."""
 
+import contextlib
 import os
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from tot_lang.api.records import code_names
 from tot_lang.engines.registry import hazard_of
 from tot_lang.errors import InputError, quoted
+from tot_lang.lang.linker import installed
 from tot_lang.lang.source import SHIPPED, Source, overridden, read_tree, shipped_trees
 
 _NEVER_STORED = ("allow_exec", "runs", "on_event")
 _WORLDS = "tot_lang.worlds."
+_SHIPPED_WORLD = re.compile(r"tot_lang\.worlds\.\w+(\.world)?:[A-Z]\w*")
+_IN_FOLDER = re.compile(r"([\w-]+/)*[\w-]+\.py:\w+")
 _IF_TRUSTED = "If you trust it, add --allow-exec, or allow_exec=True in Python."
 
 
@@ -36,14 +42,20 @@ def reopening_options(
 
 
 def require_consent(source: Source, inputs: Mapping[str, object], folder: Path, *, allow_exec: bool) -> None:
-    """Refuse a stored run that brings its own code, or that chooses a program for a shipped world.
+    """Refuse a stored run that by itself chooses code to run, or a program for a shipped world.
 
     What a world runs is read from its shipped tree, since a stored copy can leave that out.
     """
     if allow_exec:
         return
-    if source.folder and Path(os.path.realpath(source.folder)).is_relative_to(os.path.realpath(folder)):
-        raise InputError(f"{folder} would run code that it holds itself. {_IF_TRUSTED}")
+    if names := _beyond_shipped_worlds(source):
+        original = _original(source, folder)
+        for name in names:
+            is_its_own = original is not None and (_IN_FOLDER.fullmatch(name) or name in str(original.data))
+            if not (is_its_own or name in (*installed("worlds").values(), *installed("strategies").values())):
+                raise InputError(
+                    f"{folder} would run {name!r:.200}, which no tree outside that folder names. {_IF_TRUSTED}"
+                )
     for shipped in _sharing_a_world(source):
         if _at(shipped.data, "initial", "executes") == "true":
             raise InputError(f"{folder} runs commands or code, with your rights. {_IF_TRUSTED}")
@@ -55,6 +67,29 @@ def require_consent(source: Source, inputs: Mapping[str, object], folder: Path, 
                     f"{folder} names a program or a file of this machine: {name} is {value!r:.200}. "
                     f"{_IF_TRUSTED}"
                 )
+
+
+def require_shipped_code(source: Source, folder: Path) -> None:
+    """For a command that only looks at a run, where nobody expects its author's code to start."""
+    names = _beyond_shipped_worlds(source)
+    if names and not (source.folder and source.folder.parent.resolve() == SHIPPED.resolve()):
+        raise InputError(f"this would run {names[0]!r:.200}, which {folder} names. {_IF_TRUSTED}")
+
+
+def _beyond_shipped_worlds(source: Source) -> list[str]:
+    return [name.strip() for name in code_names(source) if not _SHIPPED_WORLD.fullmatch(name.strip())]
+
+
+def _original(source: Source, run: Path) -> Source | None:
+    """The tree that the run's copy was made from, if it is on this machine and no part of the run."""
+    home = source.folder
+    if home is None or Path(os.path.realpath(home)).is_relative_to(os.path.realpath(run)):
+        return None
+    with contextlib.suppress(OSError, InputError):
+        for path in (*(file for file in home.glob("*.y*ml") if file.stem == source.name), home):
+            if (original := read_tree(path)).files:
+                return original
+    return None
 
 
 def _sharing_a_world(source: Source) -> Iterator[Source]:

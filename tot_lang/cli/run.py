@@ -9,6 +9,7 @@ from pathlib import Path
 from tot_lang.api.records import LIMIT_KEYS, stored_source
 from tot_lang.api.running import ENDED_FOR_GOOD
 from tot_lang.api.tree_of_thoughts import TreeOfThoughts, from_source, load, program_of
+from tot_lang.api.trust import reopening_options
 from tot_lang.cli import options
 from tot_lang.cli.progress import Progress
 from tot_lang.cli.report import print_json, print_result, result_json
@@ -40,9 +41,9 @@ def resume(flags: Namespace) -> int:
     started, changes = earlier.started, options.overrides(flags)
     if others := changes.keys() - LIMIT_KEYS.keys():
         raise InputError(f"{min(others)} cannot change in mid-run. These can: {', '.join(LIMIT_KEYS)}")
-    given = {name: value for name, value in options.tree_options(flags).items() if value is not None}
-    settings = {"model": earlier.model, **started.settings, **given, "overrides": started.overrides | changes}
-    with from_source(stored_source(folder, started), **settings) as tree:
+    source, stored = stored_source(folder, started), {**started.settings, "model": earlier.model}
+    given = {**options.tree_options(flags), "overrides": started.overrides | changes}
+    with from_source(source, **reopening_options(folder, source, stored, given, started.inputs)) as tree:
         progress = Progress(quiet=flags.quiet, earlier=earlier)
         return _report(flags, _watch(tree, progress, lambda watched: watched.resume(folder), folder.parent))
 

@@ -10,16 +10,18 @@ from typing import Any
 
 from tot_lang.analysis.baselines import plain
 from tot_lang.analysis.overlays import categories
-from tot_lang.api.records import stored_source
+from tot_lang.api.records import copied_source
 from tot_lang.api.tree_of_thoughts import from_source
-from tot_lang.cli.output import write_file
+from tot_lang.api.trust import reopening_options, require_shipped_code
 from tot_lang.cli.progress import Progress
 from tot_lang.errors import InputError
 from tot_lang.events import Event
 from tot_lang.explorer.page import saved_page
 from tot_lang.explorer.tree_file import read_tree_file
 from tot_lang.explorer.tree_json import tree_json
-from tot_lang.store import LOG, find_run, fold, read_events
+from tot_lang.files import write_output
+from tot_lang.lang.source import overridden
+from tot_lang.store import CONFIG, LOG, find_run, fold, read_events
 from tot_lang.tree import Tree
 
 DEFAULT_PAGE = "tree.html"
@@ -41,7 +43,7 @@ def view(flags: Namespace) -> int:
     output = Path(flags.output or DEFAULT_PAGE)
     if output.name == LOG or output.absolute() == Path(flags.run).absolute():
         raise InputError(f"writing {output} would destroy a tree; choose another name with -o")
-    write_file(output, text)
+    write_output(output, text)
     print(output)
     return 0
 
@@ -72,11 +74,17 @@ def _beside(flags: Namespace, tree: Tree, folder: Path | None) -> list[Event]:
 
 def _run_plain(flags: Namespace, tree: Tree, folder: Path) -> list[Event]:
     started = tree.started
+    if started.live:
+        raise InputError(f"{folder} was run with live Python objects, so its tree cannot be loaded again")
+    source = copied_source(folder / CONFIG, started.tree, started.folder)
+    stored = {**started.settings, "model": tree.model, "overrides": started.overrides, "seed": started.seed}
+    given = {name: getattr(flags, name) for name in _MODEL_FLAGS}
+    settings = reopening_options(folder, source, stored, given, started.inputs)
+    if not flags.allow_exec:
+        require_shipped_code(overridden(source, started.overrides), folder)
     events: list[Event] = []
-    given = {name: value for name in _MODEL_FLAGS if (value := getattr(flags, name)) is not None}
-    settings = {"model": tree.model, **started.settings, **given, "overrides": started.overrides}
     with (
-        from_source(stored_source(folder, started), runs=None, seed=started.seed, **settings) as searching,
+        from_source(source, runs=None, **settings) as searching,
         contextlib.closing(Progress(quiet=flags.quiet)) as progress,
     ):
 

@@ -49,7 +49,7 @@ def add_commands(commands: Commands) -> None:
         shared.runs_flags,
     )
     export.add_argument(
-        "run", nargs="+", type=expanded, metavar="RUN", help="a run's folder or name, or 'last'"
+        "run", nargs="+", type=expanded, metavar="RUN", help="runs or evals: folders, names, or 'last'"
     )
     export.add_argument(
         "--format",
@@ -57,7 +57,8 @@ def add_commands(commands: Commands) -> None:
         default="chat",
         help="the first three are JSON Lines (default: chat)",
     )
-    export.add_argument("--verified", action="store_true", help="count only answers that code has proved")
+    export.add_argument("--verified", action="store_true", help="only answers that code verified (default: also those graded right, or accepted into a memory)")
+    export.add_argument("--memory", type=expanded, metavar="FILE", help="the memory whose accepted answers count as right (default: the run's own)")
     export.add_argument(
         "-o", "--output", type=expanded, metavar="FILE", help="write to this file, not to stdout"
     )
