@@ -54,7 +54,8 @@ def require_consent(source: Source, inputs: Mapping[str, object], folder: Path, 
             is_its_own = original is not None and (_IN_FOLDER.fullmatch(name) or name in str(original.data))
             if not (is_its_own or name in (*installed("worlds").values(), *installed("strategies").values())):
                 raise InputError(
-                    f"{folder} would run {name!r:.200}, which no tree outside that folder names. {_IF_TRUSTED}"
+                    f"{folder} would run {name!r:.200}, which no tree outside that folder names. "
+                    f"{_IF_TRUSTED}"
                 )
     for shipped in _sharing_a_world(source):
         if _at(shipped.data, "initial", "executes") == "true":

@@ -35,7 +35,10 @@ def ending(server, text, reason, times=10**6):
             return data | {"choices": [written | {"finish_reason": reason}]}
         if "stop_reason" in data:
             named = {"stop": "end_turn", "length": "max_tokens", "content_filter": "refusal"}
-            return data | {"content": [{"type": "text", "text": text}], "stop_reason": named.get(reason, reason)}
+            return data | {
+                "content": [{"type": "text", "text": text}],
+                "stop_reason": named.get(reason, reason),
+            }
         if "done" in data:
             return data | {"response": text, "done": reason is not None, "done_reason": reason}
         named = {"stop": "eos", "length": "limit", "abort": "none"}
@@ -52,7 +55,10 @@ def test_a_cut_reply_says_so_and_a_broken_one_is_an_outage(serve, connect, proto
     ending(server, DOSE, "length", times=1)
     reply = generate(engine)
     assert (reply.text, reply.finish) == (DOSE, "length")
-    for text, reason in [*((DOSE, each) for each in ("abort", "error", "content_filter", None)), (None, "stop")]:
+    for text, reason in [
+        *((DOSE, each) for each in ("abort", "error", "content_filter", None)),
+        (None, "stop"),
+    ]:
         ending(server, text, reason, times=3)
         with pytest.raises(Unreachable, match="tried 2 times"):
             generate(engine)
@@ -120,7 +126,12 @@ def test_a_reply_far_beyond_its_cap_is_cut_or_not_read(serve, connect):
         generate(engine)
 
 
-CLAUDE = {"subtype": "success", "is_error": False, "result": DOSE, "usage": {"input_tokens": 1, "output_tokens": 1}}
+CLAUDE = {
+    "subtype": "success",
+    "is_error": False,
+    "result": DOSE,
+    "usage": {"input_tokens": 1, "output_tokens": 1},
+}
 
 
 @pytest.mark.parametrize(

@@ -61,7 +61,9 @@ def test_a_runs_profile_gets_the_key_only_if_it_is_named_or_the_users_own(serve,
     assert server.seen[0].headers["authorization"] == f"Bearer {KEY}"
 
 
-@pytest.mark.parametrize("change", [{"model": "claude"}, {"model": "codex:", "settings": {"model": "random"}}])
+@pytest.mark.parametrize(
+    "change", [{"model": "claude"}, {"model": "codex:", "settings": {"model": "random"}}]
+)
 def test_a_run_does_not_choose_a_command_as_its_model(tmp_path, monkeypatch, capsys, change):
     programs = StandIns(tmp_path)
     monkeypatch.setenv("PATH", str(programs.folder))
@@ -79,9 +81,17 @@ def test_a_run_does_not_choose_a_command_as_its_model(tmp_path, monkeypatch, cap
         ("model: 'openai:m', key_env: ANTHROPIC_API_KEY", {}, False),
         ("model: 'openai:m@https://other.example'", {}, True),  # It gets no key.
         ("model: 'openai:m@https://api.openai.com'", {"OPENAI_BASE_URL": "https://gate.example"}, False),
-        ("model: 'openai:m@https://gate.example/me'", {"OPENAI_BASE_URL": "https://gate.example/me/v1"}, True),
+        (
+            "model: 'openai:m@https://gate.example/me'",
+            {"OPENAI_BASE_URL": "https://gate.example/me/v1"},
+            True,
+        ),
         ("model: 'azure:m@https://theirs.openai.azure.com'", {}, False),
-        ("model: 'azure:m@https://my.openai.azure.com'", {"AZURE_OPENAI_ENDPOINT": "https://my.openai.azure.com/"}, True),
+        (
+            "model: 'azure:m@https://my.openai.azure.com'",
+            {"AZURE_OPENAI_ENDPOINT": "https://my.openai.azure.com/"},
+            True,
+        ),
         ("model: 'vllm:m', fallback: claude", {}, False),
     ],
 )
@@ -98,7 +108,16 @@ def test_a_chess_log_starts_no_program(capsys):
     program.write_text(f"#!/bin/sh\ntouch {program.with_name('ran')}\n")
     program.chmod(0o755)
     inputs = {"fen": "4k3/8/8/8/8/8/4P3/4K3 w", "engine": str(program), "plies": 2}
-    run = stopped("chess", inputs["fen"], "--input", "plies=2", "--model", "random", inputs=inputs, settings={"allow_exec": True})
+    run = stopped(
+        "chess",
+        inputs["fen"],
+        "--input",
+        "plies=2",
+        "--model",
+        "random",
+        inputs=inputs,
+        settings={"allow_exec": True},
+    )
     assert all("names a program" in error for error in refusals(capsys))
     copy = run / "config" / "initial.yaml"
     copy.write_text(copy.read_text().replace("local: true,", ""))

@@ -57,8 +57,17 @@ def add_commands(commands: Commands) -> None:
         default="chat",
         help="the first three are JSON Lines (default: chat)",
     )
-    export.add_argument("--verified", action="store_true", help="only answers that code verified (default: also those graded right, or accepted into a memory)")
-    export.add_argument("--memory", type=expanded, metavar="FILE", help="the memory whose accepted answers count as right (default: the run's own)")
+    export.add_argument(
+        "--verified",
+        action="store_true",
+        help="only answers that code verified (default: also those graded right, or accepted into a memory)",
+    )
+    export.add_argument(
+        "--memory",
+        type=expanded,
+        metavar="FILE",
+        help="the memory whose accepted answers count as right (default: the run's own)",
+    )
     export.add_argument(
         "-o", "--output", type=expanded, metavar="FILE", help="write to this file, not to stdout"
     )

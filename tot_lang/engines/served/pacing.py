@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import random
 import time
 from collections.abc import AsyncIterator, Coroutine, Iterable
 from contextlib import asynccontextmanager
@@ -10,6 +11,7 @@ from typing import Any, TypeVar
 from tot_lang.engines.provider import Unreachable
 
 FIRST_WAIT = 0.5
+LONGEST_BACKOFF = 20.0
 LONGEST_INTERVAL = 2.0
 
 T = TypeVar("T")
@@ -52,27 +54,38 @@ class Gate:
 
 
 class Pace:
-    """The least time between requests. It doubles when the server objects, and shrinks as it answers."""
+    """Keeps to a rate limit that the server does not state, by learning from what it turns away."""
 
     def __init__(self) -> None:
+        self.refusals = 0  # Since the last answer. Requests that were on their way together count once.
         self._interval = 0.0
         self._line = asyncio.Lock()
-        self._last_start = self._slowed = -math.inf
+        self._next_start = self._refused = -math.inf
 
     async def wait(self) -> None:
         if self._interval:
             async with self._line:
-                await asyncio.sleep(self._last_start + self._interval - time.monotonic())
-                self._last_start = time.monotonic()
+                while (left := self._next_start - time.monotonic()) > 0:
+                    await asyncio.sleep(left)
+                self._next_start = time.monotonic() + self._interval
 
-    def slow_down(self, started: float, answered: float) -> None:
-        """Once for all that were sent at the old pace, and not while the server lets nothing through."""
-        if min(started, answered) > self._slowed:
-            self._slowed = time.monotonic()
-            self._interval = min(max(2 * self._interval, FIRST_WAIT / 10), LONGEST_INTERVAL)
+    def refused(self, started: float) -> None:
+        """All requests hold back, since a limit may count those that it turns away."""
+        if started <= self._refused:
+            return
+        if not self.refusals:
+            self._interval = min(max(1.5 * self._interval, FIRST_WAIT / 10), LONGEST_INTERVAL)
+        self.refusals += 1
+        self._refused = time.monotonic()
+        self._next_start = self._refused + backoff(self.refusals)
 
-    def speed_up(self) -> None:
-        self._interval = self._interval * 0.95 if self._interval > FIRST_WAIT / 100 else 0.0
+    def answered(self) -> None:
+        self.refusals = 0
+        self._interval = self._interval * 0.98 if self._interval > FIRST_WAIT / 100 else 0.0
+
+
+def backoff(tries: int) -> float:
+    return min(FIRST_WAIT * 2.0 ** (tries - 1), LONGEST_BACKOFF) * random.uniform(0.75, 1)
 
 
 async def together(calls: Iterable[Coroutine[Any, Any, T]]) -> list[T]:

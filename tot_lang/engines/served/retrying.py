@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import math
-import random
 import time
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
@@ -11,7 +10,6 @@ from typing import TypeVar
 from tot_lang.engines.provider import ModelSpec, Unreachable
 from tot_lang.engines.served import pacing
 
-LONGEST_BACKOFF = 20.0
 LONGEST_RETRY_AFTER = 120.0
 NOTICEABLE_WAIT = 5.0
 STEADY_AFTER = 2  # A rate limit is steady once so many requests that it turned away have got through.
@@ -55,8 +53,10 @@ class Retrier:
     async def run(self, attempt: Callable[[], Awaitable[T]], spec: ModelSpec, who: str) -> T:
         """Try until it works. A timeout is retried once, and a model may load for as long as one timeout."""
         request = object()
-        tries, timeouts, throttled = 0, 0, False
+        faults, timeouts, throttled = 0, 0, False
         began = tried = time.monotonic()
+        if self._abandoned and not self._failing:
+            self._pace = pacing.Pace()  # After an outage, a new call has all its tries.
         try:
             while True:
                 await self._pace.wait()
@@ -73,7 +73,7 @@ class Retrier:
                     self._failing.pop(request, None)
                     self._answered, self._abandoned = time.monotonic(), None
                     self._let_through += throttled
-                    self._pace.speed_up()
+                    self._pace.answered()
                     return reply
                 self._failing[request] = who, failure
                 if failure.loading and time.monotonic() - began < spec.timeout:
@@ -81,10 +81,12 @@ class Retrier:
                     continue
                 if failure.throttled:
                     throttled = True
-                    self._pace.slow_down(tried, self._answered)
-                has_moved = failure.throttled and self._answered > earlier  # Others got through meanwhile.
-                tries = 1 if has_moved else tries + 1
-                is_spent = tries > spec.retries and not (has_moved or self._is_steady(failure))
+                    self._pace.refused(tried)
+                    tries = max(self._pace.refusals, 1)  # The limit is the model's, and so is the count.
+                    is_spent = tries > spec.retries and self._answered < earlier and not self._is_steady()
+                else:
+                    tries = faults = faults + 1
+                    is_spent = tries > spec.retries
                 if is_spent or timeouts > 1:
                     raise Unreachable(f"{who} {failure}" + (f" (tried {tries} times)" if tries > 1 else ""))
                 await _back_off(who, failure, tries, is_slow=timeouts > 0)
@@ -92,16 +94,15 @@ class Retrier:
             self._abandoned = self._failing.get(request, self._abandoned)
             self._failing.pop(request, None)
 
-    def _is_steady(self, failure: Transient) -> bool:
+    def _is_steady(self) -> bool:
         is_recent = time.monotonic() - self._answered < STEADY_WAITS * pacing.FIRST_WAIT
-        return failure.throttled and self._let_through >= STEADY_AFTER and is_recent
+        return self._let_through >= STEADY_AFTER and is_recent
 
 
 async def _back_off(who: str, failure: Transient, tries: int, *, is_slow: bool) -> None:
     if failure.wait is not None and failure.wait > LONGEST_RETRY_AFTER:
         raise Unreachable(f"{who} {failure}, and asks for a wait of {failure.wait:.0f} s")
-    backoff = min(pacing.FIRST_WAIT * 2 ** (tries - 1), LONGEST_BACKOFF) * random.uniform(0.75, 1)
-    wait = max(backoff, failure.wait or 0)
+    wait = max(pacing.backoff(tries), failure.wait or 0)
     level = logging.WARNING if is_slow or wait >= NOTICEABLE_WAIT else logging.INFO
     _log.log(level, "%s %s; trying again in %.1f s", who, failure, wait)
     await asyncio.sleep(wait)
