@@ -46,7 +46,6 @@ def test_baselines_are_a_greedy_chain_a_vote_at_equal_tokens_and_no_model(script
     chain, vote, random = (found["baselines"][arm] for arm in ("chain", "vote", "random"))
     assert [arm["correct"] for arm in (found, chain, vote, random)] == [2, 0, 2, 0]
     assert (chain["wins"], chain["losses"], vote["wins"]) == (2, 0, 0)
-    assert 0 <= vote["tokens_requested"] - found["tokens_requested"] < chain["tokens_requested"]
     assert engine.prompts("It is sound")
     assert not any("It is sound" in query.prompt.text for query in engine.queries[-20:])  # The vote's.
 

@@ -17,8 +17,11 @@ from urllib.parse import urlsplit
 
 from tot_lang.analysis.jobs import Bench, Emit, Job, Recipe
 from tot_lang.analysis.ledger import Record
+from tot_lang.api.tree_files import users_files
 from tot_lang.api.tree_of_thoughts import program_of
 from tot_lang.errors import InputError, ModelError, TotError, needs_extra
+from tot_lang.files import make_private_folder, write_atomically
+from tot_lang.lang.program import Program
 
 RETRIES = 5
 MAX_CODE_BYTES = 50_000_000
@@ -37,13 +40,17 @@ class _Parcel:
 
 class Cluster:
     def __init__(self, address: str, recipe: Recipe, runs: Path) -> None:
+        # Ray reads these as it is imported. Under `uv run` it would upload the whole working folder.
+        os.environ["RAY_ENABLE_UV_RUN_RUNTIME_ENV"] = "0"
+        os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
         try:
             import ray
         except ImportError:
             raise InputError(needs_extra("--ray", "ray")) from None
-        parcel = _pack(recipe, runs)
+        with contextlib.closing(Bench.load(recipe, runs)) as bench:
+            self.program = program_of(bench.base)
+        parcel = _pack(recipe, self.program)
         _require_listening(address)
-        os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
         # Ray prints the news of a worker's death where the results go.
         self._redirection = contextlib.ExitStack()
         self._redirection.enter_context(contextlib.redirect_stdout(sys.stderr))
@@ -102,25 +109,13 @@ def _require_listening(address: str) -> None:
         raise ModelError(f"cannot reach the Ray cluster at {address}: {error.strerror or error}") from None
 
 
-def _pack(recipe: Recipe, runs: Path) -> _Parcel:
-    bench = Bench(recipe, runs)
-    program = program_of(bench.base)
-    bench.close()
+def _pack(recipe: Recipe, program: Program) -> _Parcel:
     if program.spec.initial.memory:
         raise InputError("a memory is one machine's file, so it cannot be used with --ray")
-    home = program.source.folder
-    code = {path.name: path for path in home.glob("*.py")} if home and program.code else {}
-    for one in program.code:
-        if home and one.reference and one.reference.source is not None:
-            if not (path := Path(one.reference.location)).is_relative_to(home):
-                raise InputError(
-                    f"{path} is outside the tree's folder, so it cannot be sent to Ray's workers"
-                )
-            code[path.relative_to(home).as_posix()] = path
-    if sum(path.stat().st_size for path in code.values()) > MAX_CODE_BYTES:
-        raise InputError(f"the Python files in {home} hold over {MAX_CODE_BYTES:,} bytes")
+    files = users_files(program)
+    if sum(map(len, files.values())) > MAX_CODE_BYTES:
+        raise InputError(f"the Python files of {program.name} hold over {MAX_CODE_BYTES:,} bytes")
     options = {**recipe.options, "threads": recipe.options.get("threads") or 1}
-    files = {name: path.read_bytes() for name, path in code.items()}
     return _Parcel(secrets.token_hex(8), replace(recipe, options=options), _read(recipe.config), files)
 
 
@@ -132,8 +127,8 @@ def _read(folder: Path) -> Files:
 def _write(folder: Path, files: Files) -> None:
     try:
         for name, content in files.items():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_bytes(content)
+            make_private_folder((folder / name).parent)
+            write_atomically(folder / name, content)
     except OSError as error:
         raise InputError(f"cannot write to {folder}: {error.strerror}") from None
 
@@ -148,8 +143,10 @@ def _bench(parcel: _Parcel) -> tuple[Bench, Path]:
         _write(home / "config", parcel.config)
         (home / "code").mkdir()
         _write(home / "code", parcel.code)
-        recipe = replace(parcel.recipe, config=home / "config", folder=str(home / "code"))
-        _benches[parcel.id] = Bench(recipe, home / "runs"), home / "runs"
+        # A shipped tree brings no code, and runs from the worker's own installation.
+        folder = str(home / "code") if parcel.code else parcel.recipe.folder
+        recipe = replace(parcel.recipe, config=home / "config", folder=folder)
+        _benches[parcel.id] = Bench.load(recipe, home / "runs"), home / "runs"
     return _benches[parcel.id]
 
 
@@ -159,6 +156,8 @@ def _work(parcel: _Parcel, job: Job) -> tuple[list[Record], Files] | TotError:
         bench, runs = _bench(parcel)
         asyncio.run(job.run(bench, records.append))
     except TotError as error:
+        if parcel.id in _benches:  # Its run must not go out with the next job's.
+            shutil.rmtree(_benches[parcel.id][1], ignore_errors=True)
         return error
     files = _read(runs)
     shutil.rmtree(runs, ignore_errors=True)

@@ -8,11 +8,12 @@ from typing import Any, Literal
 
 from tot_lang.analysis.comparison import chosen_setting
 from tot_lang.analysis.evaluation import problems_of
-from tot_lang.analysis.grading import grade_against
+from tot_lang.analysis.grading import Grader
 from tot_lang.analysis.jobs import Recipe
 from tot_lang.analysis.ledger import Cell, Ranking, Study, Trial
+from tot_lang.analysis.matching import matches
 from tot_lang.analysis.selection import Selection, led_to_success, ranks, select
-from tot_lang.analysis.trials import TRIAL_OVERRIDES, Series, Trials, has_answer
+from tot_lang.analysis.trials import TRIAL_OVERRIDES, Series, Trials
 from tot_lang.api.records import LIMIT_KEYS, copied_source, require_same_code
 from tot_lang.api.running import compiled
 from tot_lang.api.trust import reopening_options
@@ -104,7 +105,7 @@ def _subjects(study: Study, design: Design) -> Iterator[tuple[Tree, Problem | No
         tree = read_tree_of(study.folder)
         problem = None if design.answer is None else Problem(1, tree.started.inputs, design.answer)
         answer = tree.finished and tree.finished.answer
-        yield tree, problem, bool(grade_against(design.answer, answer).correct)
+        yield tree, problem, matches(design.answer, answer)
         return
     if design.selection.ids or design.answer is not None:
         raise InputError(f"--node and --answer need one run. Name one in {study.folder / DEFAULT_RUNS}.")
@@ -150,7 +151,7 @@ def _begin(
     home = study.evaluation.folder if study.evaluation else started.folder
     program = compiled(_source(study, tree), {**started.overrides, **design.overrides})
     is_unproved = not program.can_prove or (tree.finished and tree.finished.status == "unverified")
-    if is_unproved and not has_answer(problem):
+    if is_unproved and not (problem and Grader(program).can_grade(problem)):
         raise InputError(
             f"cannot tell which trials succeed: no code proves {started.tree}'s answers, and there is no "
             "right answer to compare with. Give one with --answer, or use an eval whose data has them."

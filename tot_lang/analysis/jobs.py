@@ -1,20 +1,21 @@
 """Work on one problem, as a job that this process or another can run."""
 
 import asyncio
-import contextlib
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
+from tot_lang.analysis.grading import Grader
 from tot_lang.analysis.ledger import Ranking, Record
 from tot_lang.analysis.rankings import RememberingModel
 from tot_lang.api.blocking import block_on
-from tot_lang.api.records import code_hash, copied_source
+from tot_lang.api.records import copied_source, require_same_code
 from tot_lang.api.tree_of_thoughts import TreeOfThoughts, altered, from_source, program_of, setup_of
-from tot_lang.errors import InputError
-from tot_lang.search.waves import together
+from tot_lang.concurrency import together
+from tot_lang.lang.program import Program
+from tot_lang.lang.source import overridden
 
 Emit = Callable[[Record], None]
 
@@ -34,16 +35,33 @@ class Recipe:
 class Bench:
     """One process's tree and engine, and the variants of it that jobs ask for."""
 
-    def __init__(self, recipe: Recipe, runs: Path) -> None:
-        source = copied_source(recipe.config, recipe.name, recipe.folder)
-        self.base = from_source(source, **{**recipe.options, "runs": runs, "max_concurrent": 1_000})
-        program = program_of(self.base)
-        if code_hash(program) != recipe.code_hash:
-            raise InputError(f"the code of {recipe.name} has changed since these results. Run it anew.")
-        setup_of(self.base).require_consent(program)
-        self._rankings = recipe.rankings
+    def __init__(
+        self, base: TreeOfThoughts, rankings: Mapping[str, Ranking] | None = None, grade: object = None
+    ) -> None:
+        self.base = base
+        self._rankings = rankings or {}
+        self._grade = grade
+        self._scope: object = None
         self._models: dict[object, RememberingModel] = {}
         self._trees: dict[object, TreeOfThoughts] = {}
+
+    @classmethod
+    def load(cls, recipe: Recipe, runs: Path) -> "Bench":
+        source = copied_source(recipe.config, recipe.name, recipe.folder)
+        stored = overridden(source, recipe.options.get("overrides") or {})
+        require_same_code(stored, recipe.code_hash, recipe.config.parent)
+        base = from_source(source, **{**recipe.options, "runs": runs, "max_concurrent": 1_000})
+        setup_of(base).require_consent(program_of(base))
+        return cls(base, recipe.rankings)
+
+    def enter(self, scope: object) -> None:
+        """Each scope gets a new engine, so that it finds nothing of the last one's in the cache."""
+        if self._scope not in (None, scope):
+            setup_of(self.base).model.close()
+        self._scope = scope
+
+    def grader(self, tree: TreeOfThoughts) -> Grader:
+        return Grader(program_of(tree), self._grade)
 
     def model(self, scope: object) -> RememberingModel:
         """Rankings are shared within a scope, so that one arm's cost is not lowered by another's."""
@@ -70,6 +88,8 @@ class Job(Protocol):
 
 
 class Workers(Protocol):
+    program: Program
+
     def run(self, jobs: Sequence[Job], emit: Emit) -> None: ...
 
     def close(self) -> None: ...
@@ -78,8 +98,9 @@ class Workers(Protocol):
 class ThisProcess:
     """Jobs run side by side, and share the engine's batches."""
 
-    def __init__(self, recipe: Recipe, runs: Path, concurrency: int) -> None:
-        self._bench = Bench(recipe, runs)
+    def __init__(self, bench: Bench, concurrency: int) -> None:
+        self.program = program_of(bench.base)
+        self._bench = bench
         self._concurrency = concurrency
 
     def run(self, jobs: Sequence[Job], emit: Emit) -> None:
@@ -94,13 +115,3 @@ class ThisProcess:
 
     def close(self) -> None:
         self._bench.close()
-
-
-def open_workers(
-    recipe: Recipe, runs: Path, concurrency: int, ray: str | None
-) -> "contextlib.closing[Workers]":
-    if ray is None:
-        return contextlib.closing(ThisProcess(recipe, runs, concurrency))
-    from tot_lang.analysis.cluster import Cluster
-
-    return contextlib.closing(Cluster(ray, recipe, runs))

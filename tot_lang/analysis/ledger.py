@@ -36,6 +36,9 @@ class Evaluation(_Record):
     data_hash: str
     columns: list[str]  # The inputs that the rows give.
     required: list[str]
+    renamed: dict[str, str] = {}  # Our name: the file's column.
+    labels: list[str] = ["answer"]  # The columns that grading needs.
+    texts: list[str] = []  # Those that are read as text, though they may look like numbers.
     numbers: list[int]
     common: dict[str, Any]
     options: dict[str, Any]
@@ -78,6 +81,7 @@ class Scored(_Record):
     tokens_requested: int = 0
     tokens_evaluated: int = 0
     tokens_own: int | None = None  # What it would evaluate alone. Format 1 did not count them.
+    cost: float | None = None  # In money, where the model has a price.
     seconds: float = 0.0  # The run's own.
     elapsed: float = 0.0  # The wall time since the result before it, since problems overlap.
 

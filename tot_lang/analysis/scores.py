@@ -56,6 +56,7 @@ def summary(rows: Sequence[Scored]) -> Summary:
     names = dict.fromkeys(name for one in graded for name in one.measures)
     confident = [(one.confidence, bool(one.correct)) for one in graded if one.confidence is not None]
     own_tokens = [one.tokens_own for one in rows if one.tokens_own is not None]
+    costs = [one.cost for one in rows if one.cost is not None]
     is_fractional = any(0 < grade < 1 for grade in grades)
     return {
         "n": len(rows),
@@ -83,6 +84,7 @@ def summary(rows: Sequence[Scored]) -> Summary:
         "tokens_requested": sum(one.tokens_requested for one in rows),
         "tokens_evaluated": sum(one.tokens_evaluated for one in rows),
         "tokens_own": sum(own_tokens) if len(own_tokens) == len(rows) else None,
+        "cost": sum(costs) if costs else None,
         "seconds": round(sum(one.elapsed for one in rows), 3),
     }
 

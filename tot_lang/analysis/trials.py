@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from tot_lang.analysis import grading
+from tot_lang.analysis.grading import Grader
 from tot_lang.analysis.jobs import Bench, Emit
 from tot_lang.analysis.ledger import Trial
-from tot_lang.api.tree_of_thoughts import TreeOfThoughts, altered, program_of
+from tot_lang.api.tree_of_thoughts import TreeOfThoughts, altered, program_of, setup_of
 from tot_lang.concurrency import together
 from tot_lang.data import Problem
 from tot_lang.events import Fork, Trajectory, rendered
@@ -62,13 +62,14 @@ class Trials:
         seed = int.from_bytes(hashlib.blake2b(f"{series.seeds} {index}".encode(), digest_size=6).digest())
         tree = Tree()
         result = await altered(solve, fork=series.fork, seed=seed, on_event=tree.apply).acall(**self.inputs)
+        right = await right_answers(solve, self.problem, self.inputs, result)
         own = tree.nodes.get(series.replaced or "")
         emit(
             Trial(
                 key=series.key,
                 index=index,
                 seed=seed,
-                leaves=successful_leaves(tree, result, self.problem),
+                leaves=successful_leaves(tree, result, right),
                 stopped_by=result.stopped_by,
                 rejection=(own.reason or "it was pruned") if own and own.stage == "pruned" else None,
                 nodes=len(tree.nodes) - 1,
@@ -79,23 +80,28 @@ class Trials:
         )
 
 
-def has_answer(problem: Problem | None) -> bool:
-    return problem is not None and grading.grade(problem, None).correct is not None
-
-
-def successful_leaves(tree: Tree, result: Result, problem: Problem | None) -> int | None:
-    """How many lines end in a verified or right answer. Lines that join share nodes, but each counts."""
-    if result.status == "unverified" and not has_answer(problem):
+async def right_answers(
+    solve: TreeOfThoughts, problem: Problem | None, inputs: Mapping[str, object], result: Result
+) -> set[str] | None:
+    """The keys of the answers that are graded right. None if they cannot be graded."""
+    grader = Grader(program_of(solve))
+    if problem is None or not grader.can_grade(problem):
         return None
-    right = {
-        _key(rendered(answer))
-        for answer in result.answers
-        if problem and grading.grade(problem, answer).correct
-    }
+    marks = [await grader.mark(setup_of(solve).runner, problem, inputs, one) for one in result.answers]
+    if marks and all(mark.grade is None for mark in marks):
+        return None
+    return {_key(rendered(one)) for one, mark in zip(result.answers, marks, strict=True) if mark.correct}
+
+
+def successful_leaves(tree: Tree, result: Result, right: set[str] | None) -> int | None:
+    """How many lines end in a right answer, or else a verified one. Lines that join each count."""
+    if result.status == "unverified" and right is None:
+        return None
     successes = [
         node
         for node in tree.walk()
-        if node.answered and (node.answered.status != "unverified" or _key(node.answered.answer) in right)
+        if node.answered
+        and (node.answered.status != "unverified" if right is None else _key(node.answered.answer) in right)
     ]
     joining: dict[str, list[Node]] = {}
     for node in tree.walk():

@@ -5,28 +5,25 @@ import itertools
 import re
 import sys
 from argparse import Namespace
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
 from tot_lang.analysis import evaluation
-from tot_lang.analysis.jobs import open_workers
-from tot_lang.analysis.ledger import Evaluation, Ledger, Scored
+from tot_lang.analysis.evaluation import Plan, Request
+from tot_lang.analysis.jobs import Recipe
+from tot_lang.analysis.ledger import Ledger, Scored
 from tot_lang.analysis.report import write_report
 from tot_lang.analysis.scores import summaries
-from tot_lang.api.records import code_hash, files_of
-from tot_lang.api.tree_of_thoughts import TreeOfThoughts, load, program_of, setup_of
+from tot_lang.analysis.workers import open_workers
+from tot_lang.api.records import files_of
+from tot_lang.api.tree_of_thoughts import load, program_of
 from tot_lang.cli import options
 from tot_lang.cli.flags.shared import pair
 from tot_lang.cli.report import print_json
 from tot_lang.cli.tables import print_scores
-from tot_lang.data import read_problems
-from tot_lang.engines.registry import lasting_name
 from tot_lang.errors import InputError, TotError, quoted
-from tot_lang.lang.inputs import bind
-from tot_lang.memory import Memory
 from tot_lang.narration import printable
 from tot_lang.store import DEFAULT_RUNS, STUDY, RunLog
 
@@ -37,19 +34,37 @@ _SEVERAL = re.compile(r"[\w.:/+-]+(,[\w.:/+-]+)+")
 def evaluate(flags: Namespace) -> int:
     settings = _settings(flags.set)
     with load(flags.tree, **options.tree_options(flags) | {"overrides": settings[0]}) as tree:
-        asked = _evaluation(flags, tree, settings)
-        source = program_of(tree).source
-    log = RunLog.create(Path(flags.runs), f"eval-{source.name}", files_of(source), STUDY)
+        program = program_of(tree)
+        options.warn(program)
+        request = Request(
+            Path(flags.data),
+            settings,
+            options.named_inputs(flags, program),
+            start=flags.start,
+            limit=flags.limit,
+            baselines=flags.baselines,
+            concurrency=flags.concurrency,
+        )
+        planned = evaluation.plan(tree, request)
+    for warning in planned.warnings:
+        print(printable(warning, "\n"), file=sys.stderr)
+    log = RunLog.create(Path(flags.runs), f"eval-{program.name}", files_of(program.source), STUDY)
     with contextlib.closing(Ledger(log)) as ledger:
-        ledger.add(asked)
-        return _complete(flags, ledger, {})
+        ledger.add(planned.evaluation)
+        recipe = evaluation.recipe_of(planned.evaluation, ledger.folder, {"allow_exec": flags.allow_exec})
+        return _complete(flags, ledger, planned, recipe)
 
 
 def resume(flags: Namespace, folder: Path) -> int:
     if flags.set:
         raise InputError("an eval's settings cannot change in mid-run")
     with contextlib.closing(Ledger(RunLog(folder, STUDY))) as ledger:
-        return _complete(flags, ledger, options.engine_options(flags))
+        asked = ledger.evaluation
+        if asked is None:
+            raise InputError(f"{folder} was stopped before it had begun. Run the eval anew.")
+        given = options.engine_options(flags) | {"allow_exec": flags.allow_exec}
+        recipe = evaluation.recipe_on_resuming(asked, folder, given)
+        return _complete(flags, ledger, Plan(asked, evaluation.problems_of(asked), asked.settings), recipe)
 
 
 def _settings(given: list[str]) -> list[dict[str, str]]:
@@ -65,58 +80,13 @@ def _settings(given: list[str]) -> list[dict[str, str]]:
     return [dict(zip(values, combination, strict=True)) for combination in combinations]
 
 
-def _evaluation(flags: Namespace, tree: TreeOfThoughts, settings: list[dict[str, str]]) -> Evaluation:
-    """All that can be wrong is found here, before anything is run or written."""
-    program = program_of(tree)
-    variants = [program, *(program_of(tree.using(overrides=setting)) for setting in settings[1:])]
-    setup_of(tree).require_consent(program)
-    options.warn(program)
-    common = options.named_inputs(flags, program)
-    bind([replace(one, required=False) for one in program.inputs], (), common)
-    inputs = [one for one in program.inputs if one.name not in common and not one.local]
-    columns, required = [one.name for one in inputs], [one.name for one in inputs if one.required]
-    data = read_problems(Path(flags.data), columns, required)
-    for skipped in data.skipped:
-        print(printable(str(skipped), "\n"), file=sys.stderr)
-    numbers = [problem.number for problem in data.problems if problem.number >= flags.start][: flags.limit]
-    if not numbers:
-        raise InputError(f"{flags.data} has no usable problem from number {flags.start} on")
-    stored: dict[str, Any] = {
-        k: v for k, v in options.tree_options(flags).items() if k not in ("runs", "overrides")
-    }
-    stored["model"] = lasting_name(setup_of(tree).model.name)
-    memory = program.spec.initial.memory
-    stored["memory"] = memory and str(Path(memory.file).expanduser().absolute())
-    return Evaluation(
-        tree=program.name,
-        folder=str(program.source.folder),
-        code_hash=code_hash(program),
-        data=str(Path(flags.data).resolve()),
-        data_hash=evaluation.data_hash(Path(flags.data)),
-        columns=columns,
-        required=required,
-        numbers=numbers,
-        common=common,
-        options=stored,
-        settings=settings,
-        arms=["tree", "chain", "vote", "random"] if flags.baselines else ["tree"],
-        concurrency=options.concurrency(flags, is_timed=any(one.limits.seconds for one in variants)),
-        last_memory=max((entry.id for entry in Memory(memory.file).entries()), default=0) if memory else None,
-    )
-
-
-def _complete(flags: Namespace, ledger: Ledger, changes: dict[str, Any]) -> int:
-    asked = ledger.evaluation
-    if asked is None:
-        raise InputError(f"{ledger.folder} was stopped before it had begun. Run the eval anew.")
-    # Consent is given anew each time: a stored file must not grant it.
-    recipe = evaluation.recipe_of(asked, ledger.folder, changes | {"allow_exec": flags.allow_exec})
-    total = asked.total
+def _complete(flags: Namespace, ledger: Ledger, planned: Plan, recipe: Recipe) -> int:
+    asked, runs, earlier = planned.evaluation, ledger.folder / DEFAULT_RUNS, ledger.results()
     with (
-        open_workers(recipe, ledger.folder / DEFAULT_RUNS, asked.concurrency, flags.ray) as workers,
+        open_workers(recipe, runs, asked.concurrency, flags.ray) as workers,
         tqdm(
-            total=total,
-            initial=len(ledger.all(Scored)),
+            total=asked.total,
+            initial=len(earlier),
             unit="result",
             disable=flags.quiet,
             mininterval=1,
@@ -124,35 +94,37 @@ def _complete(flags: Namespace, ledger: Ledger, changes: dict[str, Any]) -> int:
         ) as bar,
     ):
 
-        def on_scored(one: Scored) -> None:
-            if one.refusal and one.arm == "tree":
-                bar.write(printable(f"{asked.data}: problem {one.number}: {one.refusal}"), sys.stderr)
+        def keep(one: Scored) -> None:
+            ledger.add(one)
+            if one.grade_failure or (one.refusal and one.arm == "tree"):
+                arm = "" if one.arm == "tree" else f" ({one.arm})"
+                bar.write(printable(f"{asked.data}: problem {one.number}{arm}: {one.cause}"), sys.stderr)
             bar.update()
 
         try:
-            evaluation.evaluate(ledger, workers, on_scored)
+            evaluation.complete(planned, workers, keep, earlier, runs)
         except (TotError, KeyboardInterrupt):
+            with contextlib.suppress(TotError):  # The first failure is the one to report.
+                write_report(ledger)
             command = f"tot resume {quoted(ledger.folder)}"
-            bar.write(f"The results so far are kept. Go on with: {command}", sys.stderr)
+            undone = f"{ledger.undone} of {asked.total} are still to do"
+            bar.write(f"The results so far are kept, and {undone}. Go on with: {command}", sys.stderr)
             raise
-    found = summaries(ledger)
-    if all(summary["refused"] == summary["n"] for summary in found):
-        raise InputError(f"{asked.tree} refused every problem in {asked.data}")
-    report = write_report(ledger)
+    evaluation.require_figures(asked, ledger.results())
+    found, report = summaries(ledger), write_report(ledger)
     if flags.json:
         where = {"run": str(ledger.folder.absolute()), "report": str(report.absolute())}
         print_json(found[0] | where | {"sweep": found if found[1:] else [], "problems": _problems(ledger)})
     else:
-        print_scores(found)
+        print_scores(found, ledger.undone)
         print(f"eval:   {ledger.folder}\nreport: {report}")
     return 0
 
 
 def _problems(ledger: Ledger) -> list[dict[str, Any]]:
-    keys = {"setting", "number", "expected", "answer", "status", "confidence", "correct", "refusal"}
     return [
-        one.model_dump(include=keys)
-        | {"run": one.run and str((ledger.folder / DEFAULT_RUNS / one.run).absolute())}
-        for one in sorted(ledger.all(Scored), key=lambda one: (one.setting, one.number))
+        one.model_dump(exclude={"type", "arm", "lines", "elapsed"})
+        | {"cause": one.cause, "run": one.run and str((ledger.folder / DEFAULT_RUNS / one.run).absolute())}
+        for one in ledger.results()
         if one.arm == "tree"
     ]

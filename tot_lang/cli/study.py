@@ -12,11 +12,11 @@ from tqdm import tqdm
 
 from tot_lang.analysis import findings
 from tot_lang.analysis.forking import Design, plan
-from tot_lang.analysis.jobs import open_workers
 from tot_lang.analysis.ledger import Asked, Ledger, Record, Study, Thresholds, Trial
 from tot_lang.analysis.report import write_report
 from tot_lang.analysis.report.overview import section
 from tot_lang.analysis.selection import Selection
+from tot_lang.analysis.workers import open_workers
 from tot_lang.cli import options
 from tot_lang.cli.flags.shared import pair
 from tot_lang.cli.report import print_json

@@ -8,13 +8,11 @@ def add_commands(commands: Commands) -> None:
     evaluate = command(
         commands, "eval", "evaluate:evaluate", "measure a tree on a data set", shared.tree_flags
     )
-    evaluate.add_argument(
-        "data", type=expanded, metavar="DATA", help="CSV, JSON Lines, or a published benchmark file"
-    )
+    evaluate.add_argument("data", type=expanded, metavar="DATA", help="CSV, JSON, JSON Lines or Parquet")
     evaluate.add_argument("--limit", type=positive, metavar="N", help="run only N problems")
     evaluate.add_argument("--start", type=positive, default=1, metavar="N", help="begin at problem N, from 1")
     evaluate.add_argument(
-        "--baselines", action="store_true", help="also run one chain, a vote at equal tokens, and no model"
+        "--baselines", action="store_true", help="also run a plain reply, a chain, a vote, and no model"
     )
     for add in (
         shared.named_inputs_flags,

@@ -1,0 +1,62 @@
+"""Each baseline is fair to the tree, and the tree to it."""
+
+from pathlib import Path
+
+import tot_lang
+from tests.analysis.studies import tot
+from tests.scripted import Scripted, write_tree
+from tot_lang.analysis import baselines
+from tot_lang.analysis.scorecard import evaluate
+from tot_lang.api.tree_of_thoughts import program_of
+from tot_lang.query import Regex
+from tot_lang.store import read_tree_of
+
+
+def test_plain_is_one_greedy_reply_to_the_same_prompt_in_the_same_shape():
+    engine = Scripted(lambda prompt, seed: "4")
+    initial = {"examples": [{"inputs": {"arg": "1 + 1"}, "thoughts": ["Add."], "answer": "2"}]}
+    answer = {
+        "conclusion": {"regex": "[0-9]"},
+        "callback_fn": int,
+        "validation": {"items": [lambda n: False]},
+    }
+    reasoning = {"steps": [{}], "search": {"max_iterations": 2}}
+    tree = tot_lang.TreeOfThoughts(initial, reasoning, answer, model=engine, runs=None)
+    card = evaluate(tree, [{"arg": "2 + 2", "answer": 4}], baselines=True)
+    assert (card.correct, card.baselines["plain"].problems[0].answer) == (0, 4)
+    (query,) = (
+        one for one in engine.queries if one.prompt.text == "1 + 1\nAdd.\nAnswer: 2\n\n2 + 2\nAnswer:"
+    )
+    assert (query.shape, query.temperature) == (Regex("[0-9]"), 0)
+
+
+def test_a_model_that_says_nothing_to_bare_text_is_asked_in_its_chat_template():
+    engine = Scripted(lambda prompt, seed: "4" if "[user]" in prompt else "")
+    tree = tot_lang.TreeOfThoughts(None, {"steps": []}, model=engine, runs=None, max_iterations=1)
+    assert evaluate(tree, [{"arg": "2 + 2", "answer": 4}], baselines=True).baselines["plain"].correct == 1
+
+
+def test_a_chain_has_only_the_keys_that_it_names(monkeypatch):
+    reasoning = {"steps": [{"prompt": "So: ", "history": False}], "novelty": True, "plan": {"criteria": 2}}
+    tree = tot_lang.TreeOfThoughts(None, reasoning, {"refute": True}, model="random")
+    # A key that the list does not name stands for one that is added later.
+    monkeypatch.setitem(baselines._KEPT, "reasoning.steps", "prompt")
+    spec = program_of(baselines.plain(tree)).spec
+    assert (spec.reasoning.steps[0].prompt, spec.reasoning.steps[0].history) == ("So: ", True)
+    assert (spec.reasoning.novelty, spec.reasoning.plan.criteria, spec.answer.refute) == (False, 0, None)
+
+
+def test_each_arm_gets_a_new_engine_and_a_problem_has_its_runs_seconds(monkeypatch, capsys):
+    engines = []
+
+    def open_engine(name, *settings):
+        engines.append(Scripted(lambda prompt, seed: "1"))
+        engines[-1].delay = lambda query: 0.01
+        return engines[-1]
+
+    monkeypatch.setattr("tot_lang.api.shared.open_engine", open_engine)
+    Path("data.csv").write_text("arg,answer\na,1\nb,1\n")
+    found = tot(capsys, "eval", write_tree(reasoning="steps: []"), "data.csv", "--baselines")
+    assert len(engines) == 5
+    for problem in found["problems"]:
+        assert problem["seconds"] == read_tree_of(Path(problem["run"])).usage.seconds

@@ -1,0 +1,54 @@
+"""An outage is never a wrong answer, and resuming neither repeats nor miscounts."""
+
+from pathlib import Path
+
+from tests.analysis.studies import records, tot
+from tests.scripted import Scripted, write_tree
+from tot_lang.cli.main import main
+from tot_lang.errors import ModelError
+
+TWO_CALLS = "steps: [{}]\nsearch: {branches: 1}"
+
+
+def failing_at(prompt_start):
+    def write(prompt, seed):
+        if prompt.startswith(prompt_start):
+            raise ModelError("502")
+        return "1"
+
+    return Scripted(write)
+
+
+def start(*flags, initial="inputs: {n: int}"):
+    Path("data.csv").write_text("n,answer\n7,1\n8,1\n9,1\n")
+    tree = write_tree(initial=initial, reasoning=TWO_CALLS)
+    return main(["eval", str(tree), "data.csv", "--concurrency", "1", "-q", *flags])
+
+
+def test_a_problem_goes_on_in_its_own_folder_and_repeats_no_call(script, capsys):
+    script(failing_at("8\n1"))
+    assert start() == 3
+    assert "2 of 3 are still to do" in capsys.readouterr().err
+    engine = script(Scripted(lambda prompt, seed: "1"))
+    found = tot(capsys, "resume", "last")
+    assert (found["correct"], found["undone"]) == (3, 0)
+    assert engine.prompts() == ["8\n1\nAnswer:", "9\n", "9\n1\nAnswer:"]
+    assert sorted(Path(found["run"], "runs").iterdir()) == sorted(Path(p["run"]) for p in found["problems"])
+
+
+def test_a_repeated_line_counts_once(script, capsys):
+    script(failing_at("8"))
+    start()
+    (log,) = Path().glob("runs/*/study.jsonl")
+    log.write_text(log.read_text() * 2)
+    script(Scripted(lambda prompt, seed: "1"))
+    found = tot(capsys, "resume", "last")
+    assert (found["n"], found["correct"], len(found["problems"])) == (3, 3, 3)
+
+
+def test_another_model_cannot_finish_an_eval(script, capsys):
+    script(failing_at("8"))
+    start()
+    assert main(["resume", "last", "--model", "random"]) == 2
+    assert "another model's answers" in capsys.readouterr().err
+    assert len(records(*Path().glob("runs/*"), "scored")) == 1
