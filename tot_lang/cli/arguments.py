@@ -1,7 +1,7 @@
 """The parser of every command."""
 
 import argparse
-from typing import Any
+from typing import Any, NoReturn
 
 from tot_lang.cli.flags import evals, memory, runs, serving, studies, trees
 
@@ -14,8 +14,15 @@ class _Version(argparse.Action):
         parser.exit()
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        from tot_lang.narration import printable
+
+        super().error(printable(message))
+
+
 def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser: argparse.ArgumentParser = _Parser(
         prog="tot",
         description="Tree-of-thoughts search, declared in YAML and checked by code.",
         epilog="Exit status: 0 an answer, 1 no answer, 2 a bad tree or input, 3 the model failed.",

@@ -28,7 +28,7 @@ def draw(tree: Tree, shown: Callable[[Node], bool] = lambda _: True) -> Iterator
         hidden = len(node.children) - len(children)
         line = Text(connector, style="")
         line.append(MARKS[node.stage], _STYLES.get(node.stage))
-        line.append(f" {node.id} ", "dim")
+        line.append(printable(f" {node.id} "), "dim")
         line.append(
             printable(says(node) if node.parent else tree.started.tree), "bold" if node.answered else None
         )

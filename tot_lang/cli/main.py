@@ -22,7 +22,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         status: int = getattr(importlib.import_module(f"tot_lang.cli.{module}"), function)(options)
         sys.stdout.flush()
     except TotError as error:
-        print(error if isinstance(error, ConfigError) else f"error: {error}", file=sys.stderr)
+        _complain(str(error) if isinstance(error, ConfigError) else f"error: {error}")
         return error.exit_status
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)
@@ -31,9 +31,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
         _settle_stdout()
         if isinstance(error, BrokenPipeError):  # The reader, such as head, has seen enough.
             return 0
-        print(f"error: {error}", file=sys.stderr)
+        _complain(f"error: {error}")
         return TotError.exit_status
     return status
+
+
+def _complain(message: str) -> None:
+    from tot_lang.narration import printable
+
+    print(printable(message, "\n"), file=sys.stderr)
 
 
 def _settle_stdout() -> None:

@@ -26,7 +26,7 @@ def overrides(flags: Namespace) -> dict[str, str]:
 
 
 def tree_options(flags: Namespace) -> Options:
-    return Options(
+    options = Options(
         model=flags.model,
         seed=getattr(flags, "seed", 0),
         runs=flags.runs,
@@ -41,12 +41,16 @@ def tree_options(flags: Namespace) -> Options:
         context=flags.context,
         gpu_layers=flags.gpu_layers,
     )
+    if flags.strict:
+        options["strict"] = True
+    return options
 
 
 def engine_options(flags: Namespace) -> dict[str, Any]:
     """Those that were given, to go over the ones that a stored run had."""
     given = {name: getattr(flags, name) for name in ("runtime", "threads", "context", "gpu_layers")}
     given["model"] = flags.model and lasting_name(flags.model)
+    given["strict"] = getattr(flags, "strict", False) or None
     return {name: value for name, value in given.items() if value is not None}
 
 
@@ -81,6 +85,8 @@ def inputs(flags: Namespace, program: Program) -> dict[str, object]:
 def named_inputs(flags: Namespace, program: Program) -> dict[str, object]:
     named: dict[str, object] = {}
     structured = {one.name for one in program.inputs if one.type == "json"}
+    # A list that is named again takes each value as one item.
+    lists: dict[str, list[object]] = {one.name: [] for one in program.inputs if one.type.startswith("list[")}
     for text in flags.input:
         if text.startswith("@"):
             named |= {k: as_json(v) if k in structured else v for k, v in _mapping(text[1:]).items()}
@@ -88,6 +94,10 @@ def named_inputs(flags: Namespace, program: Program) -> dict[str, object]:
         name, value = pair(text, "--input")
         from_file = value.startswith("@") and not value.startswith("@@")
         named[name] = _text(value[1:]) if from_file else value.removeprefix("@")
+        if name in lists:
+            lists[name].append(named[name])
+            if len(lists[name]) > 1:
+                named[name] = lists[name]
     return named
 
 

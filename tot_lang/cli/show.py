@@ -34,7 +34,8 @@ def show(flags: Namespace) -> int:
         if result and tree.finished:
             print_result(result, tree.finished.words)
         else:
-            print(f"The run has not finished. If it was killed, go on with: tot resume {quoted(folder)}")
+            command = printable(f"tot resume {quoted(folder)}")
+            print(f"The run has not finished. If it was killed, go on with: {command}")
     return 0
 
 

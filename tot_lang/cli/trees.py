@@ -2,7 +2,7 @@
 
 import itertools
 import json
-import shutil
+import runpy
 import textwrap
 from argparse import Namespace
 from dataclasses import asdict
@@ -12,13 +12,13 @@ from typing import Any
 from tot_lang.api.inspecting import preview_of
 from tot_lang.api.running import compiled
 from tot_lang.cli import options
-from tot_lang.cli.output import write_file
 from tot_lang.cli.report import print_json
 from tot_lang.errors import ConfigError, Diagnostic, InputError, quoted
+from tot_lang.files import write_outputs
 from tot_lang.lang.cost import Cost, estimate
 from tot_lang.lang.linker import installed
 from tot_lang.lang.program import Program
-from tot_lang.lang.source import SHIPPED, read_tree, shipped_trees
+from tot_lang.lang.source import SECTIONS, SHIPPED, read_tree, shipped_trees
 from tot_lang.lang.spec import TreeSpec
 from tot_lang.lang.targets import lmql, outlines, text
 from tot_lang.lang.validate import validate
@@ -96,7 +96,7 @@ def _summary(program: Program, cost: Cost) -> list[str]:
 
 def compile_(flags: Namespace) -> int:
     program = compiled(read_tree(flags.tree), options.overrides(flags))
-    has_inputs = flags.first_input is not None or flags.input
+    has_inputs = flags.first_input is not None or bool(flags.input)
     preview = preview_of(program, options.inputs(flags, program) if has_inputs else None)
     options.warn(program)
     if flags.target == "lmql" or (flags.output and not flags.target):
@@ -104,34 +104,42 @@ def compile_(flags: Namespace) -> int:
     if flags.output is None:
         print(printable(TARGETS.get(flags.target, text).write(program.name, preview), "\n\t"), end="")
         return 0
-    for target in [TARGETS[flags.target]] if flags.target else TARGETS.values():
-        path = Path(flags.output) / program.name / target.FILE
-        write_file(path, target.write(program.name, preview))
-        print(path)
+    targets = [TARGETS[flags.target]] if flags.target else TARGETS.values()
+    files = {Path(flags.output, program.name, one.FILE): one.write(program.name, preview) for one in targets}
+    write_outputs(files, private=has_inputs)
+    print(*(printable(str(path)) for path in files), sep="\n")
     return 0
 
 
 def list_(flags: Namespace) -> int:
-    from tot_lang.worlds.physics import list_skills
-
     # Only the YAML is read, so that a tree whose extra is not installed is listed too.
     initials = {name: validate(read_tree(SHIPPED / name)).spec.initial for name in shipped_trees()}
     strategies = [*STRATEGIES, *installed("strategies")]
-    skills = list_skills()
+    skills = {
+        name: runpy.run_path(str(file))["list_skills"]()
+        for name in initials
+        if (file := SHIPPED / name / "skills.py").is_file()
+    }
     if flags.json:
         trees = [
             {"name": name, "inputs": list(initial.inputs or ["arg"]), "description": initial.description}
             for name, initial in initials.items()
         ]
-        described = [dict(zip(("field", "name", "summary"), skill, strict=True)) for skill in skills]
+        described = [
+            dict(zip(("field", "name", "summary"), skill, strict=True))
+            for listed in skills.values()
+            for skill in listed
+        ]
         print_json({"trees": trees, "strategies": strategies, "skills": described})
         return 0
     for name, initial in initials.items():
         print(f"{name:<15}{initial.description}\n{'':<15}inputs: {', '.join(initial.inputs or ['arg'])}")
-    print(f"\nstrategies: {', '.join(strategies)}\n\nskills of the physics tree:")
-    for field, members in itertools.groupby(skills, key=lambda skill: skill[0]):
-        line = printable(f"{field}: {', '.join(name for _, name, _ in members)}")
-        print(textwrap.fill(line, 100, initial_indent="  ", subsequent_indent="    "))
+    print(printable(f"\nstrategies: {', '.join(strategies)}", "\n"))
+    for tree, listed in skills.items():
+        print(f"\nskills of the {tree} tree:")
+        for field, members in itertools.groupby(listed, key=lambda skill: skill[0]):
+            line = printable(f"{field}: {', '.join(name for _, name, _ in members)}")
+            print(textwrap.fill(line, 100, initial_indent="  ", subsequent_indent="    "))
     return 0
 
 
@@ -140,13 +148,14 @@ def new(flags: Namespace) -> int:
     try:
         if folder.exists() and (folder.is_file() or any(folder.iterdir())):
             raise InputError(f"{folder} already exists. Choose another name.")
-        shutil.copytree(_STARTER, folder, ignore=shutil.ignore_patterns("__*"), dirs_exist_ok=True)
     except OSError as error:
         raise InputError(f"cannot create {folder}: {error.strerror}") from None
-    for section in ("initial", "reasoning", "answer"):
-        write_file(folder / ".schema" / f"{section}.json", json.dumps(_schema(section), indent=1))
-    name = quoted(folder)
-    print(f'Created {folder}. Next:\n  tot check {name}\n  tot run {name} "pear, fig, apple, plum"')
+    files = {folder / file.name: file.read_bytes() for file in _STARTER.iterdir() if file.is_file()}
+    for section in SECTIONS:
+        files[folder / ".schema" / f"{section}.json"] = json.dumps(_schema(section), indent=1).encode()
+    write_outputs(files, private=False)
+    name = printable(quoted(folder))
+    print(f'Created {name}. Next:\n  tot check {name}\n  tot run {name} "pear, fig, apple, plum"')
     return 0
 
 

@@ -80,13 +80,20 @@ def named_inputs_flags(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME=VALUE",
-        help="an input; NAME=@FILE reads a file's text, and @FILE alone a JSON or YAML mapping of inputs",
+        help="an input, or one item each time for a list; NAME=@FILE reads a file's text, "
+        "and @FILE alone a JSON or YAML mapping of inputs",
     )
 
 
 def model_flags(parser: argparse.ArgumentParser) -> None:
     engine_flags(parser)
     parser.add_argument("--allow-exec", action="store_true", help="let a tree run commands; it is no sandbox")
+    strict_flags(parser)
+
+
+def strict_flags(parser: argparse.ArgumentParser) -> None:
+    summary = "stop with the traceback when one of the tree's functions raises"
+    parser.add_argument("--strict", action="store_true", help=summary)
 
 
 def engine_flags(parser: argparse.ArgumentParser) -> None:
