@@ -17,7 +17,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.server.serving import serving
+from tests.server.serving import TOKEN, serving
 from tot_lang import load
 from tot_lang.cli.arguments import build_parser
 from tot_lang.cli.main import main
@@ -218,7 +218,13 @@ def run_against_a_server(script):
     with serving("runs") as address:
         script, count = re.subn(r"http://127\.0\.0\.1:8024", address, script)
         assert count == script.count("://")
-        done = subprocess.run(["bash", "-c", strict + script], capture_output=True, text=True, timeout=60)
+        done = subprocess.run(
+            ["bash", "-c", strict + script],
+            env=os.environ | {"TOT_TOKEN": TOKEN},
+            capture_output=True,
+            text=True,
+            timeout=60,
+        )
     assert done.returncode == 0, done.stdout[-500:]
 
 

@@ -128,7 +128,7 @@ def test_numbers_however_they_are_typed(outcome, text):
 @pytest.mark.parametrize(
     ("kind", "text", "shown"),
     [
-        ("list[str]", "['new york', 'a, b']", "new york, a, b"),
+        ("list[str]", "['new york', 'a, b']", '["new york", "a, b"]'),
         ("list[str]", "東京、大阪\uff0c京都", "東京, 大阪, 京都"),
         ("list[str]", "[1.50, 2]", "1.50, 2"),
         ("list[int]", "25,100,3", "25, 100, 3"),

@@ -137,13 +137,14 @@ def test_derived_values_and_state_are_checked_before_any_run():
 
 def test_text_stays_as_written():
     compiled_tree = program(
-        initial="inputs: {when: {default: 1:30}, n: {type: int, default: 010}}\nprompt: 1e-3",
+        initial="inputs: {when: {default: 1:30}, n: {type: int, default: 010}}\n"
+        "preamble: 1e-3\nprompt: $when $n",
         reasoning="thought: {choice: [yes, no, 1:30, 010, 1e-3, null, On], temperature: 1e-3}",
     )
     assert compiled_tree.steps[0].shape == Choice(("yes", "no", "1:30", "010", "1e-3", "null", "On"))
     assert compiled_tree.steps[0].temperature == 0.001
     assert [one.default for one in compiled_tree.inputs] == ["1:30", 10]
-    assert compiled_tree.prompt.render({}) == "1e-3"
+    assert compiled_tree.preamble.render({}) == "1e-3"
 
 
 def test_a_json_schema_gets_json_types_but_keeps_its_words():

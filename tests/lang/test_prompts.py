@@ -1,4 +1,7 @@
+import pytest
+
 from tests.scripted import Scripted, in_turn, search
+from tot_lang import Verdict
 
 ONE_LINE = {"search": {"branches": 1, "width": 1}}
 
@@ -81,6 +84,23 @@ def test_history_can_be_hidden_from_a_thought():
     engine = approving("x", "y", "2")
     search(engine, {"steps": [{}, {"history": False, "prompt": "After ${thought}:"}]} | ONE_LINE)
     assert engine.prompts()[1:] == ["problem\nAfter x:", "problem\nx\nAfter x: y\nAnswer:"]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "revision"),
+    [
+        ("No: ${reason}", "problem\nAnswer: one\nNo: odd\nAnswer: three\nNo: odd\nAnswer:"),
+        ("${attempt} is ${reason}.", "problem\none is odd.\nthree is odd.\nAnswer:"),
+    ],
+)
+def test_a_revision_shows_each_attempt_once(prompt, revision):
+    engine = approving("one", "three", "two")
+    answer = {
+        "validation": {"items": [lambda result: Verdict(result == "two", "odd")]},
+        "revise": {"max": 2, "prompt": prompt},
+    }
+    search(engine, {"steps": []} | ONE_LINE, answer)
+    assert engine.prompts()[-1] == revision
 
 
 def test_what_a_model_writes_is_never_a_template():

@@ -41,6 +41,32 @@ def test_lists_as_people_type_them(text):
     assert bind([Input("n", "list[int]")], [text], {}) == {"n": [4, 9, 10, 13]}
 
 
+@pytest.mark.parametrize(
+    ("text", "items"),
+    [
+        ("My budget is $1,200", ["My budget is $1,200"]),
+        ("It costs 2,50 euros, 1,200,000 sold,no tax", ["It costs 2,50 euros", "1,200,000 sold", "no tax"]),
+        ("$1,200,€2,50,7,5%", ["$1,200", "€2,50", "7,5%"]),
+        ("1,2,30", ["1", "2", "30"]),
+        ("2024-01-01,2024-02-01", ["2024-01-01", "2024-02-01"]),
+        ("a1,200b", ["a1", "200b"]),
+        ('"Paris, Texas", Rome, 5" nails, 6" nails', ["Paris, Texas", "Rome", '5" nails', '6" nails']),
+        ("(a) tea, (b) cake (plain, or iced)", ["(a) tea", "(b) cake (plain, or iced)"]),
+        ("[urgent] call Bo [today]", ["[urgent] call Bo [today]"]),
+        ("[tea, cake]", ["tea", "cake"]),
+        ("[true, 1.50]", ["true", "1.50"]),
+        ("one, two\nthree", ["one, two", "three"]),
+    ],
+)
+def test_texts_are_parted_only_between_items(text, items):
+    assert bind([Input("n", "list[str]")], [text], {}) == {"n": items}
+
+
+def test_texts_that_may_be_one_number_are_not_guessed():
+    with pytest.raises(InputError, match="inside a number"):
+        bind([Input("n", "list[str]")], ["100,200"], {})
+
+
 def test_types_and_defaults():
     inputs = [
         Input("a", "bool"),

@@ -10,7 +10,9 @@ from tot_lang.code import Code
 from tot_lang.errors import Diagnostic, Place
 from tot_lang.files import decode
 from tot_lang.lang.linker import BadCode, installed, resolve, wanted_names
+from tot_lang.lang.shape_templates import ShapeTemplate, names_in, whole_name, written_shape
 from tot_lang.lang.source import Source, dotted
+from tot_lang.lang.spec.shared import ShapeSpec
 from tot_lang.lang.template import Template
 from tot_lang.lang.validate import validate
 from tot_lang.spelling import suggest
@@ -31,6 +33,7 @@ class Context:
         self.has_world = self.spec.reasoning.world is not None or self.validated.lost("reasoning", "world")
         self.code: list[Code] = []
         self.templates: list[Template] = []
+        self.wanted: set[str] = set()  # The names that functions ask for.
         self._code_mistakes: set[str] = set()
 
     def report(
@@ -46,6 +49,10 @@ class Context:
         except ValueError as error:
             self.report(path, str(error), "Write ${name}, or $$ for a dollar sign.")
             return Template()
+        inputs = self.spec.initial.inputs or {}
+        template = replace(
+            template, json_inputs=frozenset(name for name in inputs if inputs[name].type == "json")
+        )
         for head, *rest in template.paths:
             if head == "state" and "state" in extra and self.has_world:
                 if rest and self.state_keys is not None and rest[0] not in self.state_keys:
@@ -54,6 +61,25 @@ class Context:
                 self._unknown(path, head, {*self.names, *extra} - {"state"})
         self.templates.append(template)
         return template
+
+    def shape_template(
+        self, spec: ShapeSpec, path: KeyPath, extra: Collection[str] = AT_NODE
+    ) -> ShapeTemplate | None:
+        """The shape that `spec` declares, if it names any value."""
+        if (found := written_shape(spec)) is None:
+            return None
+        kind, written = found
+        path, names = (*path, kind), []
+        known = {*(self.names or ()), *extra} - (set() if self.has_world else {"state"})
+        for name in names_in(written):
+            head = name.partition(".")[0]
+            if head in known or whole_name(written) or (self.names is None and head != "state"):
+                self.template(f"${{{name}}}", path, extra)
+                names.append(name)
+            else:
+                message = f"nothing is named '{head}' here, so ${{{name}}} stays as it is written"
+                self.report(path, message, suggest(head, sorted(known)), "warning")
+        return ShapeTemplate(kind, written, tuple(names), self.source.place(path)) if names else None
 
     def _unknown(self, path: KeyPath, name: str, known: Collection[str]) -> None:
         advice = f"{suggest(name, sorted(known))} Write $$ for a dollar sign.".strip()
@@ -111,7 +137,9 @@ class Context:
         more = {"thoughts", *(["state"] if self.has_world else [])} if takes_subject else set()
         offered = None if self.names is None else sorted(self.names | more)
         try:
-            return replace(code, wants=wanted_names(code.target, offered, takes_subject=takes_subject))
+            wants = wanted_names(code.target, offered, takes_subject=takes_subject)
         except BadCode as error:
             self.report(path, error.message, error.suggestion)
             return None
+        self.wanted.update(wants)
+        return replace(code, wants=wants)

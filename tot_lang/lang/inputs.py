@@ -18,6 +18,7 @@ _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0"
 _WANTED = {"str": "text", "int": "a whole number", "float": "a number", "bool": "true or false"}
 _COMMAS = "[,\uff0c、\u060c]"  # Also as Chinese, Japanese and Arabic write them.
 _COMMA_INSIDE = {"int": re.compile(r"\d,\d{3}\b"), "float": re.compile(r"\d,\d")}
+_GROUPED = r"[1-9]\d{0,2}(?:,\d{3})++"
 _QUOTED = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
 
 
@@ -63,7 +64,7 @@ def convert(value: object, kind: str) -> object:
     """Raises ValueError with a phrase that follows the input's name."""
     if isinstance(value, str):
         _require_short(len(value))
-        value = value.removeprefix("\ufeff")
+        value = value.removeprefix("\ufeff")  # A shell's $(cat FILE) passes it on.
     if kind == "json":
         return _json(value)
     if kind.startswith("list["):
@@ -127,17 +128,39 @@ def _items(value: object, kind: str) -> Sequence[object]:
     text = value.strip()
     if kind in _COMMA_INSIDE:
         _refuse_unclear_comma(text, kind)
-    if text[:1] + text[-1:] in ("[]", "()") or (text[:1] + text[-1:] == "{}" and kind != "str"):
+    ends, inner = text[:1] + text[-1:], text[1:-1]
+    if ends in ("[]", "()") or (ends == "{}" and kind != "str"):
         with suppress(ValueError, RecursionError):
-            return list(json.loads(text, parse_float=str if kind == "str" else float))
-        text = text[1:-1]
-        if re.fullmatch(rf"\s*(?:{_QUOTED}\s*(?:,\s*|$))++", text):  # As Python prints a list.
+            items = json.loads(text, parse_float=str if kind == "str" else float)
+            return [json.dumps(item) if kind == "str" and isinstance(item, bool) else item for item in items]
+        if re.fullmatch(rf"\s*(?:{_QUOTED}\s*(?:,\s*|$))++", inner):  # As Python prints a list.
             with suppress(ValueError, SyntaxError):
-                return [ast.literal_eval(item) for item in re.findall(_QUOTED, text)]
-    # Text may hold spaces, so it is split by line if it has lines, and otherwise by comma.
-    between_texts = next((sign for sign in "\n," if sign in text), _COMMAS)
-    separator = between_texts if kind == "str" else rf"[\s;]|{_COMMAS}"
-    return [item.strip() for item in re.split(separator, text) if item.strip()]
+                return [ast.literal_eval(item) for item in re.findall(_QUOTED, inner)]
+        if ends[1] not in inner.partition(ends[0])[0]:  # Not so in "(a) this, (b) that (maybe)".
+            text = inner
+    pieces = _texts(text) if kind == "str" else re.split(rf"[\s;]|{_COMMAS}", text)
+    return [piece.strip() for piece in pieces if piece.strip()]
+
+
+def _texts(text: str) -> list[str]:
+    """One a line if there are lines. Else commas part them, but not inside a number, brackets or quotes."""
+    if "\n" in text:
+        return text.split("\n")
+    if "," not in text:
+        return re.split(_COMMAS, text)
+    if re.fullmatch(_GROUPED, text):
+        raise ValueError(
+            f"has a comma that may be inside a number: {text!r:.40}. "
+            f"For one item write {json.dumps([text]):.40}, and for several put a space after each comma"
+        )
+    is_prose = re.search(r"[^\W\d] | [^\W\d]", text)
+    number = (
+        r"(?<=\d),(?=\d)"
+        if is_prose
+        else rf"(?<![\w.:/]){_GROUPED}(?![\d:/-])|[$€£¥] ?\d+,\d|\d,\d+ ?[$€£¥%]"
+    )
+    item = rf' *"(?P<quoted>[^"]*)" *(?=,|\Z)|(?:{number}|\([^()]*\)|[^,])++'
+    return [found[0] if found["quoted"] is None else found["quoted"] for found in re.finditer(item, text)]
 
 
 def _refuse_unclear_comma(text: str, kind: str) -> None:

@@ -127,7 +127,11 @@ def conclusion_prompt(program: Program, view: View, attempts: Sequence[Attempt] 
 def _with_attempts(text: str, cue: str, revision: Template, view: View, attempts: Sequence[Attempt]) -> str:
     for attempt in attempts:
         feedback = revision.render(view.scope(reason=attempt.reason, attempt=attempt.text))
-        text = _on_new_line(f"{continued(text, attempt.text)}\n{feedback}") + cue.lstrip("\n")
+        if ("attempt",) in revision.paths:  # The feedback shows the attempt itself.
+            before = _on_new_line(text.removesuffix(cue.lstrip("\n")))
+        else:
+            before = f"{continued(text, attempt.text)}\n"
+        text = _on_new_line(before + feedback) + cue.lstrip("\n")
     return text
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tot_lang.errors import Diagnostic, InputError, Place
+from tot_lang.lang.settings import read_setting
 from tot_lang.spelling import suggest
 from tot_lang.yaml_reader import MAX_BYTES, MAX_NESTING, MAX_VALUES, Document, KeyPath, read_yaml
 
@@ -143,7 +144,7 @@ def copy_containers(data: Any) -> Any:
 
 
 def overridden(source: Source, overrides: Mapping[str, Any]) -> Source:
-    """Apply `--set`: each key is a dotted path, and each value is a Python value or YAML text."""
+    """Apply `--set`: each key is a dotted path, and each value is a Python value or text as it was typed."""
     source = copy.copy(source)
     source.data = copy_containers(source.data)
     source.mistakes = list(source.mistakes)
@@ -151,9 +152,7 @@ def overridden(source: Source, overrides: Mapping[str, Any]) -> Source:
     for key, value in overrides.items():
         place = Place(f"--set {key}")
         if isinstance(value, str):
-            document = read_yaml(value, place.file)
-            # Text that is no YAML, such as [0-9]+, can only be meant as text.
-            value = document.data if document.readable and not document.mistakes else value
+            value = read_setting(key, value)
         try:
             path = _assign(source.data, key.split("."), value)
         except LookupError as error:

@@ -1,13 +1,27 @@
 """initial.yaml: the problem."""
 
+import json
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from tot_lang.lang.spec.base import CodeName, Option, Section, Switch, mistake
+from tot_lang.yaml_reader import as_json
 
 DEFAULT_MEMORY = "memory.sqlite"
 Notes = Annotated[dict[str, Annotated[Option, Field(max_length=10_000)]], Field(max_length=100)]
+
+
+def _as_the_model_writes(value: Any) -> Any:
+    if not isinstance(value, list | dict | bool):
+        return value
+    try:
+        return json.dumps(as_json(value), ensure_ascii=False, allow_nan=False)
+    except (TypeError, ValueError) as error:
+        raise mistake(f"it is not JSON: {error}", "Write it as text.") from None
+
+
+Written = Annotated[Option, BeforeValidator(_as_the_model_writes, json_schema_input_type=Any)]
 
 
 class InputSpec(Section):
@@ -43,8 +57,9 @@ class ExampleSpec(Section):
 
     text: str | None = None
     inputs: dict[str, Any] | None = None
-    thoughts: list[Option] = []
-    answer: Option | None = None
+    thoughts: list[Written] = []
+    answer: Written | None = None
+    """A list or a mapping is shown as JSON."""
 
     @classmethod
     def expand(cls, value: Any) -> Any:
