@@ -12,7 +12,8 @@ def breaks(value: Expr, x: Expr) -> list[Expr]:
         raise Undecided("a part of it has no real value")
     if bars := [part for part in value.atoms(sympy.Abs) if part.has(x)]:
         inner = bars[0].args[0]
-        readings = (inner, value.xreplace({bars[0]: inner}), value.xreplace({bars[0]: -inner}))
+        sides = [{bars[0]: inner}, {bars[0]: -inner}]
+        readings = (inner, *(value.xreplace(side) for side in sides if not _is_never_real(value, side)))
         return [point for one in readings if not one.has(sympy.nan, sympy.zoo) for point in breaks(one, x)]
     numerator = sympy.together(value).as_numer_denom()[0]
     if not numerator.has(x) or not sympy.expand(numerator).has(x):
@@ -27,6 +28,12 @@ def breaks(value: Expr, x: Expr) -> list[Expr]:
     if roots:
         return breaks(_without_root(numerator, max(roots, key=lambda root: root.base.count_ops()), x), x)
     return [point for simpler in _inverted(numerator, x) for point in breaks(simpler, x)]
+
+
+def _is_never_real(value: Expr, side: dict[Expr, Expr]) -> bool:
+    """As sqrt(|x| + x - 1) is where |x| is -x."""
+    roots = [part for part in value.atoms(sympy.Pow) if part.exp.is_Rational and not part.exp.is_Integer]
+    return any(part.args[0].xreplace(side).is_negative for part in (*roots, *value.atoms(sympy.log)))
 
 
 def _real_roots(polynomial: Expr, x: Expr) -> list[Expr]:

@@ -10,6 +10,7 @@ import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from threading import Event
 
 MOST_ENTRIES = 500_000
 MOST_MEGABYTES = 10_000
@@ -111,10 +112,12 @@ def _top_of(target: Path, root: Path) -> Path | None:
     return next((top for top in (*stores, target) if top.exists() and not root.is_relative_to(top)), None)
 
 
-def copy_packages(packages: Packages, mirror: Mirror) -> None:
+def copy_packages(packages: Packages, mirror: Mirror, stopped: Event) -> None:
     for folder in (*(top.parent for top in packages.tops), *packages.folders):
         mirror.place(folder).mkdir(parents=True, exist_ok=True)
     for file in packages.files:
+        if stopped.is_set():
+            return
         copied = shutil.copy2(file, mirror.place(file))
         if _may_name_paths(file) and b"\0" not in (script := file.read_bytes()):
             _rewrite(Path(copied), os.fsencode(mirror.in_text(os.fsdecode(script))))

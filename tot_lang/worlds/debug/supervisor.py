@@ -74,20 +74,27 @@ def _environment(mirror: Mirror, project: Path, scratch: Path) -> dict[str, str]
     }
 
 
-def _copy(suite: Suite, changes: dict[str, str], folder: Path) -> Mirror:
+def _check(stopped: threading.Event) -> None:
+    if stopped.is_set():
+        raise InterruptedError("they were stopped")
+
+
+def _copy(suite: Suite, changes: dict[str, str], folder: Path, stopped: threading.Event) -> Mirror:
     contents = survey(suite.root)
     packages = survey_packages(suite.root, contents.environments)
     mirror = Mirror.of(packages, folder, suite.alias)
     copy(suite.root, contents, mirror.place(suite.root), changes)
-    copy_packages(packages, mirror)
+    copy_packages(packages, mirror, stopped)
+    _check(stopped)
     return mirror
 
 
 def _watch(
-    suite: Suite, tests: "subprocess.Popen[bytes]", descendants: _Descendants, caller: threading.Thread
+    suite: Suite, tests: "subprocess.Popen[bytes]", descendants: _Descendants, stopped: threading.Event
 ) -> int | Literal["time", "memory"]:
     deadline = time.monotonic() + suite.seconds
-    while time.monotonic() < deadline and caller.is_alive():
+    while time.monotonic() < deadline:
+        _check(stopped)
         if descendants.megabytes() > suite.megabytes:
             return "memory"
         with contextlib.suppress(subprocess.TimeoutExpired):
@@ -95,9 +102,9 @@ def _watch(
     return "time"
 
 
-def _supervise(suite: Suite, changes: dict[str, str], folder: Path, caller: threading.Thread) -> Report:
+def _supervise(suite: Suite, changes: dict[str, str], folder: Path, stopped: threading.Event) -> Report:
     _tell(Started(folder))
-    mirror = _copy(suite, changes, folder / "copy")
+    mirror = _copy(suite, changes, folder / "copy", stopped)
     project, scratch = mirror.place(suite.root), folder / "tmp"
     scratch.mkdir()
     descendants, output = _Descendants(), Output(suite.symptom, project, folder)
@@ -115,7 +122,7 @@ def _supervise(suite: Suite, changes: dict[str, str], folder: Path, caller: thre
         _tell(Started(folder, tests.pid))
         reader = threading.Thread(target=output.read, args=(tests.stdout,), daemon=True)
         reader.start()
-        status = _watch(suite, tests, descendants, caller)
+        status = _watch(suite, tests, descendants, stopped)
     finally:
         descendants.kill(tests.pid)
     reader.join(_DRAIN_SECONDS)
@@ -132,13 +139,18 @@ def _tell(reply: Started | Report | str) -> None:
 
 def main() -> None:
     suite, changes = pickle.load(sys.stdin.buffer)
-    caller = threading.Thread(target=os.read, args=(0, 1), daemon=True)  # It ends when the caller has gone.
-    caller.start()
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    stopped = threading.Event()  # Only a flag, so that nothing can interrupt the clearing away.
+
+    def await_the_callers_end() -> None:
+        os.read(0, 1)
+        stopped.set()
+
+    threading.Thread(target=await_the_callers_end, daemon=True).start()
+    signal.signal(signal.SIGTERM, lambda *_: stopped.set())
     reply: Report | str
     try:
         with tempfile.TemporaryDirectory(prefix="tot-debug-", ignore_cleanup_errors=True) as folder:
-            reply = _supervise(suite, changes, Path(folder).resolve(), caller)
+            reply = _supervise(suite, changes, Path(folder).resolve(), stopped)
     except (OSError, ValueError) as error:
         reply = str(error)
     _tell(reply)
