@@ -1,6 +1,7 @@
 """The one hashed list of the files that a tree's YAML names. Making it runs none of them."""
 
 import hashlib
+import json
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -97,7 +98,7 @@ def listing(named: Iterable[Named]) -> dict[str, dict[str, str] | int]:
 
 def hash_of(named: Iterable[Named], with_grader: bool) -> str:
     counted = (one for one in named if with_grader or one.key[:2] != _GRADING)
-    return _first_hash(counted)
+    return _HASH_VERSION + digest(json.dumps(listing(counted), sort_keys=True).encode())
 
 
 def matches(named: Sequence[Named], stored: str) -> bool:
