@@ -21,11 +21,13 @@ logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # `decode` gi
 
 def decode(data: bytes, name: str | Path) -> str:
     """UTF-8, UTF-16 or Excel's Windows-1252 as text, with no byte order mark. Line ends stay as they are."""
+    if not data:
+        return ""
     from bs4.dammit import UnicodeDammit
 
     encodings = [json.detect_encoding(data), "windows-1252"]
     read = UnicodeDammit(data, user_encodings=encodings)
-    if not read.markup:
+    if not read.markup:  # A byte order mark alone.
         return ""
     # Anything else is the library's guess, which varies with what is installed.
     trusted = [read.detector.sniffed_encoding] if read.detector.sniffed_encoding else encodings

@@ -12,6 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from tot_lang.errors import InputError
 from tot_lang.events import Trajectory, worded
+from tot_lang.files import PRIVATE_FILE, make_private_folder
 from tot_lang.meaning.numbers import folded
 from tot_lang.meaning.words import overlap, wording
 from tot_lang.tree import Tree
@@ -21,6 +22,10 @@ APPLICATION_ID = int.from_bytes(b"totm")
 _TABLE = """CREATE TABLE trajectories (
     id INTEGER PRIMARY KEY AUTOINCREMENT, tree TEXT NOT NULL, problem TEXT NOT NULL, status TEXT NOT NULL,
     run TEXT, trajectory TEXT NOT NULL, UNIQUE (tree, problem))"""
+
+
+class UnusableMemory(InputError):
+    """The file is damaged, locked or not ours. That is no fault of the problem that was being solved."""
 
 
 @dataclass(frozen=True)
@@ -45,13 +50,29 @@ def _key(inputs: Mapping[str, object]) -> str:
     return json.dumps({name: folded(worded(value)) for name, value in inputs.items()}, sort_keys=True)
 
 
+def trajectory_of(run: Tree) -> Trajectory:
+    """The line to a finished run's answer."""
+    finished = run.finished
+    assert finished is not None and finished.node is not None
+    node = run.nodes[finished.node]
+    thoughts = [one for one in node.path() if one.kind == "thought"]
+    answer = node.text if node.kind == "conclusion" else worded(finished.answer)
+    return Trajectory(
+        run.started.inputs, [one.text for one in thoughts], [one.action for one in thoughts], answer
+    )
+
+
 class Memory:
     def __init__(self, file: str | Path) -> None:
         self.file = Path(os.path.expanduser(file))  # noqa: PTH111 (Path's raises on an unknown user)
 
     def entries(self, tree: str | None = None) -> list[Entry]:
-        if not self.file.exists():
+        try:
+            self.file.stat()
+        except FileNotFoundError:
             return []
+        except OSError as error:
+            raise self._unusable(str(error.strerror)) from None
         with self._transaction("BEGIN") as database:
             return self._read(database, tree) if self._has_table(database) else []
 
@@ -70,14 +91,8 @@ class Memory:
 
     def keep(self, run: Tree) -> bool:
         """Store a finished run's answer. False if a verified line for that problem is there already."""
-        started, finished = run.started, run.finished
-        assert finished is not None and finished.node is not None
-        node = run.nodes[finished.node]
-        thoughts = [one for one in node.path() if one.kind == "thought"]
-        answer = node.text if node.kind == "conclusion" else worded(finished.answer)
-        line = Trajectory(
-            started.inputs, [one.text for one in thoughts], [one.action for one in thoughts], answer
-        )
+        started, finished, line = run.started, run.finished, trajectory_of(run)
+        assert finished is not None
         status = "accepted" if finished.status == "unverified" else finished.status
         with self._transaction("BEGIN IMMEDIATE") as database:
             if not self._has_table(database):
@@ -133,7 +148,11 @@ class Memory:
             # SQLite would take a file of a few bytes for an empty database, and write over it.
             if self.file.is_file() and 0 < self.file.stat().st_size < 512:
                 raise self._unusable("file is not a database")
-            self.file.parent.mkdir(parents=True, exist_ok=True)
+            if not self.file.exists():  # SQLite gives its side files the mode of this one.
+                make_private_folder(self.file.parent)
+                # Opening one that exists, and closing it, would drop the locks of this process's connections.
+                with contextlib.suppress(FileExistsError):
+                    self.file.resolve().touch(PRIVATE_FILE, exist_ok=False)
             with contextlib.closing(sqlite3.connect(self.file, timeout=30, isolation_level=None)) as database:
                 database.execute(begin)
                 yield database
@@ -141,5 +160,5 @@ class Memory:
         except (sqlite3.Error, OSError) as error:
             raise self._unusable(str(error)) from None
 
-    def _unusable(self, cause: str) -> InputError:
-        return InputError(f"cannot use the memory {self.file}: {cause}. The file is left as it was.")
+    def _unusable(self, cause: str) -> UnusableMemory:
+        return UnusableMemory(f"cannot use the memory {self.file}: {cause}. The file is left as it was.")

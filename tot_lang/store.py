@@ -15,6 +15,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from tot_lang.errors import InputError
 from tot_lang.events import EVENTS, FORMAT, Event, Finished, Proposed, Started
+from tot_lang.files import PRIVATE_FILE, make_private_folder, private_opener
 from tot_lang.tree import ROOT, Tree
 
 DEFAULT_RUNS = Path("runs")
@@ -43,7 +44,7 @@ class RunLog:
         from filelock import FileLock, Timeout
 
         self.folder = folder
-        self._lock = FileLock(folder / f".{name}.lock", thread_local=False)
+        self._lock = FileLock(folder / f".{name}.lock", mode=PRIVATE_FILE, thread_local=False)
         self._name = name
         with _writing(folder, "Copy it to a folder that can be written."), contextlib.ExitStack() as undo:
             try:
@@ -51,7 +52,7 @@ class RunLog:
             except Timeout:
                 raise InputError(f"{folder} is being run by another process") from None
             undo.callback(self._lock.release)
-            self._file = undo.enter_context((folder / name).open("a+b", buffering=0))
+            self._file = undo.enter_context(open(folder / name, "a+b", buffering=0, opener=private_opener))
             self._drop_torn_line()
             undo.pop_all()
 
@@ -60,11 +61,12 @@ class RunLog:
         label = re.sub(r"[^\w-]", "_", name)[:40]
         folder = runs / f"{datetime.now():%Y%m%d-%H%M%S}-{label}-{secrets.token_hex(4)}"
         with _writing(runs, _ELSEWHERE), contextlib.ExitStack() as undo:
-            folder.mkdir(parents=True)
+            make_private_folder(folder, exist_ok=False)
             undo.callback(shutil.rmtree, folder, ignore_errors=True)
-            (folder / CONFIG).mkdir()
+            make_private_folder(folder / CONFIG)
             for file, content in files.items():
-                (folder / CONFIG / file).write_bytes(content)
+                with open(folder / CONFIG / file, "xb", opener=private_opener) as copy:
+                    copy.write(content)
             created = cls(folder, log)
             undo.pop_all()
         return created

@@ -1,14 +1,16 @@
+import contextlib
 import json
 import sqlite3
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from tests.scripted import Scripted, write_tree
-from tot_lang import InputError, TreeOfThoughts
+from tot_lang import TreeOfThoughts
 from tot_lang.cli.main import main
-from tot_lang.memory import Memory
+from tot_lang.memory import Memory, UnusableMemory
 from tot_lang.store import read_tree_of
 
 FILE = Path("memory.sqlite")
@@ -143,8 +145,18 @@ def test_a_damaged_file_is_refused_and_left_as_it_was(damage, cause, capsys):
     solver(engine)("apples")
     damage()
     before, calls = FILE.read_bytes(), len(engine.queries)
-    with pytest.raises(InputError, match=cause):
+    with pytest.raises(UnusableMemory, match=cause):
         solver(engine)("more apples")
     assert main(["memory", "list"]) == main(["memory", "clear"]) == 2
     assert cause in capsys.readouterr().err
     assert (FILE.read_bytes(), len(engine.queries)) == (before, calls)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such modes")
+def test_the_memory_its_journal_and_the_runs_are_for_their_owner_alone():
+    solver(Scripted(echo), "kept/memory.sqlite")("apples")
+    with contextlib.closing(sqlite3.connect("kept/memory.sqlite")) as database:
+        database.execute("DELETE FROM trajectories")
+        stored = [path for top in map(Path, ("kept", "runs")) for path in (top, *top.rglob("*"))]
+        assert {"memory.sqlite-journal", "events.jsonl", "tree.yaml"} <= {path.name for path in stored}
+        assert [path for path in stored if path.stat().st_mode & 0o077] == []

@@ -62,13 +62,13 @@ def test_an_eval_does_not_score_a_full_disk_as_a_wrong_answer(tot):
 
 
 def test_a_report_that_cannot_be_written_leaves_the_earlier_one(tot, monkeypatch):
-    def half(path, text, **_):
-        path.write_bytes(text[:9].encode())
+    def half(path, data):
+        path.write_text("half", "utf-8")
         raise OSError(errno.ENOSPC, "No space left on device")
 
     tot(*EVAL)
     before = contents(only())
-    monkeypatch.setattr(Path, "write_text", half)
+    monkeypatch.setattr(Path, "write_bytes", half)
     with pytest.raises(InputError, match=r"cannot write the report.*No space left"):
         write_report(Study(only()))
     assert contents(only()) == before
