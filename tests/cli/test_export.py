@@ -30,6 +30,8 @@ def rows(capsys, *arguments):
 
 def test_chat_rows_hold_the_problem_without_its_examples_and_the_whole_line(capsys):
     proved, unproved = make_run(), make_run(proves=False)
+    assert main(["memory", "accept", unproved]) == 0
+    capsys.readouterr()
     first, second = rows(capsys, proved, unproved)
     assert first["messages"] == [
         {"role": "user", "content": "2 + 2?"},
@@ -106,14 +108,16 @@ def test_output_never_replaces_a_log_or_cuts_an_earlier_file_short(monkeypatch, 
     [log] = Path("runs").glob("*/events.jsonl")
     before = log.read_bytes()
     assert main(["export", "last", "-o", str(log)]) == 2
-    assert "would be lost" in capsys.readouterr().err
+    assert "tot_lang did not write it" in capsys.readouterr().err
     assert log.read_bytes() == before
 
     def run_out_of_room(path, data):
         path.write_text("", "utf-8")
         raise OSError(28, "No space left on device")
 
-    Path("out.jsonl").write_text("earlier", "utf-8")
+    assert main(["export", "last", "--format", "dot", "-o", "out.jsonl"]) == 0
+    earlier = Path("out.jsonl").read_text("utf-8")
     monkeypatch.setattr(Path, "write_bytes", run_out_of_room)
     assert main(["export", "last", "-o", "out.jsonl"]) == 2
-    assert [path.read_text("utf-8") for path in Path().glob("*out.jsonl*")] == ["earlier"]
+    assert [path.read_text("utf-8") for path in Path().glob("*out.jsonl*")] == [earlier]
+    assert "No space left" in capsys.readouterr().err

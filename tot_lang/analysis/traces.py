@@ -3,81 +3,93 @@
 from collections.abc import Iterator
 from typing import Any
 
+from tot_lang.analysis.labels import Labelled
+from tot_lang.query import continued
 from tot_lang.tree import Node, Tree
 
 Row = dict[str, Any]
 
 
-def chats(tree: Tree, *, verified_only: bool) -> Iterator[Row]:
-    """One conversation for each answer that passed."""
-    for node in _answers(tree, verified_only):
+def chats(run: Labelled) -> Iterator[Row]:
+    """One conversation for each right answer."""
+    tree = run.tree
+    for node, judge in run.right.items():
         assert node.answered is not None
-        turns = [("user", _problem(tree)), ("assistant", _written(node))]
-        messages = [{"role": role, "content": content} for role, content in turns]
+        turns = [("user", _problem(tree)), ("assistant", _line_to(tree, node).rstrip("\n"))]
         yield {
-            "messages": messages,
+            "messages": [{"role": role, "content": content} for role, content in turns],
             "status": node.answered.status,
             "score": node.score,
+            "judged_by": judge,
             **_origin(tree, node),
         }
 
 
-def labelled_steps(tree: Tree, *, verified_only: bool) -> Iterator[Row]:
-    """One row for each line that ended. A step is true if it led to an answer, and false if it was rejected.
+def labelled_steps(run: Labelled) -> Iterator[Row]:
+    """One row for each line that ended. A step is true if it led to a right answer, and false if it is wrong.
 
     A line is left out if one of its steps is neither, since nothing has shown that step to be good or bad.
     """
-    good = _leading_to_answers(tree, verified_only)
+    tree, good, judges = run.tree, _leading_to_right_answers(run), run.wrong | run.right
     for node in tree.walk():
-        if node.parent in good and (_is_rejected(node) or (node.answered and node in good)):
-            path = node.path()
+        if node.parent in good and node in judges:
             steps = {
-                "completions": [one.written().rstrip("\n") for one in path],
-                "labels": [one in good for one in path],
+                "completions": [_written(tree, one).rstrip("\n") for one in node.path()],
+                "labels": [one in good for one in node.path()],
             }
-            yield {"prompt": _problem(tree), **steps, "judged_by": _judge(node), **_origin(tree, node)}
+            yield {"prompt": _problem(tree), **steps, "judged_by": judges[node], **_origin(tree, node)}
 
 
-def preference_pairs(tree: Tree, *, verified_only: bool) -> Iterator[Row]:
-    """Each rejected step, against the best of its siblings that led to an answer."""
-    good = _leading_to_answers(tree, verified_only)
+def preference_pairs(run: Labelled) -> Iterator[Row]:
+    """Each wrong step, against the best of its siblings that led to a right answer."""
+    tree, good = run.tree, _leading_to_right_answers(run)
     for node in tree.walk():
         if better := [child for child in node.children if child in good]:
             chosen = max(better, key=lambda child: child.score or 0.0)
-            prompt = f"{_problem(tree)}\n" + "".join(map(Node.written, node.path()))
-            for rejected in filter(_is_rejected, node.children):
-                pair = {"chosen": chosen.written(), "rejected": rejected.written()}
-                yield {"prompt": prompt, **pair, "judged_by": _judge(rejected), **_origin(tree, rejected)}
+            prompt = f"{_problem(tree)}\n{_line_to(tree, node)}"
+            for rejected in (child for child in node.children if child in run.wrong):
+                pair = {"chosen": _written(tree, chosen), "rejected": _written(tree, rejected)}
+                yield {"prompt": prompt, **pair, "judged_by": run.wrong[rejected], **_origin(tree, rejected)}
 
 
-def _answers(tree: Tree, verified_only: bool) -> list[Node]:
-    return [
-        node
-        for node in tree.walk()
-        if node.answered and not (verified_only and node.answered.status == "unverified")
-    ]
-
-
-def _leading_to_answers(tree: Tree, verified_only: bool) -> set[Node]:
-    return {one for node in _answers(tree, verified_only) for one in (tree.root, *node.path())}
-
-
-def _is_rejected(node: Node) -> bool:
-    return node.stage in ("pruned", "soft_pruned") and not node.children
-
-
-def _judge(node: Node) -> str:
-    if node.answered:
-        return "model" if node.answered.status == "unverified" else "code"
-    return next((judged.by for judged in node.judgements.values() if not judged.passed), "code")
+def _leading_to_right_answers(run: Labelled) -> set[Node]:
+    return {one for node in run.right for one in (run.tree.root, *node.path())}
 
 
 def _problem(tree: Tree) -> str:
     return (tree.started.problem or tree.started.prompt).rstrip("\n")
 
 
-def _written(node: Node) -> str:
-    return "".join(map(Node.written, node.path())).rstrip("\n")
+def _line_to(tree: Tree, node: Node) -> str:
+    return "".join(_written(tree, one) for one in node.path())
+
+
+def _written(tree: Tree, node: Node) -> str:
+    cue = _cue(tree, node.parent) if node.parent and node.kind == "conclusion" else None
+    return node.written() if cue is None else f"{continued(cue, node.text)}\n"
+
+
+def _cue(tree: Tree, leaf: Node) -> str | None:
+    """What followed the reasoning when the model was first asked to conclude; None if a world concluded.
+
+    It is read from the logged prompt, since filling in `callback_prompt.suffix` could take the tree's code.
+    """
+    first = next(child.text.strip() for child in leaf.children if child.kind == "conclusion")
+    prompts = [
+        tree.prompt(call)
+        for call in tree.calls.get(leaf.id, ())
+        if call.role == "generate" and first in [text.strip() for text in call.options or [call.text or ""]]
+    ]
+    if not prompts:
+        return None
+    rest = min(prompts, key=len)
+    # A `prefix` may stand before the opening, and a user's note after it.
+    opening = tree.started.prompt.rstrip("\n")
+    if opening not in rest:  # In a chat, either stands among its turns.
+        rest, opening = rest.rpartition("[assistant]\n")[2], ""
+    for known in (opening, _line_to(tree, leaf).rstrip("\n")):
+        rest = rest[rest.find(known) + len(known) :] if known in rest else rest
+    return rest.lstrip("\n")
 
 
 def _origin(tree: Tree, node: Node) -> Row:

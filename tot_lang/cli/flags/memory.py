@@ -18,7 +18,7 @@ def _memory_commands(parser: argparse.ArgumentParser) -> None:
         (
             "accept",
             "accept",
-            "keep a run's answer, though no code has proved it",
+            "keep a run's answer, though no code has proved it, or an eval's right answers",
             (shared.run_flags, shared.runs_flags),
         ),
     ):
