@@ -13,7 +13,9 @@ from tot_lang.api.trust import reopening_options
 from tot_lang.cli import options
 from tot_lang.cli.progress import Progress
 from tot_lang.cli.report import print_json, print_result, result_json
+from tot_lang.engines.registry import hazard_of
 from tot_lang.errors import InputError, ModelError, quoted
+from tot_lang.narration import printable
 from tot_lang.search.result import Result
 from tot_lang.store import LOG, find_run, read_tree_of
 
@@ -63,7 +65,10 @@ def _watch(
     except ModelError:
         if grown.usage.calls:
             folder = runs / (grown.started.run or "")
-            print(f"The run is kept. Go on with: tot resume {quoted(folder)}", file=sys.stderr)
+            model = f" --model {quoted(grown.model)}" if hazard_of(grown.model) else ""
+            print(
+                printable(f"The run is kept. Go on with: tot resume {quoted(folder)}{model}"), file=sys.stderr
+            )
         raise
 
 

@@ -13,6 +13,7 @@ from tot_lang.api.shared import SharedModel
 from tot_lang.cli.flags.shared import pair
 from tot_lang.engines.base import EngineSettings
 from tot_lang.errors import InputError, needs_extra
+from tot_lang.narration import printable
 
 
 def serve(flags: Namespace) -> int:
@@ -25,9 +26,9 @@ def serve(flags: Namespace) -> int:
 
     given = given_token()
     token = given or kept_token()
-    offer = Offer(flags.trees, _profiles(flags), Path(flags.runs).absolute())
+    offer = Offer(flags.trees, _profiles(flags), Path(flags.runs).absolute(), strict=flags.strict)
     for cause in offer.left_out:
-        print(cause, file=sys.stderr)
+        print(printable(cause, "\n"), file=sys.stderr)
 
     def announce(address: str) -> None:
         print(f"Serving on {address}", flush=True)

@@ -21,6 +21,7 @@ from tot_lang.explorer.tree_file import read_tree_file
 from tot_lang.explorer.tree_json import tree_json
 from tot_lang.files import write_output
 from tot_lang.lang.source import overridden
+from tot_lang.narration import printable
 from tot_lang.store import CONFIG, LOG, find_run, fold, read_events
 from tot_lang.tree import Tree
 
@@ -44,7 +45,7 @@ def view(flags: Namespace) -> int:
     if output.name == LOG or output.absolute() == Path(flags.run).absolute():
         raise InputError(f"writing {output} would destroy a tree; choose another name with -o")
     write_output(output, text)
-    print(output)
+    print(printable(str(output)))
     return 0
 
 
@@ -78,7 +79,7 @@ def _run_plain(flags: Namespace, tree: Tree, folder: Path) -> list[Event]:
         raise InputError(f"{folder} was run with live Python objects, so its tree cannot be loaded again")
     source = copied_source(folder / CONFIG, started.tree, started.folder)
     stored = {**started.settings, "model": tree.model, "overrides": started.overrides, "seed": started.seed}
-    given = {name: getattr(flags, name) for name in _MODEL_FLAGS}
+    given = {name: getattr(flags, name) for name in _MODEL_FLAGS} | {"strict": flags.strict or None}
     settings = reopening_options(folder, source, stored, given, started.inputs)
     if not flags.allow_exec:
         require_shipped_code(overridden(source, started.overrides), folder)

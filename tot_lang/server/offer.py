@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from tot_lang.api.shared import SharedModel
 from tot_lang.api.tree_of_thoughts import TreeOfThoughts, load, program_of
@@ -16,10 +17,13 @@ FOR_A_BARE_PROBLEM = "open_question"
 
 
 class Offer:
-    def __init__(self, trees: Sequence[str], profiles: Mapping[str, SharedModel], runs: Path) -> None:
+    def __init__(
+        self, trees: Sequence[str], profiles: Mapping[str, SharedModel], runs: Path, *, strict: bool = False
+    ) -> None:
         """Without `trees`, every shipped tree that can be offered; `left_out` says why the others cannot."""
         self.runs = runs
         self.profiles = profiles
+        self._options: dict[str, Any] = {"strict": True} if strict else {}
         self.left_out: list[str] = []
         self._programs: dict[str, Program] = {}
         self._loaded: dict[tuple[str, str], TreeOfThoughts] = {}
@@ -33,7 +37,7 @@ class Offer:
 
     def _add(self, tree: str) -> None:
         for profile, model in self.profiles.items():
-            loaded = load(tree, model=model, runs=self.runs)
+            loaded = load(tree, model=model, runs=self.runs, **self._options)
             program = program_of(loaded)
             _require_harmless(program)
             if (program.name, profile) in self._loaded:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pytest
 
 from tests.engines.served import protocols
 from tests.engines.served.calls import generate
+from tests.engines.served.mock_server import Answer
 from tests.engines.served.stand_ins import StandIns
 from tests.engines.served.test_runs import KEY, TREE, agreeable, tot, write_profile
 from tot_lang.cli.main import main
@@ -59,6 +61,25 @@ def test_a_runs_profile_gets_the_key_only_if_it_is_named_or_the_users_own(serve,
     server.seen.clear()
     assert main(["resume", "last"]) in (0, 1)
     assert server.seen[0].headers["authorization"] == f"Bearer {KEY}"
+
+
+def test_a_stopped_run_or_eval_says_how_to_go_on_with_its_key(serve, monkeypatch):
+    monkeypatch.setenv("MY_KEY", KEY)
+    server = agreeable(serve())
+    tree, _, *model = write_profile(
+        f"models: {{main: {{model: '{server.model}', key_env: MY_KEY, retries: 0}}}}"
+    )
+    Path("cats.csv").write_text("arg,answer\na cat,4\n")
+    for command in (("run", tree, "a cat"), ("eval", tree, "cats.csv")):
+        server.faults += [None] * 3
+        server.always = Answer(502)
+        said = tot(*command, *model, "--runs", command[0], status=3)
+        [folder] = map(str, Path(command[0]).iterdir())
+        server.always, server.seen = None, []
+        said += tot("resume", folder, status=2)
+        assert not server.seen
+        tot("resume", folder, *shlex.split(said.rpartition("add ")[2]))
+        assert KEY in str(server.seen)
 
 
 @pytest.mark.parametrize(

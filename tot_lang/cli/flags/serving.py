@@ -23,6 +23,7 @@ def _serving(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--host", default="127.0.0.1", help="where to listen (default: 127.0.0.1)")
     parser.add_argument("--port", type=int, default=8024, metavar="N", help="0 is any free (default: 8024)")
     shared.engine_flags(parser)
+    shared.strict_flags(parser)
     parser.add_argument(
         "--profile", action="append", default=[], metavar="NAME=MODEL", help="offer a model under this name"
     )
