@@ -50,8 +50,11 @@ def test_every_container_gives_the_same_problems(make):
     data = read(make(), columns=MAPPED)
     assert pairs(data) == [("a", "(A)"), ("b", "(B)")]
     assert data.problems[0].row == {
-        "input": "a", "target": "(A)", "hidden_tests": ["t"],
-        "arg": "a", "answer": "(A)",
+        "input": "a",
+        "target": "(A)",
+        "hidden_tests": ["t"],
+        "arg": "a",
+        "answer": "(A)",
     }
 
 
@@ -114,6 +117,16 @@ def test_text_stays_as_written_beside_decimal_commas():
 def test_a_column_that_is_not_used_decides_nothing():
     data = read("arg;answer;section\n1,5;3;1.1\n1.200;3;1.2")
     assert pairs(data) == [("1.5", "3"), ("1200", "3")]
+
+
+@pytest.mark.parametrize(("last", "problems"), [("Total,5", 2), ("total,2", 3), ("five,5", 3)])
+def test_a_row_of_totals_is_no_problem(last, problems):
+    data = read(f"arg,answer\na,2\nb,3\n{last}")
+    assert (len(data.problems), len(data.skipped)) == (problems, 3 - problems)
+
+
+def test_code_in_a_cell_keeps_its_indentation():
+    assert pairs(read('arg,answer\n"  a = 1\n  b = 2\n", 3 ')) == [("  a = 1\n  b = 2", "3")]
 
 
 def test_each_column_keeps_its_own_decimal_mark():

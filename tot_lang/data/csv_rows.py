@@ -1,6 +1,7 @@
 """Rows from CSV or TSV, as spreadsheets save them."""
 
 import csv
+import math
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,8 @@ MAX_COLUMNS = 16_384  # As in Excel.
 _MOST_LINES_READ_AGAIN = 1_000_000
 _DELIMITERS = ",;\t|"
 _FAILED_FORMULA = re.compile(r"#(N/A|NAME\?|(DIV/0|NULL|NUM|REF|VALUE)!)|NaN")
+_TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|somme|totale|totaal):?", re.IGNORECASE)
+_AMOUNT = re.compile(r"-?[0-9]{1,15}([.,][0-9]+)?")
 _AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _COMMA_DECIMAL = re.compile(r"[-+]?(\d+,\d+|[1-9]\d{0,2}(\.\d{3})+(,\d+)?)")
 _POINT_DECIMAL = re.compile(r"[-+]?(\d+\.\d+|[1-9]\d{0,2}(,\d{3})+(\.\d+)?)")
@@ -47,6 +50,8 @@ class Table:
                 for key, cell in cells.items()
             }
 
+        if _ends_in_totals(tables) and rows[-1].value is tables[-1]:
+            rows[-1] = Row(rows[-1].line, BadRow("the row holds the totals of those above it"))
         return [Row(row.line, read(row.value)) if isinstance(row.value, dict) else row for row in rows]
 
     def _as_written(self, limit: int | None = None) -> Iterator[Row]:
@@ -89,6 +94,22 @@ class Table:
         return cell
 
 
+def _ends_in_totals(rows: Sequence[Mapping[str, object]]) -> bool:
+    """The last row is labelled so, and one of its numbers is its column's sum. The label alone may be data."""
+
+    def value(cell: object) -> float:
+        return float(str(cell).replace(",", ".")) if _AMOUNT.fullmatch(str(cell)) else 0.0
+
+    if len(rows) < 3 or not any(_TOTAL.fullmatch(str(cell)) for cell in rows[-1].values()):
+        return False
+    *above, last = rows
+    columns = {key: [value(row.get(key)) for row in above] for key in last if value(last[key])}
+    return any(
+        math.isclose(value(last[key]), sum(column)) and value(last[key]) not in column
+        for key, column in columns.items()
+    )
+
+
 def _marks_shown(cells: Sequence[str]) -> set[str]:
     """The decimal marks of the numbers that can be read in only one way."""
     telling = [cell for cell in cells if not _AMBIGUOUS.fullmatch(cell)]
@@ -112,6 +133,11 @@ def _without_empty_end(cells: list[str]) -> list[str]:
     return cells[: max(at for at, cell in enumerate(cells) if cell) + 1]
 
 
+def _trimmed(cell: str) -> str:
+    """Text of several lines, such as code, keeps the indentation of its first."""
+    return cell.rstrip().lstrip("\n") if "\n" in cell.strip() else cell.strip()
+
+
 def _records(file: str, lines: Sequence[str], delimiter: str) -> Iterator[tuple[int, list[str] | BadRow]]:
     """Rows that are not empty. A stray quote costs its own row only."""
     at = read_again = 0
@@ -129,6 +155,6 @@ def _records(file: str, lines: Sequence[str], delimiter: str) -> Iterator[tuple[
             continue
         if len(cells) > MAX_COLUMNS:
             raise InputError(f"{file}:{at + 1}: the row is over the limit of {MAX_COLUMNS:,} cells")
-        if any(cells := [cell.strip() for cell in cells]):
+        if any(cells := list(map(_trimmed, cells))):
             yield at + 1, cells
         at += reader.line_num
