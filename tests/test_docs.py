@@ -256,10 +256,12 @@ def yaml_snippet(text, page):
         Path("work.yaml").write_text(text, "utf-8")
         assert main(["check", "game24", "--model", "profile:work.yaml"]) == 0  # It calls no model.
     else:
-        sections = f"reasoning:\n{textwrap.indent(text, '  ')}"
+        is_whole = yaml.safe_load(text).keys() <= TreeSpec.model_fields.keys()
+        sections = text if is_whole else f"reasoning:\n{textwrap.indent(text, '  ')}"
+        inputs = yaml.safe_load(sections).get("initial", {}).get("inputs", ["arg"])
         Path("snippet.yaml").write_text(sections, "utf-8")
         with load("snippet.yaml", overrides={"reasoning.search.max_iterations": 2}) as solve:
-            assert solve("Why?").path
+            assert solve(**dict.fromkeys(inputs, "Why?")).path
 
 
 def toml_snippet(text, page):

@@ -95,7 +95,7 @@ class Table:
 
 
 def _ends_in_totals(rows: Sequence[Mapping[str, object]]) -> bool:
-    """The last row is labelled so, and one of its numbers is its column's sum. The label alone may be data."""
+    """The last row says so, and one of its numbers is its column's sum. The word alone may be data."""
 
     def value(cell: object) -> float:
         return float(str(cell).replace(",", ".")) if _AMOUNT.fullmatch(str(cell)) else 0.0
