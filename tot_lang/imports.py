@@ -4,6 +4,7 @@ import ast
 import functools
 import importlib.machinery
 import importlib.util
+import os
 import sys
 import sysconfig
 from collections.abc import Callable, Iterable, Iterator
@@ -36,7 +37,19 @@ class Folder:
         found = {one for parts in modules for one in self._files_of(parts)}
         if imports_by_name(self.read(file)):  # It may ask for any of its neighbours.
             found.update(self._files_of(("*",)), self._files_of((*package, "*")))
+        if extends_path(self.read(file)):  # It may put any subfolder there.
+            absolute = (parts for level, parts in _imports(self.read(file)) if not level)
+            wanted = [parts for parts in absolute if parts[0] not in _NEVER_LOCAL]
+            for inner in (
+                Folder(path) for path in self.path.glob("[!.]*") if os.access(path, os.X_OK) and path.is_dir()
+            ):
+                tops = (one for parts in wanted for one in inner._files_of(parts))
+                found.update(f"{inner.path.name}/{one}" for one in reached(tops, inner.imported_by))
         return found
+
+    def top_file(self, name: str) -> str | None:
+        """The file or package here that `import name` would take."""
+        return next((file.partition("/")[0] for file in self._files_of((name,))), None)
 
     def _is_local(self, name: str, importer: str) -> bool:
         """A chess.py may import the library of its name, and a folder of data hides no library."""
@@ -68,6 +81,10 @@ def reached(starts: Iterable[str], neighbours: Callable[[str], Iterable[str]]) -
 
 def imports_by_name(source: bytes) -> bool:
     return b"import_module" in source or b"__import__(" in source
+
+
+def extends_path(source: bytes) -> bool:
+    return b"sys.path" in source
 
 
 @functools.lru_cache(maxsize=1024)

@@ -19,7 +19,7 @@ from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
 from typing import Any
 
-from tot_lang.imports import Folder, imports_by_name, reached
+from tot_lang.imports import Folder, extends_path, imports_by_name, is_installed, reached
 
 
 @dataclass(frozen=True)
@@ -38,11 +38,14 @@ class Snapshot:
     name: str
     parts: Mapping[str, _Part] = field(compare=False, repr=False)
 
-    def module(self) -> types.ModuleType:
+    def importable(self) -> str:
         _parts.update(self.parts)
         if _Finder not in sys.meta_path:
             sys.meta_path.insert(0, _Finder)
-        return importlib.import_module(self.name)
+        return self.name
+
+    def module(self) -> types.ModuleType:
+        return importlib.import_module(self.importable())
 
 
 def take(folder: Folder, file: str) -> Snapshot:
@@ -115,6 +118,8 @@ class _Loader(SourceFileLoader):
     def __init__(self, name: str, part: _Part, file: str) -> None:
         super().__init__(name, str(part.folder / file))
         self._part, self._source = part, part.files[file]
+        self._extends_path = extends_path(self._source)
+        self._private = dict(part.private)
 
     def get_code(self, fullname: str) -> types.CodeType:
         return compile(self._source, self.path, "exec", dont_inherit=True)
@@ -144,8 +149,19 @@ class _Loader(SourceFileLoader):
     @contextlib.contextmanager
     def _real_name(self, name: str) -> Iterator[str]:
         top, dot, rest = name.partition(".")
+        if self._extends_path and top not in self._private and (inner := self._in_subfolder(top)):
+            self._private[top] = inner.importable()
         with contextlib.ExitStack() as undo:
             if top in self._part.shared and top not in sys.modules:
                 sys.path.insert(0, str(self._part.folder))
                 undo.callback(sys.path.remove, str(self._part.folder))
-            yield self._part.private.get(top, top) + dot + rest
+            yield self._private.get(top, top) + dot + rest
+
+    def _in_subfolder(self, name: str) -> Snapshot | None:
+        """A subfolder that the tree has put on `sys.path` is still the tree's alone."""
+        for path in (Path(entry).resolve() for entry in sys.path):
+            if self._part.folder in path.parents and not is_installed(path):
+                folder = Folder(path)
+                if top := folder.top_file(name):
+                    return None if _is_shared(path / top) else take(folder, top)
+        return None

@@ -38,11 +38,21 @@ WAYS = {
     "lazy": ("def price(x):\n    import helpers\n    return helpers.priced(x)", "helpers.py"),
     "package": ("import shop\ndef price(x): return shop.price(x)", "shop/rates.py"),
     "namespace": ("import lib.rates\ndef price(x): return lib.rates.priced(x)", "lib/rates.py"),
+    "on_the_path": (
+        "import os, sys\nsys.path.append(os.path.dirname(__file__) + '/lib')\n"
+        "from helpers import priced as price",
+        "lib/helpers.py",
+    ),
     "by_name": (
         "import importlib\ndef price(x): return importlib.import_module('help' + 'ers').priced(x)",
         "helpers.py",
     ),
 }
+
+
+@pytest.fixture(autouse=True)
+def own_path(monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
 
 
 def write(folder, way="top", rate=2):
