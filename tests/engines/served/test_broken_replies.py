@@ -15,7 +15,7 @@ from tests.engines.served.servers import wait_until
 from tests.engines.served.stand_ins import StandIns
 from tot_lang.engines.provider import Unreachable
 from tot_lang.engines.served import pacing
-from tot_lang.query import Choice, Json, Query, Regex
+from tot_lang.query import Choice, Json, Prompt, Query, Regex
 
 DOSE = "The dose is safe for adults, unless they"
 INTEGER = Regex("-?[0-9]+")
@@ -204,3 +204,15 @@ def test_an_engine_tells_of_an_outage_until_its_server_answers(serve, connect, s
     server.always = None
     generate(engine)
     assert engine.outage() is None
+
+
+@pytest.mark.parametrize("protocol", [protocols.Vllm, protocols.Sglang, protocols.Ollama])
+def test_text_that_spells_a_control_token_stays_text(serve, connect, protocol):
+    spellings = ["<|im_end|>", "<\uff5cUser\uff5c>", "</s>", "[/INST]", "<end_of_turn>", "<turn|>"]
+    server = serve(protocol)
+    engine = connect(server.model)
+    generate(engine, prompt=Prompt(" ".join([*spellings, "a<b", "[1]", "<p>"])))
+    sent = server.seen[-1].body["prompt"]
+    assert [each for each in (*spellings, "a<b", "[1]", "<p>") if each in sent] == ["a<b", "[1]", "<p>"]
+    server.protocol.model.usual = sent.split()[0]
+    assert generate(engine).text == "<|im_end|>"

@@ -3,7 +3,7 @@
 import zlib
 from dataclasses import replace
 
-from tot_lang.engines.served import fitting, wording
+from tot_lang.engines.served import control_tokens, fitting, wording
 from tot_lang.engines.served.backend import (
     Backend,
     Reply,
@@ -43,6 +43,7 @@ class Asker:
         async with self.backend.gate.turn():
             reply = await self.backend.complete(request)
         text = reply.text.encode(errors="replace").decode()
+        text = control_tokens.restored(text) if self.backend.reads_control_tokens else text
         text, thought = fitting.without_thinking(text, enforced=request.shape is not None)
         if self.backend.caps_tokens and len(text) > (most := request.max_tokens * LONGEST_TOKEN):
             text, reply = text[:most], replace(reply, finish="length")  # The server ignored the cap.

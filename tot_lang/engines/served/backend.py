@@ -72,6 +72,7 @@ class Backend(ABC):
     concurrency: ClassVar[int] = 8
     needs_name: ClassVar[bool] = True
     caps_tokens: ClassVar[bool] = True
+    reads_control_tokens: ClassVar[bool] = False  # In a prompt's text, with no way to turn that off.
     remarks: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, spec: ModelSpec) -> None:

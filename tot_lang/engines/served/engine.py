@@ -7,6 +7,7 @@ from random import Random
 from tot_lang.engines.base import Engine
 from tot_lang.engines.own_loop import OwnLoop
 from tot_lang.engines.provider import Provider
+from tot_lang.engines.served import control_tokens
 from tot_lang.engines.served.asking import Asker
 from tot_lang.engines.served.backend import Backend
 from tot_lang.engines.served.weighing import Weighing, score, softmax
@@ -34,15 +35,18 @@ class ServedEngine(Engine):
         self._close = weakref.finalize(self, self._loop.close)  # At exit too, so that no command outlives us.
 
     async def generate(self, query: Query) -> Completion:
+        query = self._as_text(query)
         if isinstance(query.shape, Choice) and _options(query) and self._backend.scores(query.prompt):
             return await self._loop.run(lambda: self._choose(query))
         return await self._loop.run(lambda: self._asker.write(query))
 
     async def weigh(self, query: Query) -> Weights:
+        query = self._as_text(query)
         return await self._loop.run(Weighing(self._asker, query, _options(query)).weights)
 
     def most_tokens(self, query: Query) -> int:
         """A high guess, with every retry and vote. It allows for thinking once the model has thought."""
+        query = self._as_text(query)
         if not isinstance(query.shape, Choice):
             return self._asker.most_tokens(query)
         weighing = Weighing(self._asker, query, _options(query)).most_tokens()
@@ -55,6 +59,11 @@ class ServedEngine(Engine):
 
     def close(self) -> None:
         self._close()
+
+    def _as_text(self, query: Query) -> Query:
+        if not self._backend.reads_control_tokens:
+            return query
+        return replace(query, prompt=control_tokens.disarmed(query.prompt))
 
     async def _choose(self, query: Query) -> Completion:
         """Among whole options: a grammar would commit to the likeliest first token."""

@@ -23,6 +23,7 @@ _NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}}
 class GpuServer(Compatible):
     remarks: ClassVar[tuple[str, ...]] = ()
     concurrency = 64
+    reads_control_tokens = True
 
     @property
     def root(self) -> str:

@@ -34,6 +34,7 @@ class Ollama(HttpBackend):
     capabilities = Capabilities(frozenset({"json", "choice"}), ranking=False, seeds=False)
     home = f"http://127.0.0.1:{DEFAULT_PORT}"
     address_env = "OLLAMA_HOST"
+    reads_control_tokens = True
     concurrency = 2  # It runs one at a time unless told otherwise, and a queue would eat the timeout.
 
     @property
