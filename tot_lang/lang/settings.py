@@ -27,7 +27,15 @@ def read_setting(key: str, text: str) -> object:
         Any in kinds and tuple(parts[:2]) in _TEXT_OR_STRUCTURE and not is_flow
     ):
         return Plain(text) if text else text
+    if not is_flow and any(_is_short_form(kind, document.data) for kind in kinds):
+        return Plain(text)
     return document.data if isinstance(document.data, dict | list) else Plain(bare)
+
+
+def _is_short_form(kind: Any, data: object) -> bool:
+    """Whether text such as `Check: is it whole?` only looks like one of the section's keys and its value."""
+    takes_text = getattr(kind, "short_form", None) == {"type": "string"}
+    return takes_text and isinstance(data, dict) and data.keys().isdisjoint(kind.model_fields)
 
 
 def _kinds_at(parts: list[str]) -> list[Any]:

@@ -179,7 +179,9 @@ def _regex(pattern: str, values: Values) -> str:
             return at[0]
         value = values[at["name"]]
         if in_class:
-            return _escaped("".join(_some_texts("regex", value)))
+            if not (characters := "".join(_texts(value))):
+                raise BadShape("regex", "a class has no characters", "Give it at least one.")
+            return _escaped(characters)
         if count := _COUNT_OPENS.search(pattern[max(0, at.start() - 100) : at.start()]):
             is_escaped = pattern[: at.start() - len(count[0])].endswith("\\")
             if not is_escaped and pattern[at.end() : at.end() + 1] in (",", "}"):
