@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from tot_lang import ConfigError, InputError, load
 from tot_lang.analysis import diagrams, traces
+from tot_lang.analysis.labels import labelled_runs
 from tot_lang.errors import Place
 from tot_lang.lang.inputs import Input, bind
 from tot_lang.lang.template import Template
@@ -95,8 +96,9 @@ def stored(events):
 def read_everywhere(folder):
     tree = read_tree_of(folder)
     assert len(list(tree.walk())) <= len(tree.nodes)
+    (run,) = labelled_runs([folder], verified_only=True)
     for rows in (traces.chats, traces.labelled_steps, traces.preference_pairs):
-        list(rows(tree, verified_only=False))
+        list(rows(run))
     list(diagrams.dot(tree))
 
 
