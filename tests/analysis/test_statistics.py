@@ -1,3 +1,5 @@
+import itertools
+
 import pytest
 
 from tot_lang.analysis.findings import categorise
@@ -20,6 +22,12 @@ def test_paired_measures():
     low, high = paired_difference(0, 0, 10)
     assert low == -high < 0
     assert paired_difference(30, 5, 100) == pytest.approx((0.14, 0.35), abs=0.005)
+
+
+def test_an_interval_leaves_out_zero_only_where_the_test_does():
+    for wins, losses in itertools.product(range(9), repeat=2):
+        low, high = paired_difference(wins, losses, wins + losses + 1)
+        assert low < 0 < high or sign_test(wins, losses) < 0.05
 
 
 def test_a_mean_has_an_interval_only_from_two_values():

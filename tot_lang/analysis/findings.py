@@ -170,6 +170,8 @@ def grouped(findings: list[Finding], by: tuple[str, ...], *values: str) -> list[
         row = dict(zip(by, key, strict=True)) | {"nodes": len(groups[key])}
         for value in values:
             numbers = [finding[value] for finding in groups[key]]
-            row |= {value: fmean(numbers), f"{value}_interval": mean_interval(numbers)}
+            # Equal values would give a bootstrap interval of no width, which reads as certainty.
+            interval = mean_interval(numbers) if len(set(numbers)) > 1 else None
+            row |= {value: fmean(numbers), f"{value}_interval": interval}
         rows.append(row)
     return rows

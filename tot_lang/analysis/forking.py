@@ -99,13 +99,13 @@ def _raised_limits(tree: Tree) -> dict[str, Any]:
     return {key: now[name] for key, name in LIMIT_KEYS.items() if now[name] != first[name]}
 
 
-def _subjects(study: Study, design: Design) -> Iterator[tuple[Tree, Problem | None, bool]]:
-    """Each run, its problem, and whether the answer that it returned is right."""
+def _subjects(study: Study, design: Design) -> Iterator[tuple[Tree, Problem | None, bool | None]]:
+    """Each run, its problem, and whether the answer that it returned is right, if that is known."""
     if study.evaluation is None:
         tree = read_tree_of(study.folder)
         problem = None if design.answer is None else Problem(1, tree.started.inputs, design.answer)
         answer = tree.finished and tree.finished.answer
-        yield tree, problem, matches(design.answer, answer)
+        yield tree, problem, matches(design.answer, answer) if problem else None
         return
     if design.selection.ids or design.answer is not None:
         raise InputError(f"--node and --answer need one run. Name one in {study.folder / DEFAULT_RUNS}.")
@@ -114,7 +114,7 @@ def _subjects(study: Study, design: Design) -> Iterator[tuple[Tree, Problem | No
     for scored in study.results():
         if scored.run and scored.number in problems and (scored.setting, scored.arm) == (setting, "tree"):
             tree = read_tree_of(study.folder / DEFAULT_RUNS / scored.run)
-            yield tree, problems[scored.number], bool(scored.correct)
+            yield tree, problems[scored.number], scored.correct
 
 
 def _source(study: Study, tree: Tree) -> Source:
@@ -174,7 +174,7 @@ def _rankings_in(tree: Tree) -> dict[str, Ranking]:
 
 
 def _cells(
-    tree: Tree, problem: Problem | None, is_right: bool, design: Design, setup: object
+    tree: Tree, problem: Problem | None, is_right: bool | None, design: Design, setup: object
 ) -> Iterator[tuple[Cell, dict[str, Fork]]]:
     def key_of(fork: Fork) -> str:
         return _digest([setup, tree.started.run, design.seed, design.answer, asdict(fork)])

@@ -44,8 +44,10 @@ def winning_line(tree: Tree) -> list[Node]:
     return tree.nodes[ending.node].path() if ending and ending.node and ending.status != "no_answer" else []
 
 
-def led_to_success(tree: Tree, is_right: bool) -> set[Node]:
+def led_to_success(tree: Tree, is_right: bool | None) -> set[Node]:
     """The nodes above a verified answer, and above the returned one if that `is_right`."""
+    if is_right is False:  # Then the tree's own proofs are not to be trusted.
+        return set()
     lines = [node.path() for node in tree.walk() if node.answered and node.answered.status != "unverified"]
     return {node for line in [*lines, winning_line(tree) if is_right else []] for node in line}
 

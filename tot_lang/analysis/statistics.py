@@ -25,9 +25,17 @@ def wilson(successes: int, n: int) -> Interval | None:
 
 def paired_difference(wins: int, losses: int, n: int) -> Interval:
     """Of two rates on the same n cases, by Agresti and Min. It has a width even if no pair differs."""
+    from scipy.stats import binomtest
+
     more, fewer, total = wins + 0.5, losses + 0.5, n + 2
     margin = _Z * math.sqrt(more + fewer - (more - fewer) ** 2 / total) / total
-    return max(-1.0, (more - fewer) / total - margin), min(1.0, (more - fewer) / total + margin)
+    low, high = max(-1.0, (more - fewer) / total - margin), min(1.0, (more - fewer) / total + margin)
+    if low * high <= 0 or sign_test(wins, losses) < LEVEL:
+        return low, high
+    # With few pairs that differ it would claim what the exact test does not, so it takes that test's bounds.
+    shares = binomtest(wins, wins + losses).proportion_ci(1 - LEVEL)
+    least, most = (float(2 * share - 1) * (wins + losses) / n for share in shares)
+    return min(low, least), max(high, most)
 
 
 def mean_interval(values: Sequence[float]) -> Interval | None:

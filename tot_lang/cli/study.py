@@ -116,12 +116,12 @@ def _show(flags: Namespace, study: Study, asked: Asked) -> int:
     """The nodes that were just asked for. The report has the earlier ones too."""
     found, page = section(study, asked), write_report(study)
     for note in _notes(study, asked):
-        print(f"note: {note}", file=sys.stderr)
+        print(printable(f"note: {note}"), file=sys.stderr)
     if flags.json:
         print_json(found.overview | {"nodes": found.nodes, "report": str(page.absolute())})
     else:
         print_trials(found)
-        print(f"report: {page}")
+        print(printable(f"report: {page}"))
     return 0
 
 
@@ -142,5 +142,5 @@ def report(flags: Namespace) -> int:
         raise InputError(
             f"{study.folder} has no results to report. Run tot resample or tot ablate on it first."
         )
-    print(write_report(study, flags.output and Path(flags.output)))
+    print(printable(str(write_report(study, flags.output and Path(flags.output)))))
     return 0

@@ -15,7 +15,7 @@ BRIEF = 32
 
 def print_table(table: Table, brief: Sequence[str] = ()) -> None:
     """The columns named in `brief` hold free text, of which only the start is shown."""
-    cells = [list(table.header)] + [
+    cells = [[*map(printable, table.header)]] + [
         [
             printable(_brief(cell) if name in brief else cell)
             for name, cell in zip(table.header, row, strict=True)

@@ -25,6 +25,7 @@ def scores(arms: Mapping[str, Summary]) -> Table:
     """A column for each arm. A figure that none of them has is left out."""
     is_fractional = any(arm["fractional"] for arm in arms.values())
     has_other_models = len({model for arm in arms.values() for model in arm["models"]} - {"random"}) > 1
+    has_own = all(arm["tokens_own"] is not None for arm in arms.values())
     figures: list[tuple[str, Figure]] = [
         ("returned answer right", lambda arm: _right(arm["correct"], arm, arm["interval"])),
         ("mean grade", lambda arm: is_fractional and with_interval(arm["score"], arm["score_interval"])),
@@ -52,7 +53,7 @@ def scores(arms: Mapping[str, Summary]) -> Table:
         ),
         ("tokens requested", lambda arm: f"{arm['tokens_requested']:,}"),
         ("tokens evaluated", lambda arm: f"{arm['tokens_evaluated']:,}"),
-        ("tokens evaluated, each problem alone", lambda arm: arm["tokens_own"] and f"{arm['tokens_own']:,}"),
+        ("tokens evaluated, each problem alone", lambda arm: has_own and f"{arm['tokens_own']:,}"),
         ("cost", lambda arm: arm.get("cost") and f"{arm['cost']:.4g}"),
         ("seconds", lambda arm: f"{arm['seconds']:.1f}"),
     ]

@@ -111,6 +111,12 @@ def shown_inputs(inputs: Mapping[str, Any]) -> str:
     )
 
 
+def _context(node: Finding) -> str:
+    """The problem, the thoughts before the node, and the state after it."""
+    line = " → ".join([shown_inputs(node["inputs"]).replace("\n", "; "), *map(shown, node["path"][:-1])])
+    return f"{line}\nstate: {shown(node['state'])}" if node["state"] else line
+
+
 def _render(template: str, **values: object) -> str:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
@@ -123,6 +129,7 @@ def _render(template: str, **values: object) -> str:
     environment.filters |= {
         "shown": shown,
         "inputs": shown_inputs,
+        "context": _context,
         "tags": _problem_tags,
         "node_tags": _node_tags,
         "change_tags": lambda pair: ["wins" if is_win(*pair) else "losses"],
