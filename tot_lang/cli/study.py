@@ -138,7 +138,7 @@ def _notes(study: Study, asked: Asked) -> Iterator[str]:
 
 def report(flags: Namespace) -> int:
     study = Study(find_run(flags.run, Path(flags.runs), or_eval=True))
-    if not study.records[1:]:
+    if not (study.evaluation or any(findings.accumulated(study, kind) for kind in ("resample", "ablate"))):
         raise InputError(
             f"{study.folder} has no results to report. Run tot resample or tot ablate on it first."
         )
