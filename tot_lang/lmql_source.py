@@ -11,7 +11,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+from tot_lang.errors import ModelError
 from tot_lang.query import Choice, Grammar, Json, Regex, Shape, Text, unanchored
+from tot_lang.shapes.matching import check
+from tot_lang.shapes.numbers import DECIMAL
+from tot_lang.shapes.schema_regex import schema_regex
 
 MOST_INTEGERS = 1000  # A range of integers is written out, value by value.
 MOST_SCHEMAS = 500  # The parts of a schema, once each $ref is written out.
@@ -87,16 +91,13 @@ def _not_blank(shape: Text, lead: str) -> str:
 def _pattern(shape: Regex | Json) -> str:
     if isinstance(shape, Regex):
         try:
-            re.compile(shape.pattern)
-        except (re.error, RecursionError, OverflowError) as error:
+            check(shape)
+        except ModelError as error:
             raise Inexpressible(f"LMQL cannot read the regex: {error}") from None
         return unanchored(shape.pattern)
-
-    from outlines_core.json_schema import build_regex_from_schema
-
     try:
         schema = json.loads(shape.schema)
-        return str(build_regex_from_schema(json.dumps(_regular(schema, schema, iter(range(MOST_SCHEMAS))))))
+        return schema_regex(json.dumps(_regular(schema, schema, iter(range(MOST_SCHEMAS)))))
     except Inexpressible as what:
         raise Inexpressible(f"LMQL holds JSON to its schema by a regex, which cannot say {what}") from None
     except (ValueError, TypeError, LookupError, AttributeError, OverflowError) as error:
@@ -131,6 +132,8 @@ def _regular(schema: Any, root: Any, allowance: Iterator[int], within: tuple[str
         return {"anyOf": [inner(_for_type(schema, name)) for name in kind]}
     if kind == "integer" and schema.keys() - _BOUNDS == {"type"} and len(schema) > 1:
         return {"enum": _integers(schema)}
+    if kind == "string" and schema.keys() == {"type", "pattern"} and schema["pattern"] == DECIMAL:
+        return schema
     if others := sorted(schema.keys() - {"type"} - _KEYWORDS.get(kind, set())):
         raise Inexpressible(f"'{others[0]}'")
     for key in ("items", "additionalProperties"):

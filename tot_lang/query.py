@@ -1,7 +1,7 @@
 """What the compiler asks of an engine, and what comes back."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 # plan: proposing routes. generate: thoughts and conclusions. evaluate: judging thoughts.
@@ -49,6 +49,8 @@ class Regex:
 @dataclass(frozen=True, slots=True)
 class Choice:
     options: tuple[str, ...]
+    # For answers in words, where a longer option is no worse for being longer: see shapes/options.py.
+    allow_for_prior: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,7 +102,8 @@ class Completion:
     """The reply to `generate`. `text` has no leading boundary space and no stop string.
 
     `finish` is `stop` for a whole reply; `length` if `max_tokens` cut it but it still fits its shape;
-    `misfit` if it does not fit its shape; and `context` if the context ran out.
+    `misfit` if it does not fit the whole of its shape, or the shape would have changed a number in it;
+    and `context` if the context ran out.
     """
 
     text: str
@@ -109,6 +112,7 @@ class Completion:
     spent: Spent = Spent()
     model: str = ""  # Set where it differs from the engine's name.
     notices: tuple[str, ...] = ()  # Anything that fell short of the query, in words for the user.
+    reason: str = ""  # Why a misfit does not fit, unless it is only unfinished.
 
 
 @dataclass(frozen=True, slots=True)

@@ -32,14 +32,14 @@ class RandomEngine(Engine):
         aim = query.max_tokens * BYTES_PER_TOKEN
         if isinstance(shape, Text):
             text = _line(shape, rng, aim)
-            fits = bool(text)
+            reason = None if text else "it is blank"
         else:
             from tot_lang.engines.random_walk import walk
 
-            text, fits = walk(shape, rng, aim, query.max_tokens * LONGEST_TOKEN)
+            text, reason = walk(shape, rng, aim, query.max_tokens * LONGEST_TOKEN)
         generated = min(_tokens(text), query.max_tokens)
         spent = Spent(len(prompt) // BYTES_PER_TOKEN + 1 + generated, 0, generated)
-        return Completion(text, "stop" if fits else "misfit", LOGPROB, spent)
+        return Completion(text, "misfit" if reason else "stop", LOGPROB, spent, reason=reason or "")
 
     async def weigh(self, query: Query) -> Weights:
         await asyncio.sleep(0)

@@ -1,32 +1,44 @@
 """Random text that fits a regex, a JSON schema or a grammar."""
 
+import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable
-from functools import cache, lru_cache
+from functools import lru_cache
 from random import Random
 from typing import TYPE_CHECKING
 
-from tot_lang.engines.automata import END_BYTE, Automaton, Parser, lower, parser_tokenizer
+from outlines_core import Index, Vocabulary
+
 from tot_lang.query import Grammar, Json, Regex
+from tot_lang.shapes.matching import END_BYTE, Parser, check, lower, misfit
+from tot_lang.shapes.regexes import bounds, in_rust_syntax, pieces
 
 if TYPE_CHECKING:
-    from llguidance import LLMatcher, LLTokenizer
+    from llguidance import LLMatcher
 
-ATTEMPTS = 8
+ATTEMPTS = 24
+SHORTER_AIMS = 8  # Each attempt aims at half the length of the last, and after this many starts again.
 CLOSERS = b"\"')]}>"
+# A small regex is written out as an automaton, whose distances show the way to an ending.
+MOST_STATES = 600
+# These are judged from the pattern, since merely building a large automaton can take minutes.
+LONGEST_PATTERN = 2000
+MOST_REPEATS = 8  # The bounds of all counted repeats together.
+WIDE_CLASS = re.compile(r"\\[wWpP]")  # Some 300 states each, for all of Unicode's letters.
 
 
-def walk(shape: Regex | Json | Grammar, rng: Random, aim: int, most: int) -> tuple[str, bool]:
-    """The text, and whether it fits. It heads for an ending after `aim` bytes, and is cut at `most`."""
-    lowered = lower(shape)
-    if isinstance(lowered, Automaton):
-        text, fits = _paths(shape).walk(rng, aim, most)
-    else:
-        for attempt in range(ATTEMPTS):
-            text, fits = _walk_parser(lowered, rng, aim >> attempt, most)
-            if fits:
-                break
-    return text.decode(errors="ignore"), fits
+def walk(shape: Regex | Json | Grammar, rng: Random, aim: int, most: int) -> tuple[str, str | None]:
+    """The text, and why it does not fit. It heads for an ending after `aim` bytes, and is cut at `most`."""
+    parser = lower(shape)
+    check(shape)
+    paths = _paths(shape.pattern) if isinstance(shape, Regex) else None
+    for attempt in range(ATTEMPTS):
+        aimed = aim >> attempt % SHORTER_AIMS
+        data = paths.walk(rng, aimed, most) if paths else _walk_parser(parser, rng, aimed, most)
+        text = data.decode(errors="ignore")
+        if (reason := misfit(shape, text)) is None:
+            break
+    return text, reason
 
 
 def _readable(options: Iterable[int]) -> list[int]:
@@ -38,25 +50,28 @@ def _readable(options: Iterable[int]) -> list[int]:
 class _Paths:
     """An automaton with each state's distance from an ending."""
 
-    def __init__(self, automaton: Automaton) -> None:
-        self.automaton = automaton
-        self.readable = {state: _readable(edges) for state, edges in automaton.edges.items()}
+    def __init__(self, index: Index) -> None:
+        self.start, finals = index.get_initial_state(), index.get_final_states()
+        self.edges: dict[int, dict[int, int]] = index.get_transitions()
+        for targets in self.edges.values():
+            targets.pop(END_BYTE, None)
+        self.readable = {state: _readable(edges) for state, edges in self.edges.items()}
         sources = defaultdict(set)
-        for state, edges in automaton.edges.items():
+        for state, edges in self.edges.items():
             for target in edges.values():
                 sources[target].add(state)
-        self.distance = dict.fromkeys(automaton.finals, 0)
-        queue = deque(automaton.finals)
+        self.distance = dict.fromkeys(finals, 0)
+        queue = deque(finals)
         while queue:
             state = queue.popleft()
             for source in sources[state] - self.distance.keys():
                 self.distance[source] = self.distance[state] + 1
                 queue.append(source)
 
-    def walk(self, rng: Random, aim: int, most: int) -> tuple[bytes, bool]:
-        state, text = self.automaton.start, bytearray()
+    def walk(self, rng: Random, aim: int, most: int) -> bytes:
+        state, text = self.start, bytearray()
         while len(text) < most and state in self.distance:
-            edges = self.automaton.edges.get(state, {})
+            edges = self.edges.get(state, {})
             options = self.readable.get(state, [])
             if self.distance[state] == 0 and (len(text) >= aim or rng.randrange(len(options) + 1) == 0):
                 break
@@ -70,29 +85,27 @@ class _Paths:
                 byte = rng.choice(near)
             text.append(byte)
             state = edges[byte]
-        return bytes(text), state in self.automaton.finals
+        return bytes(text)
 
 
 @lru_cache(maxsize=256)
-def _paths(shape: Regex | Json) -> _Paths:
-    automaton = lower(shape)
-    assert isinstance(automaton, Automaton)
-    return _Paths(automaton)
+def _paths(pattern: str) -> _Paths | None:
+    counted = (bounds(text) for kind, text in pieces(pattern) if kind == "repeat" and text[0] == "{")
+    repeats = sum(least + (most or 0) * (most != least) for least, most in counted)
+    wide = len(WIDE_CLASS.findall(pattern)) * max(repeats, 1)
+    if len(pattern) > LONGEST_PATTERN or repeats > MOST_REPEATS or wide > 1:
+        return None
+    # Without the closing anchor the first alternative to match wins, and `1|10` can never write 10.
+    whole = rf"(?:{in_rust_syntax(pattern)})\z"
+    try:
+        index = Index(whole, Vocabulary(END_BYTE, {bytes([byte]): [byte] for byte in range(END_BYTE)}))
+    except ValueError:
+        return None
+    return _Paths(index) if len(index.get_transitions()) <= MOST_STATES else None
 
 
-@cache
-def _byte_tokenizer() -> "LLTokenizer":
-    # 0xFF is llguidance's own marker, and no part of UTF-8.
-    return parser_tokenizer([*(bytes([byte]) for byte in range(255)), b"", b""], END_BYTE, list)
-
-
-@lru_cache(maxsize=64)
-def _fresh_matcher(parser: Parser) -> "LLMatcher":
-    return parser.start(_byte_tokenizer())
-
-
-def _walk_parser(parser: Parser, rng: Random, aim: int, most: int) -> tuple[bytes, bool]:
-    matcher, text = _fresh_matcher(parser).deep_copy(), bytearray()
+def _walk_parser(parser: Parser, rng: Random, aim: int, most: int) -> bytes:
+    matcher, text = parser.over_bytes(), bytearray()
     tried: Counter[int] = Counter()
     while len(text) < most:
         options = _readable(byte for byte, bias in enumerate(matcher.compute_logit_bias()[:255]) if bias)
@@ -110,7 +123,7 @@ def _walk_parser(parser: Parser, rng: Random, aim: int, most: int) -> tuple[byte
         tried[byte] += closing
         text.append(byte)
         matcher.consume_token(byte)
-    return bytes(text), matcher.is_accepting() and not matcher.is_error()
+    return bytes(text)
 
 
 def _ends(matcher: "LLMatcher", byte: int) -> bool:

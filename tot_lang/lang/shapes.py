@@ -1,16 +1,25 @@
 """From a shape as it is declared to one that an engine can enforce."""
 
 import json
+import math
 import re
+import sys
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from pydantic import PydanticUserError, TypeAdapter
+from pydantic import PydanticUserError, TypeAdapter, ValidationError
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
+from tot_lang.errors import ModelError
+from tot_lang.lang.spec.base import MAX_BRANCHES
 from tot_lang.lang.spec.shared import ShapeSpec
 from tot_lang.lang.template import Placeholder
-from tot_lang.lang.yaml_reader import as_json
-from tot_lang.query import Choice, Grammar, Json, Regex, Shape, Text, unanchored
+from tot_lang.yaml_reader import as_json
+from tot_lang.query import Choice, Grammar, Json, Regex, Shape, Text
+from tot_lang.shapes.matching import check
+from tot_lang.shapes.numbers import DECIMAL, FLOAT, INTEGER
+from tot_lang.shapes.regexes import bounds, pieces
 
 MAX_PATTERN_CHARACTERS = 10_000
 MAX_GRAMMAR_CHARACTERS = 100_000
@@ -19,10 +28,20 @@ MAX_RULES = 1_000  # llguidance follows a chain of rules on the stack.
 MAX_SCHEMA_PARTS = 100_000
 
 Parser = Callable[[str], object]
-_INTEGER = "-?(0|[1-9][0-9]*)"
+_BEYOND_MASKS = re.compile("look-?around|backreference", re.IGNORECASE)
+_WRITE_A_SCHEMA = "Write a JSON Schema, such as {type: object, properties: {n: {type: integer}}, required: [n]}."
+_CHECK_IN_CODE = "Look-arounds, back-references and word boundaries are not supported; check those in code."
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text} is too large for a float")
+    return number
+
+
 _SCALARS: dict[type, tuple[Shape, Parser]] = {
-    int: (Regex(_INTEGER), int),
-    float: (Regex(_INTEGER + r"(\.[0-9]+)?"), float),
+    int: (Regex(INTEGER), int),
+    float: (Regex(FLOAT), _finite),
     bool: (Choice(("true", "false")), json.loads),
     str: (Text(), str),
 }
@@ -41,9 +60,9 @@ def compile_shape(spec: ShapeSpec, python_type: Any) -> tuple[Shape, Parser]:
     if spec.regex is not None:
         return _regex(spec.regex), str
     if isinstance(spec.choice, str):
-        return Choice((Placeholder.named(spec.choice[2:-1]),)), str
+        return Choice((Placeholder.named(spec.choice[2:-1]),), allow_for_prior=True), str
     if spec.choice is not None:
-        return Choice(tuple(dict.fromkeys(spec.choice))), str
+        return Choice(tuple(dict.fromkeys(spec.choice)), allow_for_prior=True), str
     if spec.json_schema is not None:
         return _json(spec.json_schema, "json"), json.loads
     if spec.grammar is not None:
@@ -53,59 +72,113 @@ def compile_shape(spec: ShapeSpec, python_type: Any) -> tuple[Shape, Parser]:
     return Text() if spec.stop is None else Text(tuple(spec.stop)), str
 
 
+def as_released(shape: Shape) -> Shape:
+    """The shape as it is in the keys of a log of format 1."""
+    if shape == Regex(FLOAT):
+        return Regex(INTEGER + r"(\.[0-9]+)?")
+    if isinstance(shape, Json):
+        return Json(shape.schema.replace(f'"pattern": {json.dumps(DECIMAL)}, ', ""))
+    return shape
+
+
+class _SchemaWriter(GenerateJsonSchema):
+    def decimal_schema(self, schema: Any) -> JsonSchemaValue:
+        """Pydantic's own allows any string, or has a look-ahead."""
+        written = super().decimal_schema(schema)
+        for way in written.get("anyOf", ()):
+            if way.get("type") == "string":
+                way["pattern"] = DECIMAL
+        return written
+
+
 def _typed(kind: Any) -> tuple[Shape, Parser]:
     if isinstance(kind, type) and kind in _SCALARS:
         return _SCALARS[kind]
+    # Outlines is slow to import, and whoever has one of its types has imported it.
+    if (dsl := sys.modules.get("outlines.types.dsl")) and isinstance(kind, dsl.Term):
+        return _outlines_term(dsl, kind)
     try:
         adapter = TypeAdapter(kind)
-        return _json(adapter.json_schema(), "type"), adapter.validate_json
+        return _json(adapter.json_schema(schema_generator=_SchemaWriter), "type"), partial(
+            _validated, adapter
+        )
     except (PydanticUserError, TypeError):
-        advice = "Use a Pydantic model, a dataclass, an enum or a built-in type."
+        advice = "Use a Pydantic model, a dataclass, an enum, a built-in type or one of Outlines' types."
         raise BadShape("type", f"{kind!r} has no JSON Schema", advice) from None
 
 
-def _regex(pattern: str) -> Regex:
-    from llguidance import LLMatcher
+def _validated(adapter: TypeAdapter[Any], text: str) -> object:
+    try:
+        return adapter.validate_json(text)
+    except ValidationError as error:
+        faults = (
+            (".".join(map(str, e["loc"])), e["msg"].removeprefix("Value error, ")) for e in error.errors()
+        )
+        raise ValueError("; ".join(f"{at}: {what}" if at else what for at, what in faults)) from None
 
+
+def _outlines_term(dsl: Any, term: Any) -> tuple[Shape, Parser]:
+    try:
+        if isinstance(term, dsl.JsonSchema):
+            return _json(term.schema, "type"), json.loads
+        if isinstance(term, dsl.CFG):
+            return _grammar(term.definition), str
+        if isinstance(term, dsl.Choice) and all(isinstance(item, str | int | float) for item in term.items):
+            values = {str(item): item for item in term.items}
+            if not values or "" in values or len(values) > MAX_BRANCHES:
+                message = f"a Choice needs 1 to {MAX_BRANCHES:,} options, none of them empty"
+                raise BadShape("type", message, "Mend its list.")
+            return Choice(tuple(values), allow_for_prior=True), values.__getitem__
+        return _regex(term.pattern if isinstance(term, dsl.Regex) else dsl.to_regex(term)), str
+    except BadShape as error:
+        raise BadShape("type", error.message, error.suggestion) from None
+    except (TypeError, ValueError) as error:
+        raise BadShape("type", f"Outlines cannot make a regex of it: {error}", "Use a grammar.") from None
+
+
+def _regex(pattern: str) -> Regex:
     if len(pattern) > MAX_PATTERN_CHARACTERS:
         raise BadShape("regex", f"the regex has over {MAX_PATTERN_CHARACTERS:,} characters", "Use a grammar.")
     # A shape always spans the whole reply, so anchors at its ends say nothing.
     pattern = re.sub(r"(?<!\\)((?:\\\\)*)\$$", r"\1", pattern.removeprefix("^"))
     if not pattern:
         raise BadShape("regex", "the regex is empty", "Leave it out for one free line.")
-    try:
-        re.compile(pattern)
-    except (re.error, RecursionError, OverflowError, ValueError) as error:
-        raise BadShape("regex", f"the regex is invalid: {error}", "Escape a literal sign with \\.") from None
-    if any(int(count) > MAX_REPEAT for count in re.findall(r"[{,](\d+)(?=[,}])", pattern)):
+    if cause := _unenforceable(Regex(pattern)):
+        if _BEYOND_MASKS.search(cause):
+            raise BadShape("regex", "the regex cannot be enforced while decoding", _CHECK_IN_CODE)
+        raise BadShape("regex", f"the regex is invalid: {cause}", "Escape a literal sign with \\.")
+    counts = (count for kind, text in pieces(pattern) if kind == "repeat" for count in bounds(text))
+    if any((count or 0) > MAX_REPEAT for count in counts):
         raise BadShape("regex", f"the regex repeats over {MAX_REPEAT} times", "Use + and max_tokens.")
-    # This parser is lazy. Building an automaton for nested repeats could take minutes.
-    if LLMatcher.validate_grammar(LLMatcher.grammar_from_regex(unanchored(pattern))):
-        advice = "Look-arounds, back-references and word boundaries are not supported; check those in code."
-        raise BadShape("regex", "the regex cannot be enforced while decoding", advice)
     return Regex(pattern)
 
 
 def _json(schema: Any, key: str) -> Json:
-    from outlines_core.json_schema import build_regex_from_schema
-
     try:
         schema = json.loads(schema) if isinstance(schema, str) else _null_as_name(as_json(schema))
         text = json.dumps(schema, ensure_ascii=False)
         if len(text) > MAX_GRAMMAR_CHARACTERS:
             raise ValueError(f"it has over {MAX_GRAMMAR_CHARACTERS:,} characters")
         _require_small(schema)
-        build_regex_from_schema(text)
+        if cause := _unenforceable(Json(text)):
+            raise ValueError(cause)
     except (ValueError, TypeError, RecursionError) as error:
-        advice = (
-            "Write a JSON Schema, such as {type: object, properties: {n: {type: integer}}, required: [n]}."
-        )
+        advice = _CHECK_IN_CODE if _BEYOND_MASKS.search(str(error)) else _WRITE_A_SCHEMA
         raise BadShape(key, f"the JSON Schema cannot be enforced: {error}", advice) from None
     return Json(text)
 
 
+def _unenforceable(shape: Shape) -> str | None:
+    """Why the engines could not enforce it, asked of the very matcher that they use."""
+    try:
+        check(shape)
+    except ModelError as error:
+        return str(error).split(": ", 1)[-1]
+    return None
+
+
 def _require_small(root: Any) -> None:
-    """Its regex repeats an array's item twice, and optional properties once for each of them."""
+    """Its regex for servers repeats an array's item twice, and optional properties once for each."""
     waiting, parts = [(root, 1, 0)], 0
     while waiting:
         schema, copies, references = waiting.pop()
@@ -143,15 +216,13 @@ def _null_as_name(schema: Any) -> Any:
 
 
 def _grammar(lark: str) -> Grammar:
-    from llguidance import LLMatcher
-
     if len(lark) > MAX_GRAMMAR_CHARACTERS:
         raise BadShape(
             "grammar", f"the grammar has over {MAX_GRAMMAR_CHARACTERS:,} characters", "Shorten it."
         )
     if len(re.findall(r"^[ \t]*[?!]?[\w.-]+[ \t]*:", lark, re.MULTILINE)) > MAX_RULES:
         raise BadShape("grammar", f"the grammar has over {MAX_RULES:,} rules", "Shorten it.")
-    if problem := LLMatcher.validate_grammar(LLMatcher.grammar_from_lark(lark)):
-        message = f"the grammar is invalid: {problem.strip().splitlines()[0]}"
+    if cause := _unenforceable(Grammar(lark)):
+        message = f"the grammar is invalid: {cause}"
         raise BadShape("grammar", message, "Write Lark rules, starting with one named start.")
     return Grammar(lark)

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import tempfile
 import zlib
 from contextlib import suppress
 from functools import partial
@@ -14,6 +13,7 @@ from tot_lang.engines.llamacpp.ranking import Tokens
 from tot_lang.engines.llamacpp.scheduler import Job
 from tot_lang.engines.llamacpp.tree_cache import TreeCache
 from tot_lang.engines.llamacpp.trie import Trie
+from tot_lang.files import make_private_folder, write_atomically
 
 FORMAT_VERSION = 1
 FEWEST_TOKENS = 64
@@ -45,15 +45,9 @@ class OpeningFiles:
         if len(cells) > FOLDER_BYTES:
             return
         with suppress(OSError):
-            self._folder.mkdir(parents=True, exist_ok=True)
+            make_private_folder(self._folder)
             self._make_room(len(cells))
-            descriptor, name = tempfile.mkstemp(dir=self._folder)
-            try:
-                with os.fdopen(descriptor, "wb") as file:
-                    file.writelines([_checksum(cells), cells])
-                Path(name).replace(self._path(tokens))
-            finally:
-                Path(name).unlink(missing_ok=True)
+            write_atomically(self._path(tokens), _checksum(cells) + cells)
 
     def _make_room(self, needed: int) -> None:
         files = []

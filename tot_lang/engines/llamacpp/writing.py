@@ -11,7 +11,9 @@ from tot_lang.engines.llamacpp.prompts import Encoded
 from tot_lang.engines.llamacpp.sampler import Sampler, log_total
 from tot_lang.engines.llamacpp.scheduler import Job
 from tot_lang.engines.llamacpp.trie import Node, Trie
-from tot_lang.query import Choice, Completion, Query, Spent, Text
+from tot_lang.engines.llamacpp.whole_numbers import LOOK_AHEAD, NumberGuard, Ruling
+from tot_lang.query import Choice, Completion, Json, Query, Spent, Text
+from tot_lang.shapes.matching import lower, misfit
 
 Finish = Literal["stop", "length", "misfit", "context"]
 THINKING = b"<think"
@@ -22,23 +24,33 @@ def write(trie: Trie, masks: Masks, window: int, prompt: Encoded, query: Query) 
     room = window - len(prompt.tokens)
     draft = _Draft(masks, prompt.lead, query, room)
     finish = yield from draft.write(trie, start)
-    if finish is None:
+    # A mask that holds a number's bounds knows no exponents, so it serves only if the model oversteps them.
+    overstepped = finish == "misfit" and _has_bounds(query) and not draft.changed_number
+    if finish is None or overstepped:
         draft = _Draft(masks, prompt.lead, query, room, second_try=True)
         finish = yield from draft.write(trie, start)
     assert finish
     mean = sum(draft.logprobs) / len(draft.logprobs) if draft.logprobs else None
     spent = Spent(len(prompt.tokens) + len(draft.tokens), generated=len(draft.tokens))
-    return Completion(draft.reply(draft.data)[0], finish, mean, spent, notices=prompt.notices)
+    text = draft.reply(draft.data)[0]
+    return Completion(text, finish, mean, spent, notices=prompt.notices, reason=draft.reason)
+
+
+def _has_bounds(query: Query) -> bool:
+    return isinstance(query.shape, Json) and lower(query.shape) != lower(query.shape, bounded=False)
 
 
 class _Draft:
-    """One attempt. If it opens a thinking block, a second follows that may not open with `<`."""
+    """One attempt. A second may not open with `<`, as thinking does, and is held to its numbers' bounds."""
 
     def __init__(self, masks: Masks, lead: str, query: Query, room: int, second_try: bool = False) -> None:
         shape = query.shape
         assert not isinstance(shape, Choice)
         self._masks = masks
-        self._cursor = masks.start(shape, lead)
+        self._cursor = masks.start(shape, lead, bounded=second_try)
+        self._shape = shape
+        self._guard = NumberGuard(masks, shape)
+        self._chose_last = False  # The last token was the model's, and not dictated by the shape.
         self._sampler = Sampler(query.seed, query.temperature)
         self._lead = lead
         self._free = isinstance(shape, Text)
@@ -46,27 +58,41 @@ class _Draft:
         self._cap = min(query.max_tokens, room)
         self._context_is_cap = room < query.max_tokens
         self._second_try = second_try
+        self._room = room
+        self._after_separator = False
         self._last_fit: str | None = None
         self.tokens: list[int] = []
         self.data = b""
         self.logprobs: list[float] = []  # Of the tokens that the model chose.
+        self.reason = ""
+        self.changed_number = False
 
     def write(self, trie: Trie, node: Node) -> Job[Logprobs, Finish | None]:
         fed = 0
         try:
             while True:
-                allowed = self._write_forced()
+                # Even where the shape leaves no choice, the model may mean its number to go on.
+                in_number = self._chose_last and bool(self._guard.number(self.reply(self.data)[0]))
+                allowed = self._cursor.allowed() if in_number else self._write_forced()
                 if self.data.lstrip().startswith(THINKING) and not self._second_try:
                     return None
-                if finish := self._finish(allowed):
-                    return finish
+                looks_on = in_number and not allowed.any() and len(self.tokens) < self._room
+                if not looks_on and (finish := self._finish(allowed)):
+                    return self._validated(finish)
                 node, fed = trie.extend(node, self.tokens[fed:]), len(self.tokens)
                 _, row = yield [node]
-                token = self._sample(row, allowed)
+                token, ruling = yield from self._next(trie, node, row, allowed)
+                if ruling.meant and not ruling.is_separator:
+                    self.reason, self.changed_number = ruling.reason, True
+                    return "misfit"
                 if token is None or token == self._masks.end:
-                    return "misfit" if token is None else "stop"
+                    return self._validated("stop") if self._cursor.may_end() else "misfit"
                 self.logprobs.append(float(row[token]))
-                self._append(token)
+                if ruling.is_separator:
+                    self.tokens.append(token)
+                else:
+                    self._append(token)
+                self._chose_last, self._after_separator = True, ruling.is_separator
         finally:
             node.lasting = True
 
@@ -75,6 +101,33 @@ class _Draft:
         text = data.decode(errors="ignore").removeprefix(self._lead)
         stops = [place for stop in self._stops if (place := text.find(stop)) >= 0]
         return (text[: min(stops)], True) if stops else (text, False)
+
+    def _next(
+        self, trie: Trie, node: Node, row: Logprobs, allowed: Mask
+    ) -> Job[Logprobs, tuple[int | None, Ruling]]:
+        if self._after_separator:
+            return self._sample(row, allowed & self._masks.digits, may_end=False), Ruling()
+        token = self._sample(row, allowed, may_end=self._cursor.may_end())
+        if token is None or len(self.tokens) + LOOK_AHEAD > self._room:
+            return token, Ruling()
+        looking = self._guard.rule(self._cursor, self.reply(self.data)[0], row, allowed, token)
+        try:
+            ahead = next(looking)
+            while True:
+                _, later = yield [trie.extend(node, ahead)]
+                ahead = looking.send(later)
+        except StopIteration as stop:
+            ruling: Ruling = stop.value
+        if ruling.redraw:
+            allowed[token] = False
+            return self._sample(row, allowed & ~self._masks.digits, may_end=self._cursor.may_end()), ruling
+        return token if ruling.instead is None else ruling.instead, ruling
+
+    def _validated(self, finish: Finish) -> Finish:
+        """A mask holds only part of a schema."""
+        if finish in ("stop", "length") and isinstance(self._shape, Json):
+            self.reason = misfit(self._shape, self.reply(self.data)[0]) or ""
+        return "misfit" if self.reason else finish
 
     def _append(self, token: int) -> None:
         self._cursor.advance(token)
@@ -94,6 +147,7 @@ class _Draft:
             if len(self.tokens) >= self._cap or not allowed[token] or reach > left:
                 break
             self._append(token)
+            self._chose_last = False
             left -= self._masks.lengths[token]
             allowed = self._cursor.allowed()
         return allowed
@@ -112,11 +166,13 @@ class _Draft:
         fits = bool(text.strip()) if self._free else self._cursor.may_end() or text == self._last_fit
         return "length" if fits else "misfit"
 
-    def _sample(self, row: Logprobs, allowed: Mask) -> int | None:
+    def _sample(self, row: Logprobs, allowed: Mask, *, may_end: bool) -> int | None:
         scores = np.full(len(row) + 1, -np.inf, dtype=np.float32)
         np.copyto(scores[:-1], row, where=allowed)
         text = self.reply(self.data)[0]
-        if self._cursor.may_end() and (text.strip() or not self._free):
+        # The mask for a number over 0 takes 0, and there is more to write than that.
+        broken = may_end and self._second_try and isinstance(self._shape, Json) and misfit(self._shape, text)
+        if may_end and not broken and (text.strip() or not self._free):
             # A model ends a number by writing a full stop, so all that the shape forbids counts as ending.
             scores[-1] = log_total(row[~allowed])
             self._last_fit = text

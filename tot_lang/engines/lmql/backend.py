@@ -10,10 +10,14 @@ import numpy as np
 from lmql.api.llm import LLM
 from lmql.models.lmtp.lmtp_dcmodel import LMTPDcModel
 
+from tot_lang.engines.llamacpp.masks import Mask
+from tot_lang.engines.llamacpp.native import Logprobs
 from tot_lang.engines.llamacpp.sampler import Sampler, log_total
+from tot_lang.engines.llamacpp.whole_numbers import LOOK_AHEAD, NumberGuard, Ruling
 from tot_lang.engines.lmql.token_model import TokenModel
 from tot_lang.engines.lmql.tokenizer import GgufTokenizer, Vocabulary
 from tot_lang.errors import ModelError
+from tot_lang.query import Shape
 
 
 class Backend:
@@ -30,6 +34,12 @@ class Backend:
         self.evaluated = 0
         self.logprobs: list[float] = []  # Of the tokens that the model chose.
         self.num_queries = 0  # LMQL counts here.
+        self.changed_number = ""  # Why the reply is a misfit, if its shape changed a number.
+        self._guarded: tuple[NumberGuard, str] | None = None
+
+    def guard_numbers(self, shape: Shape, pattern: str) -> None:
+        """`pattern` is what the query holds the reply to."""
+        self._guarded = NumberGuard(self._model.masks, shape), pattern
 
     @property
     def llm(self) -> Any:
@@ -63,6 +73,15 @@ class Backend:
         token = next(self._sampler.draws(np.where(allowed, logprobs, -np.inf)), None)
         if token is None:
             raise ModelError("the model gives no chance to any token that the shape allows")
+        ruling = await self._rule(prompt[len(self._prompt) :], row, allowed[:-1], token)
+        if ruling.meant:  # LMQL's text is its tokens, so no comma can be left out.
+            self.changed_number = self.changed_number or ruling.reason
+        elif ruling.redraw:
+            allowed[token] = False
+            allowed[:-1] &= ~self._model.masks.digits
+            token = next(self._sampler.draws(np.where(allowed, logprobs, -np.inf)), token)
+        elif ruling.instead is not None:
+            token = ruling.instead
         logprob = float(logprobs[token])
         if token != self.tokenizer.eos_token_id:
             self.logprobs.append(logprob)
@@ -73,6 +92,33 @@ class Backend:
         self.evaluated += evaluated
         for token, logprob in zip(scored, logprobs, strict=True):
             yield {"token": token, "logprob": logprob}
+
+    async def _rule(self, written: list[int], row: Logprobs, allowed: Mask, drawn: int) -> Ruling:
+        if not self._guarded or len(self._prompt) + len(written) + LOOK_AHEAD > self._model.window:
+            return Ruling()
+        guard, pattern = self._guarded
+        cursor, text = self.tokenizer.cursor(pattern, written), self.tokenizer.decode(written)
+        looking = guard.rule(cursor, text, row, allowed, drawn)
+        try:
+            ahead = next(looking)
+            while True:
+                later, evaluated = await self._model.predict(self._prompt, written + ahead)
+                self.evaluated += evaluated
+                ahead = looking.send(later)
+        except StopIteration as stop:
+            ruling: Ruling = stop.value
+        return ruling
+
+    async def finish(self, written: list[int]) -> None:
+        """Where a pattern allows nothing more, LMQL ends the reply without asking the model."""
+        if not self._guarded or not self._guarded[0].number(self.tokenizer.decode(written)):
+            return
+        allowed = self.tokenizer.cursor(self._guarded[1], written).allowed()
+        if not allowed.any() and len(self._prompt) + len(written) < self._model.window:
+            row, evaluated = await self._model.predict(self._prompt, written)
+            self.evaluated += evaluated
+            if (ruling := await self._rule(written, row, allowed, self.tokenizer.eos_token_id)).meant:
+                self.changed_number = self.changed_number or ruling.reason
 
     def _allowed(self, bias: Mapping[int, float]) -> np.typing.NDArray[np.bool_]:
         """LMQL sends a mask as +100 on what it allows or -100 on the rest. Here neither can be outweighed."""

@@ -4,13 +4,15 @@ import weakref
 from collections import Counter
 from collections.abc import Callable, Coroutine
 from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 import numpy as np
 
 from tot_lang.engines.base import Engine, EngineSettings
-from tot_lang.engines.embedded import LMQL
+from tot_lang.engines.lmql.capabilities import CAPABILITIES
 from tot_lang.engines.llamacpp.prompts import Encoded
 from tot_lang.engines.llamacpp.sampler import Sampler, log_total
 from tot_lang.engines.lmql.backend import Backend
@@ -22,12 +24,14 @@ from tot_lang.engines.own_loop import OwnLoop
 from tot_lang.errors import ContextOverflow, ModelError, TotError
 from tot_lang.lmql_source import Inexpressible, lower
 from tot_lang.query import Choice, Completion, Query, Spent, Text, Weights
+from tot_lang.shapes.matching import misfit
+from tot_lang.shapes.options import allowing_for_prior
 
 Reply = TypeVar("Reply", Completion, Weights)
 
 
 class LmqlEngine(Engine):
-    capabilities = LMQL.capabilities
+    capabilities = CAPABILITIES
 
     def __init__(self, path: str | Path, settings: EngineSettings, name: str | None = None) -> None:
         self.name = name or str(path)
@@ -47,7 +51,7 @@ class LmqlEngine(Engine):
         return await self._run(self._choose if isinstance(query.shape, Choice) else self._write, query)
 
     async def weigh(self, query: Query) -> Weights:
-        return await self._run(self._weigh, query)
+        return await allowing_for_prior(partial(self._run, self._weigh), query)
 
     def most_tokens(self, query: Query) -> int:
         return self.model.most_tokens(query)
@@ -75,6 +79,7 @@ class LmqlEngine(Engine):
         cap = max(min(query.max_tokens, room), 0)
         lowered = lower(query.shape, prompt.lead, cap)
         backend, transcript = self.backend(query.seed), Transcript()
+        backend.guard_numbers(query.shape, lowered.arguments["pattern"])
         reply: str = await compile_query(lowered.body)(
             prompt=backend.tokenizer.argument_for(query.prompt, prompt),
             **lowered.arguments,
@@ -95,17 +100,22 @@ class LmqlEngine(Engine):
                 text, finish = text[: min(stops)], "stop"
             if not text.strip() or text.lstrip().startswith("<think"):
                 finish = "misfit"
+        await backend.finish(backend.tokenizer.convert_bytes_to_ids(tokens))
+        reason = backend.changed_number
+        if finish != "misfit" and not isinstance(query.shape, Text):
+            reason = reason or misfit(query.shape, text) or ""
+        finish = "misfit" if reason else finish
         if finish != "stop" and len(tokens) >= room < query.max_tokens:
             finish = "context"
         mean = sum(backend.logprobs) / len(backend.logprobs) if backend.logprobs else None
         spent = Spent(len(prompt.tokens) + len(tokens), backend.evaluated, len(tokens))
-        return Completion(text, finish, mean, spent, notices=prompt.notices)
+        return Completion(text, finish, mean, spent, notices=prompt.notices, reason=reason)
 
     async def _weigh(self, query: Query, prompt: Encoded) -> Weights:
         options, scores, evaluated = await self._score(query, prompt)
         total, copies = log_total(np.array(list(scores.values()))), Counter(options)
         probabilities = tuple(float(np.exp(scores[option] - total)) / copies[option] for option in options)
-        return Weights(probabilities, Spent(self.most_tokens(query), evaluated), notices=prompt.notices)
+        return Weights(probabilities, Spent(self._requested(query), evaluated), notices=prompt.notices)
 
     async def _choose(self, query: Query, prompt: Encoded) -> Completion:
         assert isinstance(query.shape, Choice)
@@ -113,7 +123,7 @@ class LmqlEngine(Engine):
         draws = Sampler(query.seed, query.temperature).draws(np.array(list(scores.values())))
         chosen = list(scores)[next(draws)]
         text, mean = query.shape.options[options.index(chosen)], scores[chosen] / max(len(chosen), 1)
-        spent = Spent(self.most_tokens(query), evaluated, len(chosen))
+        spent = Spent(self._requested(query), evaluated, len(chosen))
         return Completion(text, "stop", mean, spent, notices=prompt.notices)
 
     async def _score(self, query: Query, prompt: Encoded) -> tuple[list[Tokens], dict[Tokens, float], int]:
@@ -134,6 +144,11 @@ class LmqlEngine(Engine):
         logprobs: dict[Tokens, list[float]] = {option: [] for option in options}
         logprobs.update(zip(asked, (scores.tolist() for scores in result.token_scores), strict=True))
         return options, whole_scores(logprobs), backend.evaluated
+
+    def _requested(self, query: Query) -> int:
+        """For these options alone, without their priors."""
+        assert isinstance(query.shape, Choice)
+        return self.most_tokens(replace(query, shape=Choice(query.shape.options)))
 
     def _room(self, needed: int) -> int:
         if needed > self.model.window:

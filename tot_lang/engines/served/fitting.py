@@ -1,17 +1,12 @@
 """Find what fits a shape in a reply that nothing may have constrained."""
 
-import json
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Any
 
-from tot_lang.engines.automata import END_BYTE, Automaton, lower, parser_tokenizer
-from tot_lang.errors import ModelError
 from tot_lang.query import Choice, Grammar, Json, Regex, Shape, Text
-
-if TYPE_CHECKING:
-    from llguidance import LLTokenizer
+from tot_lang.shapes import numbers
+from tot_lang.shapes.matching import check as check
+from tot_lang.shapes.matching import fits
 
 MOST_PIECES = 64
 _OPENED = re.compile(r"<(think|thinking)>")
@@ -40,30 +35,6 @@ def without_thinking(text: str, *, enforced: bool) -> tuple[str, bool]:
     if not (in_template or _OPENED.match(text.lstrip())):
         return text, False
     return (_OPENED.split(_CLOSED.split(text)[-1])[0].lstrip() if closed else ""), True
-
-
-def check(shape: Shape) -> None:
-    """Raise for a shape that is not valid, which a server might ignore and still charge for."""
-    if isinstance(shape, Json):
-        _validator(shape.schema)
-    elif isinstance(shape, Regex | Grammar):
-        _accepted(shape, b"")
-
-
-def fits(shape: Shape, text: str) -> bool:
-    match shape:
-        case Text(stop):
-            return bool(text.strip()) and not any(each and each in text for each in stop)
-        case Choice(options):
-            return text in options
-        case Json(schema):
-            try:
-                value = json.loads(text, parse_constant=_no_constant)
-            except (ValueError, RecursionError):
-                return False
-            return _valid(schema, value)
-        case Regex() | Grammar():
-            return _accepted(shape, text.encode())
 
 
 def free_text(shape: Text, text: str, *, cue: str | None) -> tuple[str, bool]:
@@ -122,7 +93,9 @@ def is_settled(shape: Regex | Choice | Json | Grammar, text: str, found: str, *,
 
 def exact(shape: Regex | Choice | Json | Grammar, text: str) -> str | None:
     """An enforced reply without the line break that ended it, if it does fit."""
-    return _first_fit(shape, iter((text.removesuffix("\n"), text, text.strip())))
+    # After a number, the grammar lets through a sign that might have continued it.
+    ended = re.sub(r"(?<=[0-9])[.,]\s*\Z", "", text)
+    return _first_fit(shape, iter((text.removesuffix("\n"), text, text.strip(), ended)))
 
 
 def option_named(options: Sequence[str], text: str) -> str | None:
@@ -137,6 +110,8 @@ def _first_fit(shape: Shape, pieces: Iterator[str]) -> str | None:
     for piece in pieces:
         if isinstance(shape, Choice) and (option := option_named(shape.options, piece)) is not None:
             return option
+        if not isinstance(shape, Choice):
+            piece = _whole_numbers(shape, piece)
         if fits(shape, piece):
             # A line break cannot stand inside a JSON string, so this changes no value.
             return (
@@ -145,6 +120,12 @@ def _first_fit(shape: Shape, pieces: Iterator[str]) -> str | None:
                 else piece
             )
     return None
+
+
+def _whole_numbers(shape: Shape, text: str) -> str:
+    """Without the commas of 3,400, where the shape has no place for them."""
+    plain = numbers.ungrouped_json(text) if isinstance(shape, Json) else numbers.ungrouped(text)
+    return plain if plain != text and not fits(shape, text) else text
 
 
 def _wrappings(shape: Shape, text: str, cue: str) -> Iterator[str]:
@@ -165,53 +146,3 @@ def _wrappings(shape: Shape, text: str, cue: str) -> Iterator[str]:
 
 def _without_cue(text: str, cue: str) -> str:
     return text.removeprefix(cue).lstrip() if len(cue) > 1 else text
-
-
-def _no_constant(name: str) -> None:
-    raise ValueError(f"{name} is not JSON")
-
-
-def _valid(schema: str, value: object) -> bool:
-    from referencing.exceptions import Unresolvable
-
-    try:
-        return bool(_validator(schema).is_valid(value))
-    except Unresolvable as error:
-        raise ModelError(f"the JSON schema refers to {error.ref}, which is not part of it") from None
-    except RecursionError:
-        return False
-
-
-@lru_cache(maxsize=256)
-def _validator(schema: str) -> Any:
-    from jsonschema import Draft202012Validator, SchemaError, validators
-    from referencing import Registry
-
-    try:
-        parsed = json.loads(schema)
-        if not isinstance(parsed, dict):
-            raise TypeError("it must be an object")
-        kind = validators.validator_for(parsed, Draft202012Validator)
-        kind.check_schema(parsed)
-    except (ValueError, TypeError, SchemaError) as error:
-        raise ModelError(f"the JSON schema is invalid: {getattr(error, 'message', error)}") from None
-    return kind(parsed, registry=Registry())  # An empty registry fetches nothing.
-
-
-def _accepted(shape: Regex | Grammar, text: bytes) -> bool:
-    """By the embedded engine's automata, which take linear time where `re` could backtrack for ever."""
-    lowered = lower(shape)
-    if isinstance(lowered, Automaton):
-        state = lowered.start
-        for byte in text:
-            if (state := lowered.edges.get(state, {}).get(byte, -1)) < 0:
-                return False
-        return state in lowered.finals
-    matcher = lowered.start(_bytes())
-    return matcher.try_consume_tokens(list(text)) == len(text) and matcher.is_accepting()
-
-
-@cache
-def _bytes() -> "LLTokenizer":
-    # 0xFF is llguidance's own marker, and no part of UTF-8.
-    return parser_tokenizer([*(bytes([byte]) for byte in range(255)), b"", b""], END_BYTE, list)

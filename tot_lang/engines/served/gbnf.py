@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from tot_lang.engines.automata import LOOSE_KEYWORDS
 from tot_lang.engines.served.lark_rules import parse_lark
 from tot_lang.engines.served.patterns import (
     Characters,
@@ -17,13 +16,21 @@ from tot_lang.engines.served.patterns import (
     Repeat,
     Rule,
     Series,
+    last_characters,
     literal,
     parse_regex,
 )
-from tot_lang.query import Choice, Grammar, Json, Regex, Shape, Text, unanchored
+from tot_lang.query import Choice, Grammar, Json, Regex, Shape, Text
+from tot_lang.shapes.schema_regex import schema_regex
 
 LARGEST_GRAMMAR = 200_000
 _THINK = "<think>"
+# Outlines drops or loosens these keywords without a word, and cuts recursion short.
+_LOOSE_KEYWORDS = re.compile(
+    r'"(\$ref|minimum|maximum|exclusiveM\w+|multipleOf|allOf|pattern|prefixItems|(min|max)Properties)"\s*:'
+)
+# A number may run on past its shape, so that a reply that would have been cut is seen not to fit.
+_RUNNING_ON = '([.,/:eE]? [+-]? [0-9])* (" " ("hundred" | "thousand" | [mb] "illion" | "trillion"))?'
 
 
 @dataclass(frozen=True)
@@ -32,12 +39,16 @@ class Gbnf:
     # After `[0-9]+` a model seldom writes its end token. It may write one of these instead, none of which
     # the shape can hold, and the server stops there.
     endings: tuple[str, ...]
+    ends_in_number: bool = False
 
     def whole(self, lead: str, endings: Sequence[str]) -> str:
         ways = [f"{json.dumps(ending)} .*" for ending in endings]
         if "\n" not in endings:
             ways.append(json.dumps("\n"))  # Not a stop string, so the end token must follow it.
-        return f'root ::= "{lead}" body ({" | ".join(ways)})?\n{self.rules}'
+        more = f" {_RUNNING_ON}" if self.ends_in_number else ""
+        if self.ends_in_number:
+            ways.append('[.,] "\\n"?')
+        return f'root ::= "{lead}" body{more} ({" | ".join(ways)})?\n{self.rules}'
 
 
 @lru_cache(maxsize=256)
@@ -52,7 +63,7 @@ def to_gbnf(shape: Shape) -> Gbnf | None:
 def _rules(shape: Shape) -> dict[str, Pattern]:
     match shape:
         case Regex(pattern):
-            return {"start": parse_regex(unanchored(pattern))}
+            return {"start": parse_regex(pattern)}
         case Choice(options):
             return {"start": Either(tuple(map(literal, options)))}
         case Grammar(lark):
@@ -68,12 +79,10 @@ def _rules(shape: Shape) -> dict[str, Pattern]:
 
 def _schema_regex(schema: str) -> str:
     """Outlines' form of a schema is on one line. llama.cpp's own lets a model spend its tokens on indents."""
-    from outlines_core.json_schema import build_regex_from_schema
-
-    if LOOSE_KEYWORDS.search(schema) or re.search(r"\\[^u]", schema):
+    if _LOOSE_KEYWORDS.search(schema) or re.search(r"\\[^u]", schema):
         raise Inexpressible("Outlines would loosen the schema, or write a key unescaped")
     try:
-        return str(build_regex_from_schema(schema))
+        return schema_regex(schema)
     except (ValueError, TypeError) as error:
         raise Inexpressible(str(error)) from None
 
@@ -90,7 +99,14 @@ class _Writer:
         lines = [f"{self.names[name]} ::= {self.text(pattern)}" for name, pattern in self.rules.items()]
         lines += [f"{name} ::= {text}" for text, name in self.parts.items()]
         endings = [*"\n.,;!?", *(f" {letter}" for letter in string.ascii_lowercase)]
-        return Gbnf("\n".join(lines) + "\n", tuple(end for end in endings if self.alphabet.isdisjoint(end)))
+        last = last_characters(self.rules["start"])
+        numeric = bool(last) and all(chr(low).isdecimal() and chr(high).isdecimal() for low, high in last)
+        endings = [end for end in endings if self.alphabet.isdisjoint(end)]
+        if numeric:
+            # A stop at the comma would cut 3,400, and one at " m" would cut 3 million.
+            endings = [end for end in endings if end not in (".", ",", " b", " h", " m", " t")]
+            endings += [] if " " in self.alphabet else [". ", ", "]
+        return Gbnf("\n".join(lines) + "\n", tuple(endings), numeric)
 
     def text(self, pattern: Pattern) -> str:
         self.size += 1

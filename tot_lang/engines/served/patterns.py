@@ -1,19 +1,17 @@
 """Regular expressions as a small tree that GBNF can say."""
 
 import re
-from collections.abc import Callable, Iterable
+import warnings
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from importlib import import_module
-from typing import Any
+
+from tot_lang.shapes.regexes import Piece, bounds, pieces, switches
 
 LAST_CHARACTER = 0x10FFFF
 LARGEST_REPEAT = 1999  # llama.cpp refuses more.
 
-# The standard library's own parser, so that a pattern means here what it means to `re`.
-_parser = import_module("re._parser")
-_CATEGORIES = {"DIGIT": r"\d", "SPACE": r"\s", "WORD": r"\w"}
-_CATEGORIES |= {f"NOT_{name}": escape.upper() for name, escape in _CATEGORIES.items()}
+_FLAGS = {"i": re.IGNORECASE, "s": re.DOTALL, "a": re.ASCII}
 
 Ranges = tuple[tuple[int, int], ...]
 
@@ -58,11 +56,7 @@ def literal(text: str) -> Series:
 
 
 def parse_regex(regex: str) -> Pattern:
-    try:
-        parsed = _parser.parse(regex)
-    except (re.error, OverflowError) as error:
-        raise Inexpressible(str(error)) from None
-    return _series(parsed, parsed.state.flags)
+    return _group(pieces(regex), 0, closed=False)
 
 
 def can_be_empty(pattern: Pattern, rule: Callable[[str], bool] = lambda name: False) -> bool:
@@ -77,6 +71,22 @@ def can_be_empty(pattern: Pattern, rule: Callable[[str], bool] = lambda name: Fa
             return least == 0 or can_be_empty(part, rule)
         case Rule(name):
             return rule(name)
+
+
+def last_characters(pattern: Pattern) -> Ranges:
+    """Those with which a text of it can end. For a rule, any."""
+    match pattern:
+        case Characters(ranges):
+            return ranges
+        case Series(parts):
+            solid = max((at for at, part in enumerate(parts) if not can_be_empty(part)), default=0)
+            return last_characters(Either(parts[solid:]))
+        case Either(parts):
+            return tuple(each for part in parts for each in last_characters(part))
+        case Repeat(part, _, _):
+            return last_characters(part)
+        case Rule():
+            return ((0, LAST_CHARACTER),)
 
 
 def repeat(part: Pattern, least: int, most: int | None) -> Pattern:
@@ -105,43 +115,48 @@ def _filled(pattern: Pattern) -> Pattern | None:
     return Either(tuple(ways)) if ways else None
 
 
-def _series(items: Iterable[tuple[Any, Any]], flags: int) -> Pattern:
-    parts = tuple(_item(str(operator), value, flags) for operator, value in items)
-    return parts[0] if len(parts) == 1 else Series(parts)
+def _group(rest: Iterator[Piece], flags: int, *, closed: bool) -> Pattern:
+    """Read up to the bracket that closes this group."""
+    ways: list[list[Pattern]] = [[]]
+    for kind, text in rest:
+        if kind == "close":
+            break
+        if kind == "either":
+            ways.append([])
+        elif kind == "flags":
+            flags = _switched(flags, text)
+        elif kind == "open":
+            ways[-1].append(_group(rest, _switched(flags, text), closed=True))
+        elif kind == "character":
+            plain = len(text) == 1 and text not in ".[\\\0" and not flags & re.IGNORECASE
+            ways[-1].append(literal(text) if plain else _matching(text, flags))
+        elif ways[-1]:
+            ways[-1].append(repeat(ways[-1].pop(), *bounds(text)))
+        else:
+            raise Inexpressible("it has a look-around, or repeats nothing")
+    else:
+        kind = "either"
+    if (kind == "close") != closed:
+        raise Inexpressible("its brackets do not match")
+    series = tuple(way[0] if len(way) == 1 else Series(tuple(way)) for way in ways)
+    return series[0] if len(series) == 1 else Either(series)
 
 
-def _item(operator: str, value: Any, flags: int) -> Pattern:
-    match operator:
-        case "LITERAL" if not flags & re.IGNORECASE and 0 < value < 0xD800:
-            return literal(chr(value))
-        case "LITERAL" | "NOT_LITERAL":
-            return _matching(f"[{'^' * (operator == 'NOT_LITERAL')}\\U{value:08x}]", flags)
-        case "ANY":
-            return _matching(".", flags)
-        case "IN":
-            return _matching(f"[{''.join(_member(str(kind), member) for kind, member in value)}]", flags)
-        case "BRANCH":
-            return Either(tuple(_series(branch, flags) for branch in value[1]))
-        case "SUBPATTERN":
-            return _series(value[3], (flags | value[1]) & ~value[2])
-        case "MAX_REPEAT" | "MIN_REPEAT":
-            least, most, body = value
-            return repeat(_series(body, flags), least, None if most == _parser.MAXREPEAT else most)
-    raise Inexpressible("it has a look-around, a back-reference or an anchor")
-
-
-def _member(kind: str, value: Any) -> str:
-    if kind == "CATEGORY":
-        return _CATEGORIES[str(value).removeprefix("CATEGORY_")]
-    if kind == "RANGE":
-        return "-".join(f"\\U{end:08x}" for end in value)
-    return "^" if kind == "NEGATE" else f"\\U{value:08x}"
+def _switched(flags: int, opening: str) -> int:
+    on, off = (sum(_FLAGS.get(letter, 0) for letter in set(letters)) for letters in switches(opening))
+    return (flags | on) & ~off
 
 
 @lru_cache(maxsize=1024)
 def _matching(one_character: str, flags: int) -> Characters:
     """Asking `re` itself gets classes, negation and letter case right in one way."""
-    runs = re.compile(f"{one_character}+", flags & (re.IGNORECASE | re.DOTALL | re.ASCII))
+    if re.search(r":\].", one_character):
+        raise Inexpressible("it has a POSIX class")
+    try:
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):
+            runs = re.compile(f"{one_character}+", flags)
+    except re.error as error:  # Such as a back-reference, a word boundary or a Unicode property.
+        raise Inexpressible(str(error)) from None
     ranges = tuple(
         (first + run.start(), first + run.end() - 1)
         for first, characters in _all_characters()

@@ -5,10 +5,12 @@ the whole schema afterwards.
 """
 
 import json
+import re
 from contextlib import suppress
 from typing import Any
 
 WRAPPER = "value"
+_WRAPPED = re.compile(rf'\s*\{{\s*"{WRAPPER}"\s*:(.*)\}}\s*', re.DOTALL)
 _KEPT = ("type", "enum", "const", "description", "$ref")
 
 
@@ -23,7 +25,13 @@ def strict_schema(schema: str) -> dict[str, Any]:
 def unwrapped(schema: str, reply: str) -> str:
     if _needs_wrapper(schema):
         with suppress(ValueError, LookupError, TypeError, RecursionError):
-            return json.dumps(json.loads(reply)[WRAPPER], ensure_ascii=False)
+            value = json.loads(reply)[WRAPPER]
+            # As it was written, where that can be had: a float would round a long decimal.
+            inner = _WRAPPED.fullmatch(reply)
+            with suppress(ValueError):
+                if inner and json.loads(inner[1]) == value:
+                    return inner[1].strip()
+            return json.dumps(value, ensure_ascii=False)
     return reply
 
 

@@ -11,12 +11,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from tot_lang.concurrency import together
 from tot_lang.engines.served import wording
 from tot_lang.engines.served.asking import Asker, seed_for
 from tot_lang.engines.served.backend import Reply, Request, Scores, guess_prompt, guess_tokens, total
 from tot_lang.engines.served.fitting import option_named
-from tot_lang.engines.served.pacing import together
 from tot_lang.query import Choice, Prompt, Query, Spent, Weights, split_boundary
+from tot_lang.shapes.options import allowing_for_prior, prior_query
 
 TOP_TOKENS = 20  # The most that OpenAI, Ollama and vLLM report.
 LEAST_MASS = 0.01  # With less than this on the options, the model was about to write something else.
@@ -52,6 +53,14 @@ class Weighing:
     notices: list[str] = field(default_factory=list)
 
     async def weights(self) -> Weights:
+        if self.asker.backend.scores(self.query.prompt):  # Otherwise the model picks from a list.
+            return await allowing_for_prior(lambda query: self._of(query)._plain_weights(), self.query)
+        return await self._plain_weights()
+
+    def _of(self, query: Query) -> "Weighing":
+        return Weighing(self.asker, query, self.options)
+
+    async def _plain_weights(self) -> Weights:
         copies = Counter(self.options)
         shares = await self._shares(sorted(copies))  # Sorted, so that their order cannot matter.
         whole = sum(shares.values())
@@ -63,7 +72,9 @@ class Weighing:
     def most_tokens(self) -> int:
         backend, options = self.asker.backend, sorted(set(self.options))
         if backend.scores(self.query.prompt):
-            return guess_prompt(self.query.prompt) + sum(guess_tokens(f" {each}") for each in self.options)
+            prompts = [query.prompt for query in (self.query, prior_query(self.query)) if query]
+            written = sum(guess_tokens(f" {each}") for each in self.options)
+            return sum(guess_prompt(prompt) + written for prompt in prompts)
         if _are_short(options):
             return (backend.spec.votes + 2 * self._reads_tokens) * self.asker.most_tokens(self.query, 1)
         lists = 0
@@ -147,6 +158,8 @@ class Weighing:
         ballots = []
         for reply in await together(map(self._ask, requests)):
             line = reply.text.strip().rpartition("\n")[2].strip(" .*`[]")
+            if reply.finish != "stop" and not reply.text.rstrip(" ").endswith("\n"):
+                line = re.sub(r"[\s,>]*\d*[\s,>]*\Z", "", line)  # The cap may have made 1 of 12.
             numbers = [int(number) for number in re.findall(r"\d+", line)] if _BALLOT.fullmatch(line) else []
             if ranked := [
                 options[number - 1] for number in dict.fromkeys(numbers) if 0 < number <= len(options)

@@ -2,9 +2,19 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import Field, WithJsonSchema, model_validator
+from pydantic import Field, WithJsonSchema, field_validator, model_validator
 
-from tot_lang.lang.spec.base import CodeName, Option, Options, Positive, Section, Temperature, Tokens, mistake
+from tot_lang.lang.spec.base import (
+    MAX_BRANCHES,
+    CodeName,
+    Option,
+    Options,
+    Positive,
+    Section,
+    Temperature,
+    Tokens,
+    mistake,
+)
 
 
 class ShapeSpec(Section):
@@ -18,7 +28,7 @@ class ShapeSpec(Section):
     )
     """A JSON Schema."""
     type: CodeName = None
-    """int, float, bool, str, list[int] and the like, or a Python type such as a Pydantic model."""
+    """int, float, bool, str, list[int] and the like, a Python type such as a Pydantic model, or Outlines'."""
     grammar: str | None = None
     """A Lark grammar whose first rule is `start`."""
     stop: list[Option] | None = None
@@ -26,6 +36,14 @@ class ShapeSpec(Section):
     max_tokens: Tokens | None = None
     """Left out: 256 for JSON and grammars, else 64."""
     temperature: Temperature | None = None
+
+    @field_validator("choice", mode="before")
+    @classmethod
+    def _few_enough(cls, options: Any) -> Any:
+        if isinstance(options, list) and len(options) > MAX_BRANCHES:
+            message = f"there are too many options: {len(options):,}, where a choice takes {MAX_BRANCHES:,}"
+            raise mistake(message, "Choose in two steps, or describe the options with a regex.")
+        return options
 
     @model_validator(mode="after")
     def _one_shape(self) -> Self:
