@@ -15,6 +15,7 @@ from tot_lang.engines.lmql.engine import LmqlEngine
 from tot_lang.engines.registry import open_engine
 from tot_lang.errors import ModelError
 from tot_lang.query import Choice, Grammar, Json, Message, Prompt, Query, Regex, Text
+from tot_lang.shapes import matching
 
 
 def tiny(architecture):
@@ -57,6 +58,15 @@ SHAPES = {
         re.compile(r"\((\d|\[[a-z]\]),(\d|\[[a-z]\])\)").fullmatch,
     ),
 }
+OPTIONS = [
+    ("Yes", "No", "yes", "no"),
+    tuple("123456789"),
+    ("1", "10", "100", "2"),
+    ("four legs", "four paws", "four", "two legs"),
+    ("four", "two", "four"),
+    ("", "four"),
+    ("four",),
+]
 
 
 @pytest.fixture(scope="module", params=ENGINES)
@@ -83,11 +93,6 @@ def nearly(engine, probabilities):
     return pytest.approx(probabilities, abs=None if engine.capabilities.seeds else 0.02)
 
 
-def needs(present, what):
-    if not present:
-        pytest.skip(f"the engine has no {what}")
-
-
 def refuses(engine, shape):
     """The LMQL runtime emulates nothing."""
     return isinstance(engine, LmqlEngine) and isinstance(shape, Grammar)
@@ -101,9 +106,24 @@ def test_a_reply_has_its_shape_or_is_marked_as_a_misfit(engine, name):
             samples(engine, shape)
         return
     for reply in samples(engine, shape, count=4 if engine.capabilities.seeds else 2, max_tokens=48):
-        if type(shape).__name__.lower() in engine.capabilities.shapes:
+        if reply.finish != "misfit":
             assert reply.finish == "stop"
-        assert reply.finish == "misfit" or fits(reply.text)
+            assert fits(reply.text)
+        elif type(shape).__name__.lower() in engine.capabilities.shapes:
+            assert "the model meant" in reply.reason  # A number that would have been cut.
+        else:
+            assert not matching.fits(shape, reply.text)
+            assert any("did not fit" in notice for notice in reply.notices)
+
+
+def test_what_no_mask_can_hold_is_never_taken_for_a_fit(engine):
+    impossible = {"type": "array", "items": {"const": "a"}, "minItems": 2, "maxItems": 2, "uniqueItems": True}
+    shape = Json(json.dumps(impossible))
+    if isinstance(engine, LmqlEngine):
+        with pytest.raises(ModelError, match="uniqueItems"):
+            samples(engine, shape, count=1)
+    else:
+        assert samples(engine, shape, count=1, max_tokens=16)[0].finish == "misfit"
 
 
 @pytest.mark.parametrize("text", ["", "List:", "List: ", "List:\n", "List:\n\n", 'He said "'])
@@ -129,38 +149,33 @@ def test_a_cap_inside_a_character_leaves_valid_text(engine, cap):
 
 
 def test_a_seed_reproduces_a_reply_and_seeds_differ(engine):
-    needs(engine.capabilities.seeds, "seeds")
-    first, second = ([reply.text for reply in samples(engine, Text(), count=8)] for _ in range(2))
-    assert first == second
+    first = [reply.text for reply in samples(engine, Text(), count=8)]
     assert len(set(first)) > 2
+    if engine.capabilities.seeds:
+        assert first == [reply.text for reply in samples(engine, Text(), count=8)]
 
 
-@pytest.mark.parametrize(
-    "options",
-    [
-        ("Yes", "No", "yes", "no"),
-        tuple("123456789"),
-        ("1", "10", "100", "2"),
-        ("four legs", "four paws", "four", "two legs"),
-        ("four", "two", "four"),
-        ("", "four"),
-        ("four",),
-    ],
-)
-def test_weights_sum_to_one_whatever_the_order(engine, options):
-    needs(engine.capabilities.ranking, "ranking")
-    forward, backward = together(engine.weigh, [Query(QUESTION, Choice(o)) for o in (options, options[::-1])])
-    assert len(forward.probabilities) == len(options)
-    assert min(forward.probabilities) > 0
-    assert sum(forward.probabilities) == pytest.approx(1)
-    assert forward.probabilities == nearly(engine, backward.probabilities[::-1])
+def test_weights_sum_to_one_whatever_the_order(engine):
+    if not engine.capabilities.ranking:  # It picks from a list, and may name no option.
+        weights = asyncio.run(engine.weigh(Query(QUESTION, Choice(("four legs", "two legs")))))
+        assert any("cannot score whole options" in notice for notice in weights.notices)
+        assert weights.probabilities == () or sum(weights.probabilities) == pytest.approx(1)
+        return
+    for options in OPTIONS:
+        queries = [Query(QUESTION, Choice(each)) for each in (options, options[::-1])]
+        forward, backward = together(engine.weigh, queries)
+        assert len(forward.probabilities) == len(options)
+        assert min(forward.probabilities) > 0
+        assert sum(forward.probabilities) == pytest.approx(1)
+        assert forward.probabilities == nearly(engine, backward.probabilities[::-1])
 
 
 def test_a_space_at_the_end_of_the_prompt_changes_no_verdict(engine):
-    needs(engine.capabilities.probabilities, "probabilities")
     prompts = [Prompt("Is ice cold? Answer:"), Prompt("Is ice cold? Answer: ")]
     bare, spaced = together(engine.weigh, [Query(prompt, Choice(("Yes", "No"))) for prompt in prompts])
-    assert bare.probabilities == nearly(engine, spaced.probabilities)
+    assert sum(bare.probabilities) == pytest.approx(1) or bare.notices
+    if engine.capabilities.probabilities:
+        assert bare.probabilities == nearly(engine, spaced.probabilities)
 
 
 def test_most_tokens_bounds_what_is_requested(engine):
@@ -168,29 +183,29 @@ def test_most_tokens_bounds_what_is_requested(engine):
     queries = [Query(QUESTION, shape, cap) for shape in shapes for cap in (1, 6)]
     for query, reply in zip(queries, together(engine.generate, queries), strict=True):
         assert 0 < reply.spent.requested <= engine.most_tokens(query)
-    judge = Query(QUESTION, Choice(("Yes", "No")))
-    assert 0 < asyncio.run(engine.weigh(judge)).spent.requested <= engine.most_tokens(judge)
+    for choice in (Choice(("Yes", "No")), Choice(("four", "more than two"), allow_for_prior=True)):
+        query = Query(QUESTION, choice)
+        assert 0 < asyncio.run(engine.weigh(query)).spent.requested <= engine.most_tokens(query)
 
 
-@pytest.mark.parametrize("bad", [Regex("("), Json("{"), Json('{"type": 3}'), Grammar("start: x"), Choice(())])
-def test_one_bad_query_fails_alone(engine, bad):
-    needs(type(bad).__name__.lower() in engine.capabilities.shapes, "such shape")
+def test_bad_queries_fail_alone(engine):
+    bad = [Regex("("), Json("{"), Json('{"type": 3}'), Grammar("start: x"), Choice(())]
 
     async def wave():
-        calls = (engine.generate(Query(QUESTION, shape, 2)) for shape in (Text(), bad, Text()))
+        calls = (engine.generate(Query(QUESTION, shape, 2)) for shape in (Text(), *bad, Text()))
         return await asyncio.gather(*calls, return_exceptions=True)
 
-    before, failed, after = asyncio.run(wave())
-    assert isinstance(failed, ModelError)
+    before, *failed, after = asyncio.run(wave())
+    assert all(isinstance(error, ModelError) for error in failed)
     assert before.text
     assert after.text
 
 
 def test_many_threads_and_loops_get_their_own_replies_while_one_is_cancelled(engine):
-    needs("regex" in engine.capabilities.shapes, "regex")
+    enforces = "regex" in engine.capabilities.shapes
 
     async def caller(number):
-        query = Query(QUESTION, Regex(f"{number}-[a-z]-{number}"), 12, 1.0, number)
+        query = Query(QUESTION, Regex(f"{number}-[a-z]-{number}") if enforces else Text(), 12, 1.0, number)
         if number == 5:
             doomed = asyncio.ensure_future(
                 engine.generate(replace(query, shape=Text(stop=()), max_tokens=500))
@@ -201,4 +216,5 @@ def test_many_threads_and_loops_get_their_own_replies_while_one_is_cancelled(eng
 
     with ThreadPoolExecutor(16) as pool:
         texts = list(pool.map(lambda number: asyncio.run(caller(number)), range(16)))
-    assert all(re.fullmatch(f"{number}-[a-z]-{number}", text) for number, text in enumerate(texts))
+    for number, text in enumerate(texts):
+        assert re.fullmatch(f"{number}-[a-z]-{number}" if enforces else r".*\S.*", text)

@@ -108,7 +108,7 @@ def test_forced_text_takes_one_step_in_its_usual_tokens_and_a_forced_ending_none
 def test_the_cap_gives_length_where_the_text_fits_and_misfit_where_not(kit):
     assert kit.write(Regex("[0-9]+"), says(*"12345"), cap=3).finish == "length"
     assert kit.write(Regex("[0-9]+;"), says(*"12345"), cap=3).finish == "misfit"
-    assert kit.write(Regex("[0-9]{3}"), says(*"12345"), cap=3).finish == "stop"
+    assert kit.write(Regex("[0-9]{3}"), says(*"123"), cap=3).finish == "stop"
 
 
 @pytest.mark.parametrize("shape", [Text(), Regex(".+")])

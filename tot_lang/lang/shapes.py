@@ -15,11 +15,11 @@ from tot_lang.errors import ModelError
 from tot_lang.lang.spec.base import MAX_BRANCHES
 from tot_lang.lang.spec.shared import ShapeSpec
 from tot_lang.lang.template import Placeholder
-from tot_lang.yaml_reader import as_json
 from tot_lang.query import Choice, Grammar, Json, Regex, Shape, Text
 from tot_lang.shapes.matching import check
 from tot_lang.shapes.numbers import DECIMAL, FLOAT, INTEGER
 from tot_lang.shapes.regexes import bounds, pieces
+from tot_lang.yaml_reader import as_json
 
 MAX_PATTERN_CHARACTERS = 10_000
 MAX_GRAMMAR_CHARACTERS = 100_000
@@ -29,7 +29,7 @@ MAX_SCHEMA_PARTS = 100_000
 
 Parser = Callable[[str], object]
 _BEYOND_MASKS = re.compile("look-?around|backreference", re.IGNORECASE)
-_WRITE_A_SCHEMA = "Write a JSON Schema, such as {type: object, properties: {n: {type: integer}}, required: [n]}."
+_WRITE_A_SCHEMA = "Write a JSON Schema, such as {type: object, properties: {n: {type: integer}}}."
 _CHECK_IN_CODE = "Look-arounds, back-references and word boundaries are not supported; check those in code."
 
 

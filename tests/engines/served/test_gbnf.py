@@ -9,8 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.engines.served.gbnf_reader import reader
+from tot_lang.engines.served.fitting import exact
 from tot_lang.engines.served.gbnf import to_gbnf
-from tot_lang.query import Choice, Grammar, Regex, Text
+from tot_lang.query import Choice, Grammar, Json, Regex, Text
 
 _ATOMS = [
     "a",
@@ -107,12 +108,26 @@ def test_anchors_are_ignored_in_every_alternative():
 
 def test_a_reply_may_end_only_on_what_its_shape_cannot_hold():
     number, words = to_gbnf(Regex(r"[0-9]+(\.[0-9])?")), to_gbnf(Regex(r"[a-z\n]+"))
-    assert {"\n", ",", " a"} <= set(number.endings)
-    assert "." not in number.endings
+    assert {"\n", ", ", " a"} <= set(number.endings)
+    assert not {".", ","} & set(number.endings)
     assert not {"\n", " a"} & set(words.endings)
     accepts = reader(number.whole(" ", number.endings))
     assert all(map(accepts, [" 4", " 4\n\n", " 4 legs"]))
     assert not any(map(accepts, ["4", " \n", " 4 4"]))
+
+
+@pytest.mark.parametrize("meant", ["3,400", "3.75", "6.02e23", "1/2", "3 million"])
+def test_a_number_runs_on_past_its_shape_and_is_read_whole_or_not_at_all(meant):
+    shape = Regex("[0-9]+")
+    gbnf = to_gbnf(shape)
+    assert reader(gbnf.whole("", gbnf.endings))(f"{meant}. So")
+    assert not any(ending in meant for ending in gbnf.endings)
+    assert exact(shape, f"{meant}.") == ("3400" if meant == "3,400" else None)
+
+
+def test_an_exponent_in_json_needs_no_sign():
+    accepts = body_of(Json('{"type": "number"}'))
+    assert all(map(accepts, ["6.02e23", "1e-3", "1E+2"]))
 
 
 def test_options_are_literal_and_free_text_is_not_blank_or_thinking():

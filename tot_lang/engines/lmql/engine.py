@@ -12,10 +12,10 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 
 from tot_lang.engines.base import Engine, EngineSettings
-from tot_lang.engines.lmql.capabilities import CAPABILITIES
 from tot_lang.engines.llamacpp.prompts import Encoded
 from tot_lang.engines.llamacpp.sampler import Sampler, log_total
 from tot_lang.engines.lmql.backend import Backend
+from tot_lang.engines.lmql.capabilities import CAPABILITIES
 from tot_lang.engines.lmql.compiling import compile_query
 from tot_lang.engines.lmql.replies import Tokens, Transcript, finish_of, whole_scores
 from tot_lang.engines.lmql.token_model import TokenModel

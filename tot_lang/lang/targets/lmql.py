@@ -7,9 +7,9 @@ from tot_lang.lang.preview import MOVES, Preview
 from tot_lang.lang.program import Program
 from tot_lang.lang.source import dotted
 from tot_lang.lang.targets.outlines import _literal, _parameters, _prompt
-from tot_lang.yaml_reader import KeyPath
 from tot_lang.lmql_source import Inexpressible, LmqlQuery, lower, unsupported
 from tot_lang.query import Choice, Prompt, Query, Shape, split_boundary
+from tot_lang.yaml_reader import KeyPath
 
 FILE = "lmql_queries.py"
 
