@@ -27,9 +27,6 @@ def write(kit):  # noqa: F811
     def written(shape, meant):
         # Its second choice is always a digit, which a mask would gladly take.
         script = {meant[:at]: {"7": 0.01, meant[at]: 1} for at in range(len(meant))}
-        for before in list(script):
-            if before.endswith(","):  # The shape may put a space after a comma.
-                script[before + " "] = script[before]
         return kit.write(shape, script, cap=40)
 
     return written
@@ -101,7 +98,8 @@ def test_a_number_that_its_shape_cannot_hold_is_rejected(write, shape, meant):
     assert reply.reason.startswith("the model meant")
 
 
-def test_a_bound_that_the_mask_misses_is_still_held(write):
-    reply = write(schema("number", exclusiveMinimum=0, maximum=0.5), "0")
+def test_a_bound_that_the_mask_misses_is_still_held(kit):  # noqa: F811
+    script = {"": {"0": 1}, "0": {"</s>": 1, ".": 0.1}, "0.": {"2": 1}}
+    reply = kit.write(schema("number", exclusiveMinimum=0, maximum=0.5), script)
     assert reply.finish == "stop"
     assert 0 < float(reply.text) <= 0.5

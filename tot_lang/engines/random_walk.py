@@ -90,7 +90,7 @@ class _Paths:
 
 @lru_cache(maxsize=256)
 def _paths(pattern: str) -> _Paths | None:
-    counted = (bounds(text) for kind, text in pieces(pattern) if kind == "repeat" and text[0] == "{")
+    counted = (bounds(text) for kind, text, _ in pieces(pattern) if kind == "repeat" and text[0] == "{")
     repeats = sum(least + (most or 0) * (most != least) for least, most in counted)
     wide = len(WIDE_CLASS.findall(pattern)) * max(repeats, 1)
     if len(pattern) > LONGEST_PATTERN or repeats > MOST_REPEATS or wide > 1:

@@ -147,7 +147,7 @@ def _regex(pattern: str) -> Regex:
         if _BEYOND_MASKS.search(cause):
             raise BadShape("regex", "the regex cannot be enforced while decoding", _CHECK_IN_CODE)
         raise BadShape("regex", f"the regex is invalid: {cause}", "Escape a literal sign with \\.")
-    counts = (count for kind, text in pieces(pattern) if kind == "repeat" for count in bounds(text))
+    counts = (count for kind, text, _ in pieces(pattern) if kind == "repeat" for count in bounds(text))
     if any((count or 0) > MAX_REPEAT for count in counts):
         raise BadShape("regex", f"the regex repeats over {MAX_REPEAT} times", "Use + and max_tokens.")
     return Regex(pattern)

@@ -6,10 +6,11 @@ INTEGER = "-?(0|[1-9][0-9]*)"
 FLOAT = r"-?((0|[1-9][0-9]*)(\.[0-9]+)?|\.[0-9]+)([eE][+-]?[0-9]{1,3})?"
 DECIMAL = r"^[+-]?[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]{1,3})?$"  # In a JSON string.
 
+_SCALES = (" hundred", " thousand", " million", " billion", " trillion")
 # What may follow a digit and still belong to its number.
 _GOING_ON = re.compile(
     r"(?:[.,/:]?[0-9]|[eE][+-]?[0-9])+(?: ?(?:[x×*]|\\times) ?10 ?[\^*])?"
-    r"| ?(?:[x×*]|\\times) ?10 ?[\^*]| (?:hundred|thousand|million|billion|trillion)\b"
+    rf"| ?(?:[x×*]|\\times) ?10 ?[\^*]|(?:{'|'.join(_SCALES)})\b"
 )
 # More text could still make it match, or match further.
 _UNDECIDED = re.compile(r"[0-9.,/:eE+-]*| ?(?:\\|(?:[x×*]|\\times) ?(?:1|10 ?)?)?")
@@ -32,7 +33,7 @@ def going_on(after: str) -> str:
 
 
 def undecided(after: str) -> bool:
-    return bool(_UNDECIDED.fullmatch(after))
+    return bool(_UNDECIDED.fullmatch(after)) or any(word[:-1].startswith(after) for word in _SCALES)
 
 
 def changes_nothing(number: str, more: str) -> bool:

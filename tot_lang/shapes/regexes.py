@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import partial
 from typing import Literal, NamedTuple
 
 _ESCAPE = (
@@ -14,6 +15,7 @@ _PIECE = re.compile(
     rf"""(?P<nothing>\\[AZz]|[$^]|\(\?\#[^)]*\))
     |(?P<character>{_ESCAPE}|\[\^?+\]?+(?:{_POSIX}|\\.|[^\]\\])*+\])
     |(?P<flags>\(\?[a-zA-Z-]+\))
+    |(?P<look>\(\?(?:<?[=!]|P=))
     |(?P<open>\((?:\?(?:[a-zA-Z-]*:|P?<\w+>))?)
     |(?P<close>\))
     |(?P<either>\|)
@@ -21,35 +23,38 @@ _PIECE = re.compile(
     |.""",
     re.VERBOSE | re.DOTALL,
 )
+_ASCII = {r"\d": "[:digit:]", r"\s": "[:space:]", r"\w": "[:word:]"}
+_ASCII |= {escape.upper(): name.replace("[:", "[:^") for escape, name in _ASCII.items()}
 _ONE = rf"{_POSIX}|{_ESCAPE}|."
 _MEMBER = re.compile(rf"(\\[dDsSwW]|{_POSIX})|({_ONE})(?:-({_ONE}))?", re.DOTALL)
 
 
 class Piece(NamedTuple):
-    kind: Literal["character", "flags", "open", "close", "either", "repeat"]
+    kind: Literal["character", "flags", "look", "open", "close", "either", "repeat"]
     text: str
+    flags: str  # Those in force, such as "is".
 
 
 def pieces(pattern: str) -> Iterator[Piece]:
     """Without comments, and without anchors, since a shape always matches whole."""
-    verbose, at = [False], 0
+    groups: list[set[str]] = [set()]  # The flags of each open group.
+    at = 0
     while found := _PIECE.match(pattern, at):
         kind, text, at = found.lastgroup or "character", found[0], found.end()
-        if verbose[-1] and text == "#":
+        if "x" in groups[-1] and text == "#":
             at = pattern.find("\n", at) + 1 or len(pattern)
             continue
-        if kind == "nothing" or (verbose[-1] and text.isspace()):
+        if kind == "nothing" or ("x" in groups[-1] and text.isspace()):
             continue
-        if kind in ("open", "flags"):
-            on, off = switches(text)
-            now = (verbose[-1] or "x" in on) and "x" not in off
-            verbose[len(verbose) - (kind == "flags") :] = [now]
-        elif kind == "close" and len(verbose) > 1:
-            verbose.pop()
-        yield Piece(kind, text)  # type: ignore[arg-type]
+        if kind in ("look", "open", "flags"):
+            on, off = _switches(text)
+            groups[len(groups) - (kind == "flags") :] = [(groups[-1] | set(on)) - set(off)]
+        elif kind == "close" and len(groups) > 1:
+            groups.pop()
+        yield Piece(kind, text, "".join(sorted(groups[-1])))  # type: ignore[arg-type]
 
 
-def switches(opening: str) -> tuple[str, str]:
+def _switches(opening: str) -> tuple[str, str]:
     """The flags that `(?i-s:` or `(?i)` turns on, and those that it turns off."""
     found = re.fullmatch(r"\(\?([a-zA-Z]*)-?([a-zA-Z]*)[:)]", opening)
     return (found[1], found[2]) if found else ("", "")
@@ -69,18 +74,24 @@ def in_rust_syntax(pattern: str) -> str:
 
 
 def _piece(piece: Piece) -> str:
-    kind, text = piece
+    kind, text, flags = piece
+    if kind in ("open", "flags") and "a" in _switches(text)[0]:
+        return text.replace("a", "").replace("(?)", "")
     if kind == "repeat":
         return text.replace("{,", "{0,")
     if kind != "character":
         return text
     if text[0] == "[" and len(text) > 1:
         opening = "[^" if text[1] == "^" else "["
-        return f"{opening}{_MEMBER.sub(_member, text[len(opening) : -1])}]"
+        return f"{opening}{_MEMBER.sub(partial(_member, flags), text[len(opening) : -1])}]"
+    if "a" in flags and text in _ASCII:
+        return f"[{_ASCII[text]}]"
     return text if text in (".", "[", "\\") else _character(text)
 
 
-def _member(found: re.Match[str]) -> str:
+def _member(flags: str, found: re.Match[str]) -> str:
+    if "a" in flags and found[0] in _ASCII:
+        return _ASCII[found[0]]
     ends = (r"\x08" if end == r"\b" else _character(end) for end in found.groups()[1:] if end)
     return found[1] or "-".join(ends)
 

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -46,7 +47,10 @@ def validator(schema: str) -> Any:
     try:
         return jsonschema_rs.validator_for(_parsed(schema), validate_formats=True, offline=True)
     except (ValueError, jsonschema_rs.ReferencingError) as error:
-        raise ModelError(f"the JSON schema is invalid: {str(error).splitlines()[0]}") from None
+        cause = str(error).splitlines()[0]
+        if outside := re.match("Resource '(.*?)' is not present", cause):
+            cause = f"it refers to {outside[1].removeprefix('json-schema:///')}, which is not part of it"
+        raise ModelError(f"the JSON schema is invalid: {cause}") from None
 
 
 def for_mask(schema: str, *, bounded: bool, patterned_keys: bool = True) -> Schema:

@@ -58,7 +58,7 @@ def test_the_answer_is_found_in_a_chatty_reply_and_never_guessed(shape, reply, f
 
 
 @pytest.mark.parametrize(
-    ("reply", "found"), [(" 4 legs.\nQ:", "4"), (" 4.", "4"), (" 4.5", None), (" 1,000", None)]
+    ("reply", "found"), [(" 4 legs.\nQ:", "4"), (" 4.", "4"), (" 4.5", None), (" 1,000", "1000")]
 )
 def test_a_model_that_writes_on_is_cut_where_its_answer_ends(reply, found):
     assert find(NUMBER, reply, cue=None) == found

@@ -24,6 +24,7 @@ from tot_lang.engines.llamacpp.worker import Worker
 from tot_lang.engines.llamacpp.writing import write
 from tot_lang.errors import ContextOverflow, ModelError
 from tot_lang.query import Choice, Completion, Query, Weights
+from tot_lang.shapes.options import allowing_for_prior, prior_query
 
 # Recent logits are kept, so that a repeated prompt or reply evaluates nothing.
 KEPT_LOGIT_BYTES = 64 << 20
@@ -77,12 +78,13 @@ class LlamaCppEngine(Engine):
         return await self._run(self._generate(query))
 
     async def weigh(self, query: Query) -> Weights:
-        return await self._run(self._weigh(query))
+        return await allowing_for_prior(lambda plain: self._run(self._weigh(plain)), query)
 
     def most_tokens(self, query: Query) -> int:
         prompt = self._prompts.encode(query.prompt)
         if isinstance(query.shape, Choice):
-            return ranking.requested(prompt, self._tokenize_options(query.shape, prompt))
+            own = ranking.requested(prompt, self._tokenize_options(query.shape, prompt))
+            return own + (self.most_tokens(prior) if (prior := prior_query(query)) else 0)
         return len(prompt.tokens) + max(query.max_tokens, 0)
 
     def tokens(self, query: Query, reply: str = "") -> list[ranking.Tokens]:
@@ -91,7 +93,8 @@ class LlamaCppEngine(Engine):
             tails = [option[:-1] for option in self._tokenize_options(query.shape, prompt)]
         else:
             tails = [self._option_tokens(prompt.lead + reply)] if reply else []
-        return [prompt.tokens, *(prompt.tokens + tail for tail in tails)]
+        priors = self.tokens(prior) if (prior := prior_query(query)) else []
+        return [prompt.tokens, *(prompt.tokens + tail for tail in tails), *priors]
 
     def close(self) -> None:
         self._close()

@@ -120,7 +120,8 @@ class _Draft:
             ruling: Ruling = stop.value
         if ruling.redraw:
             allowed[token] = False
-            return self._sample(row, allowed & ~self._masks.digits, may_end=self._cursor.may_end()), ruling
+            other = self._sample(row, allowed & ~self._masks.digits, may_end=self._cursor.may_end())
+            return token if other is None else other, ruling
         return token if ruling.instead is None else ruling.instead, ruling
 
     def _validated(self, finish: Finish) -> Finish:

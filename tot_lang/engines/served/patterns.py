@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
-from tot_lang.shapes.regexes import Piece, bounds, pieces, switches
+from tot_lang.shapes.regexes import Piece, bounds, pieces
 
 LAST_CHARACTER = 0x10FFFF
 LARGEST_REPEAT = 1999  # llama.cpp refuses more.
@@ -56,7 +56,7 @@ def literal(text: str) -> Series:
 
 
 def parse_regex(regex: str) -> Pattern:
-    return _group(pieces(regex), 0, closed=False)
+    return _group(pieces(regex), closed=False)
 
 
 def can_be_empty(pattern: Pattern, rule: Callable[[str], bool] = lambda name: False) -> bool:
@@ -115,22 +115,23 @@ def _filled(pattern: Pattern) -> Pattern | None:
     return Either(tuple(ways)) if ways else None
 
 
-def _group(rest: Iterator[Piece], flags: int, *, closed: bool) -> Pattern:
+def _group(rest: Iterator[Piece], *, closed: bool) -> Pattern:
     """Read up to the bracket that closes this group."""
     ways: list[list[Pattern]] = [[]]
-    for kind, text in rest:
+    for kind, text, letters in rest:
         if kind == "close":
             break
         if kind == "either":
             ways.append([])
         elif kind == "flags":
-            flags = _switched(flags, text)
+            continue
         elif kind == "open":
-            ways[-1].append(_group(rest, _switched(flags, text), closed=True))
+            ways[-1].append(_group(rest, closed=True))
         elif kind == "character":
+            flags = sum(_FLAGS.get(letter, 0) for letter in letters)
             plain = len(text) == 1 and text not in ".[\\\0" and not flags & re.IGNORECASE
             ways[-1].append(literal(text) if plain else _matching(text, flags))
-        elif ways[-1]:
+        elif kind == "repeat" and ways[-1]:
             ways[-1].append(repeat(ways[-1].pop(), *bounds(text)))
         else:
             raise Inexpressible("it has a look-around, or repeats nothing")
@@ -140,11 +141,6 @@ def _group(rest: Iterator[Piece], flags: int, *, closed: bool) -> Pattern:
         raise Inexpressible("its brackets do not match")
     series = tuple(way[0] if len(way) == 1 else Series(tuple(way)) for way in ways)
     return series[0] if len(series) == 1 else Either(series)
-
-
-def _switched(flags: int, opening: str) -> int:
-    on, off = (sum(_FLAGS.get(letter, 0) for letter in set(letters)) for letters in switches(opening))
-    return (flags | on) & ~off
 
 
 @lru_cache(maxsize=1024)
