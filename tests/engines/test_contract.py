@@ -148,10 +148,11 @@ def test_a_cap_inside_a_character_leaves_valid_text(engine, cap):
                 assert re.fullmatch(shape.pattern, reply.text)
 
 
-def test_a_seed_reproduces_a_reply_and_seeds_differ(engine):
+def test_any_seed_is_taken_and_a_promised_one_reproduces_its_reply(engine):
     first = [reply.text for reply in samples(engine, Text(), count=8)]
-    assert len(set(first)) > 2
+    assert all(text.strip() for text in first)
     if engine.capabilities.seeds:
+        assert len(set(first)) > 2
         assert first == [reply.text for reply in samples(engine, Text(), count=8)]
 
 

@@ -30,7 +30,7 @@ _LOOSE_KEYWORDS = re.compile(
     r'"(\$ref|minimum|maximum|exclusiveM\w+|multipleOf|allOf|pattern|prefixItems|(min|max)Properties)"\s*:'
 )
 # A number may run on past its shape, so that a reply that would have been cut is seen not to fit.
-_RUNNING_ON = '([.,/:eE]? [+-]? [0-9])* (" " ("hundred" | "thousand" | [mb] "illion" | "trillion"))?'
+_RUNNING_ON = '(([.,/:] | [eE] [+-]?)? [0-9])* (" hundred" | " thousand" | " " ([mb] | "tr") "illion")?'
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,8 @@ class _Writer:
         lines += [f"{name} ::= {text}" for text, name in self.parts.items()]
         endings = [*"\n.,;!?", *(f" {letter}" for letter in string.ascii_lowercase)]
         last = last_characters(self.rules["start"])
-        numeric = bool(last) and all(chr(low).isdecimal() and chr(high).isdecimal() for low, high in last)
+        ends = {chr(code) for pair in last for code in pair}
+        numeric = len(ends) > 1 and all(map(str.isdecimal, ends))  # A dictated digit is no number.
         endings = [end for end in endings if self.alphabet.isdisjoint(end)]
         if numeric:
             # A stop at the comma would cut 3,400, and one at " m" would cut 3 million.
