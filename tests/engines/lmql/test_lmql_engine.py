@@ -100,7 +100,7 @@ def test_nested_json_follows_its_references(tiny):
     shape = Json(
         json.dumps({**schema, "$defs": {"P": {**point, "required": ["x"], "additionalProperties": False}}})
     )
-    values = [json.loads(reply.text) for reply in samples(tiny, shape, 8, 80)]
+    values = [json.loads(reply.text) for reply in samples(tiny, shape, 16, 80)]
     assert {len(value) for value in values} <= {1, 2}
     assert {item["x"] for value in values for item in value} == {-2, -1, 0}
 
