@@ -52,3 +52,19 @@ def test_another_model_cannot_finish_an_eval(script, capsys):
     assert main(["resume", "last", "--model", "random"]) == 2
     assert "another model's answers" in capsys.readouterr().err
     assert len(records(*Path().glob("runs/*"), "scored")) == 1
+
+
+def test_a_memory_that_breaks_leaves_problems_undone_until_it_is_restored(script, capsys):
+    memory = Path("memory.sqlite")
+
+    def damaging(prompt, seed):
+        memory.write_bytes(b"not a database" * 100)
+        return "1"
+
+    script(Scripted(damaging))
+    assert start("--memory", str(memory)) != 0
+    assert len(records(*Path().glob("runs/*"), "scored")) == 1
+    memory.unlink()
+    script(Scripted(lambda prompt, seed: "1"))
+    found = tot(capsys, "resume", "last")
+    assert (found["correct"], found["refused"]) == (3, 0)

@@ -25,9 +25,9 @@ from tot_lang.errors import ConfigError, Diagnostic, InputError
 from tot_lang.events import rendered
 from tot_lang.lang.inputs import bind
 from tot_lang.lang.program import Program
-from tot_lang.lang.source import suggest
 from tot_lang.memory import Memory
 from tot_lang.query import Choice, Regex
+from tot_lang.spelling import suggest
 from tot_lang.store import CONFIG
 
 CONCURRENCY = 8
@@ -77,7 +77,7 @@ def plan(tree: TreeOfThoughts, request: Request) -> Plan:
     options["memory"] = memory and str(Path(memory.file).expanduser().absolute())
     evaluation = Evaluation(
         tree=program.name,
-        folder=program.source.folder and str(program.source.folder),
+        folder=str(program.source.folder) if program.source.folder else None,
         code_hash=code_hash(program, with_grader=True),
         data=str(path.resolve()) if path else "",
         data_hash=data_hash(path) if path else _rows_hash(data),
