@@ -33,7 +33,8 @@ def test_plain_is_one_greedy_reply_to_the_same_prompt_in_the_same_shape():
 def test_a_model_that_says_nothing_to_bare_text_is_asked_in_its_chat_template():
     engine = Scripted(lambda prompt, seed: "4" if "[user]" in prompt else "")
     tree = tot_lang.TreeOfThoughts(None, {"steps": []}, model=engine, runs=None, max_iterations=1)
-    assert evaluate(tree, [{"arg": "2 + 2", "answer": 4}], baselines=True).baselines["plain"].correct == 1
+    card = evaluate(tree, [{"arg": "2 + 2", "answer": 4}], baselines=["plain"])
+    assert {arm: one.correct for arm, one in card.baselines.items()} == {"plain": 1}
 
 
 def test_a_chain_has_only_the_keys_that_it_names(monkeypatch):

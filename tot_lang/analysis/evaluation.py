@@ -3,14 +3,14 @@
 import contextlib
 import hashlib
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from tot_lang.analysis.grading import Grader
 from tot_lang.analysis.jobs import Recipe, Workers
-from tot_lang.analysis.ledger import ARMS, Evaluation, Record, Scored
+from tot_lang.analysis.ledger import ARMS, Arm, Evaluation, Record, Scored
 from tot_lang.analysis.leftovers import Leftovers
 from tot_lang.analysis.scores import swept
 from tot_lang.analysis.screening import is_example, require_winnable
@@ -43,7 +43,7 @@ class Request:
     grade: object = None  # A function in place of the tree's own.
     start: int = 1
     limit: int | None = None
-    baselines: bool = False
+    baselines: bool | Collection[str] = False  # All, none, or those named.
     concurrency: int | None = None
 
 
@@ -87,7 +87,7 @@ def plan(tree: TreeOfThoughts, request: Request) -> Plan:
         common=rendered(common),
         options=options | asdict(setup.model.settings),
         settings=[rendered(variant.source.overrides) for variant in variants],
-        arms=list(ARMS if request.baselines else ARMS[:1]),
+        arms=_arms(request.baselines),
         # Problems that ran side by side would share the seconds that each was promised.
         concurrency=request.concurrency
         or (1 if any(one.limits.seconds for one in variants) else CONCURRENCY),
@@ -95,6 +95,16 @@ def plan(tree: TreeOfThoughts, request: Request) -> Plan:
         live=not path or request.grade is not None or rendered(program.source.data) != program.source.data,
     )
     return Plan(evaluation, problems, request.settings, warnings)
+
+
+def _arms(baselines: bool | Collection[str]) -> list[Arm]:
+    if isinstance(baselines, bool):
+        return list(ARMS if baselines else ARMS[:1])
+    names = [baselines] if isinstance(baselines, str) else baselines
+    for name in names:
+        if name not in ARMS[1:]:
+            raise InputError(f"there is no baseline '{name}'. {suggest(name, ARMS[1:])}")
+    return [arm for arm in ARMS if arm == "tree" or arm in names]
 
 
 def _reading(program: Program, graders: Sequence[Grader], common: Mapping[str, object]) -> dict[str, Any]:

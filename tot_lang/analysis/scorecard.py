@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -46,11 +46,12 @@ def evaluate(
     grade: Callable[..., Any] | None = None,
     *,
     inputs: Mapping[str, object] | None = None,
-    baselines: bool = False,
+    baselines: bool | Collection[str] = False,
 ) -> Scorecard:
     """Run a loaded tree on dicts, or on a data file, and grade its answers.
 
     `grade` takes the place of the tree's `answer.eval.grade`, and `inputs` go to every problem.
+    `baselines` is True for all of them, or their names, such as ["plain"].
     """
     if not isinstance(tree, TreeOfThoughts):
         raise InputError(f"evaluate takes a loaded tree, such as tot_lang.load('game24'), not {tree!r:.60}")

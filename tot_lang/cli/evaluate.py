@@ -42,7 +42,7 @@ def evaluate(flags: Namespace) -> int:
             options.named_inputs(flags, program),
             start=flags.start,
             limit=flags.limit,
-            baselines=flags.baselines,
+            baselines=flags.baselines or flags.baseline,
             concurrency=flags.concurrency,
         )
         planned = evaluation.plan(tree, request)

@@ -14,6 +14,13 @@ def add_commands(commands: Commands) -> None:
     evaluate.add_argument(
         "--baselines", action="store_true", help="also run a plain reply, a chain, a vote, and no model"
     )
+    evaluate.add_argument(
+        "--baseline",
+        action="append",
+        default=[],
+        metavar="ARM",
+        help="only this one: plain, chain, vote or random; may be repeated",
+    )
     for add in (
         shared.named_inputs_flags,
         shared.seed_flags,
