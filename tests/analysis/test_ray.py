@@ -104,3 +104,16 @@ def test_an_address_where_nothing_listens_is_a_clear_error(capsys):
         assert main(["eval", "game24", "data.csv", "--model", "random", "--ray", address]) == 3
     assert f"cannot reach the Ray cluster at {address}" in capsys.readouterr().err
     assert main(["eval", "game24", "data.csv", "--model", "random", "--ray", "nowhere"]) == 2
+
+
+def test_ray_is_told_not_to_upload_the_working_folder():
+    pytest.importorskip("ray")
+    Path("data.csv").write_text("numbers,answer\n4 6,-\n")
+    program = """
+from tot_lang.cli.main import main
+main(["eval", "game24", "data.csv", "--model", "random", "--ray", "nowhere"])
+from ray._private.ray_constants import RAY_ENABLE_UV_RUN_RUNTIME_ENV
+print(RAY_ENABLE_UV_RUN_RUNTIME_ENV)
+"""
+    ended = subprocess.run([sys.executable, "-c", program], env=environment(), capture_output=True, check=True)
+    assert ended.stdout.split() == [b"False"]
