@@ -57,7 +57,7 @@ def test_each_limit_is_refused_by_name_under_a_cap():
         ("check", written(f"{n}.yaml", text)): cause for n, (text, cause) in enumerate(TREES.items())
     } | {
         ("check", huge): "larger than 1,000,000 bytes",
-        ("run", "game24", "--input", f"numbers=@{huge}", *RANDOM): "1,000,000 characters",
+        ("run", "game24", "--input", f"numbers=@{huge}", *RANDOM): "4,000,000 bytes",
         ("run", "game24", "1 " * 500_001, *RANDOM): "1,000,000 characters",
         ("run", "game24", "1 " * 13, *RANDOM): "12",
         ("run", echo, "x" * 1_000_000, *RANDOM): "10,000,000 characters",
