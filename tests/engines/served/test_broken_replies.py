@@ -82,7 +82,7 @@ def test_a_loop_that_ollama_broke_off_is_a_cut_reply(serve, connect):
 @pytest.mark.parametrize(
     ("shape", "text", "reason", "expected"),
     [
-        (INTEGER, "3,400", "stop", None),
+        (INTEGER, "3,400", "stop", ("3400", "stop")),
         (INTEGER, "6.02e23", "stop", None),
         (INTEGER, "- 5", "stop", None),
         (Json('{"type": "integer"}'), "[\n1,\n2\n]", "stop", None),

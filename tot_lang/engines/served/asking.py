@@ -15,6 +15,7 @@ from tot_lang.engines.served.backend import (
     total,
 )
 from tot_lang.query import Choice, Completion, Grammar, Json, Query, Text, split_boundary
+from tot_lang.shapes.matching import check, misfit
 
 ATTEMPTS = 3
 RETRY_TEMPERATURE = 0.7
@@ -57,7 +58,7 @@ class Asker:
         return replace(reply, text=text, top=(), logprob=None, notices=(*reply.notices, notice))
 
     async def write(self, query: Query, attempts: int = ATTEMPTS) -> Completion:
-        fitting.check(query.shape)
+        check(query.shape)
         replies: list[Reply] = []
         while True:
             request = self.request(query, len(replies))
@@ -152,5 +153,8 @@ class Asker:
             elif isinstance(shape, Choice):  # A choice has no use for a beginning.
                 found = None
         if found is None:
-            return Completion(text, "context" if finish == "context" else "misfit", reply.logprob)
+            reason = misfit(shape, text.strip()) if finish == "stop" else None
+            return Completion(
+                text, "context" if finish == "context" else "misfit", reply.logprob, reason=reason or ""
+            )
         return Completion(found, finish, reply.logprob)

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 
 from tot_lang.query import Choice, Grammar, Json, Regex, Shape, Text
 from tot_lang.shapes import numbers
-from tot_lang.shapes.matching import check as check
 from tot_lang.shapes.matching import fits
 
 MOST_PIECES = 64

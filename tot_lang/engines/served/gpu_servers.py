@@ -70,6 +70,9 @@ class GpuServer(Compatible):
             return self.constraint("json", shape.schema)
         if not isinstance(shape, Regex | Choice | Grammar) or (gbnf := to_gbnf(shape)) is None:
             return {}
+        if gbnf.ends_in_number:  # A bare regex would make 3 of 3,400.
+            endings = [end for end in gbnf.endings if end in ("\n", ". ", ", ")]
+            return self.constraint("grammar", gbnf.whole(request.lead, endings)) | {"stop": endings}
         stop = ["\n"] if "\n" in gbnf.endings else []
         if isinstance(shape, Regex):
             pattern = unanchored(shape.pattern)

@@ -4,17 +4,14 @@ import asyncio
 import math
 import random
 import time
-from collections.abc import AsyncIterator, Coroutine, Iterable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Any, TypeVar
 
 from tot_lang.engines.provider import Unreachable
 
 FIRST_WAIT = 0.5
 LONGEST_BACKOFF = 20.0
 LONGEST_INTERVAL = 2.0
-
-T = TypeVar("T")
 
 
 class Gate:
@@ -86,13 +83,3 @@ class Pace:
 
 def backoff(tries: int) -> float:
     return min(FIRST_WAIT * 2.0 ** (tries - 1), LONGEST_BACKOFF) * random.uniform(0.75, 1)
-
-
-async def together(calls: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
-    """Like gather, but the first failure cancels the rest."""
-    try:
-        async with asyncio.TaskGroup() as group:
-            tasks = [group.create_task(call) for call in calls]
-    except ExceptionGroup as failures:
-        raise failures.exceptions[0] from None
-    return [task.result() for task in tasks]
