@@ -103,3 +103,8 @@ def test_a_bound_that_the_mask_misses_is_still_held(kit):  # noqa: F811
     reply = kit.write(schema("number", exclusiveMinimum=0, maximum=0.5), script)
     assert reply.finish == "stop"
     assert 0 < float(reply.text) <= 0.5
+
+
+def test_a_sign_is_seen_after_the_opening_space(kit):  # noqa: F811
+    script = {"": {" ": 1}, " ": {"-": 1, "5": 0.1}, " -": {"5": 1}}
+    assert kit.write(Regex("[0-9]+"), script, lead=" ").reason.startswith("the model meant -5")

@@ -56,3 +56,11 @@ def test_outlines_itself_runs_a_compiled_query(small_model):
     model = outlines.from_llamacpp(llama_cpp.Llama(str(small_model), verbose=False), chat_mode=False)
     reply = outlines_module("letter_count")["first_thought"](model, word="ab", letter="a", state_next="a")
     assert reply in (" yes", " no")
+
+
+def test_a_shape_that_only_a_run_knows_is_a_parameter():
+    tree = write_tree(reasoning="thought: {prompt: 'So:', regex: '${arg}: [0-9]+'}")
+    _, output_type = outlines_module(tree)["thought"](lambda *asked, **_: asked, "a", "r", shape="a: [0-9]+")
+    assert output_type.pattern == " (?:a: [0-9]+)"
+    assert main(["compile", str(tree), "--target", "lmql", "--output", "lmql"]) == 0
+    assert "pattern=f' ({shape})'" in next(Path("lmql").rglob("*.py")).read_text("utf-8")

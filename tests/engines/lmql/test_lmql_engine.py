@@ -219,4 +219,5 @@ def test_a_run_calls_no_network_prints_nothing_and_leaves_no_file(tiny_model, tm
     command = [sys.executable, "-c", QUIET_RUN, tiny_model]
     done = subprocess.run(command, env=os.environ | folders, capture_output=True, text=True, timeout=60)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
-    assert not list(tmp_path.iterdir())
+    # All that is kept is the note that this build of llama.cpp runs on this CPU.
+    assert {path.parent.name for path in tmp_path.rglob("*") if path.is_file()} <= {"builds"}

@@ -1,6 +1,7 @@
 """The job that writes one reply in a shape, token by token."""
 
 import codecs
+import string
 from typing import Literal
 
 import numpy as np
@@ -147,11 +148,17 @@ class _Draft:
             reach = (self._masks.lengths * allowed).max()
             if len(self.tokens) >= self._cap or not allowed[token] or reach > left:
                 break
+            # After a bare space, the model could no longer show that it means a minus sign.
+            if self._masks.tokenizer.pieces[token] == b" " and left == 1 and self._digit_may_follow(" "):
+                break
             self._append(token)
             self._chose_last = False
             left -= self._masks.lengths[token]
             allowed = self._cursor.allowed()
         return allowed
+
+    def _digit_may_follow(self, text: str) -> bool:
+        return any(self._cursor.takes(text + digit) for digit in string.digits)
 
     def _finish(self, allowed: Mask) -> Finish | None:
         text, stopped = self.reply(self.data)

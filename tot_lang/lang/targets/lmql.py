@@ -3,12 +3,13 @@
 from textwrap import indent
 
 from tot_lang.errors import ConfigError, Diagnostic, InputError
-from tot_lang.lang.preview import MOVES, Preview
+from tot_lang.lang.preview import Preview
+from tot_lang.lang.shape_templates import is_open
 from tot_lang.lang.program import Program
 from tot_lang.lang.source import dotted
-from tot_lang.lang.targets.outlines import _literal, _parameters, _prompt
+from tot_lang.lang.targets.outlines import _literal, _parameters, _prompt, shape_parameters
 from tot_lang.lmql_source import Inexpressible, LmqlQuery, lower, unsupported
-from tot_lang.query import Choice, Prompt, Query, Shape, split_boundary
+from tot_lang.query import Choice, Json, Prompt, Query, Regex, Shape, split_boundary
 from tot_lang.yaml_reader import KeyPath
 
 FILE = "lmql_queries.py"
@@ -44,7 +45,10 @@ def write(name: str, preview: Preview) -> str:
 
 def _lowered(title: str, query: Query) -> LmqlQuery:
     try:
-        return lower(query.shape, split_boundary(query.prompt.text)[1], query.max_tokens)
+        if is_open(query.shape) and isinstance(query.shape, Json):
+            raise Inexpressible("LMQL needs a schema as a regex, and only a run knows this one")
+        is_given = is_open(query.shape) and isinstance(query.shape, Regex)
+        return lower(Regex(".") if is_given else query.shape, split_boundary(query.prompt.text)[1], query.max_tokens)
     except Inexpressible as reason:
         raise InputError(f"the query {title} cannot be compiled: {reason}") from None
 
@@ -61,9 +65,11 @@ def _function(title: str, query: Query, lowered: LmqlQuery, opening: str) -> str
         text = f"{turns}<lmql:assistant/>{text}"
     parameters = ["model", *_parameters([text])]
     arguments = {name: repr(value) for name, value in lowered.arguments.items()}
-    if query.shape == MOVES:
-        parameters.append("moves")
+    parameters += shape_parameters(query.shape)
+    if is_open(query.shape) and isinstance(query.shape, Choice):
         arguments["options"] = f"[{lead!r} + move for move in moves]"
+    elif is_open(query.shape):
+        arguments["pattern"] = f"f'{lead}({{shape}})'"
     passed = ", ".join(["prompt", *(f"{name}={value}" for name, value in arguments.items()), "model=model"])
     if isinstance(query.shape, Choice):
         call = f"[scores] = await {lowered.name}({passed})\n    return scores"

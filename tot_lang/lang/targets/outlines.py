@@ -3,9 +3,10 @@
 import keyword
 from collections.abc import Iterable
 
-from tot_lang.lang.preview import MOVES, Preview
+from tot_lang.lang.preview import Preview
+from tot_lang.lang.shape_templates import is_open
 from tot_lang.lang.template import Placeholder
-from tot_lang.query import Choice, Grammar, Json, Prompt, Query, Regex, split_boundary
+from tot_lang.query import Choice, Grammar, Json, Prompt, Query, Regex, Shape, split_boundary
 
 FILE = "outlines_queries.py"
 
@@ -24,7 +25,7 @@ def write(name: str, preview: Preview) -> str:
 
 def _identifier(name: str) -> str:
     name = name.replace(".", "_")
-    taken = keyword.iskeyword(name) or name in ("model", "prompt", "opening", "inputs", "types")
+    taken = keyword.iskeyword(name) or name in ("model", "prompt", "opening", "inputs", "types", "shape")
     return f"{name}_" if taken else name
 
 
@@ -66,13 +67,14 @@ def _prompt(prompt: Prompt, text: str, opening: str) -> str:
 
 def _output_type(query: Query, lead: str) -> str:
     match shape := query.shape:
+        case Choice() if is_open(shape):
+            return f"types.Choice([{lead!r} + move for move in moves])"
+        case Regex() if is_open(shape):
+            return f"types.Regex(f'{lead}(?:{{shape}})')"
+        case Json() | Grammar() if is_open(shape):
+            return f"types.{'JsonSchema' if isinstance(shape, Json) else 'CFG'}(shape)"
         case Choice():
-            options = (
-                f"[{lead!r} + move for move in moves]"
-                if shape == MOVES
-                else repr([lead + o for o in shape.options])
-            )
-            return f"types.Choice({options})"
+            return f"types.Choice({[lead + option for option in shape.options]!r})"
         case Regex():
             return f"types.Regex({f'{lead}(?:{shape.pattern})' if lead else shape.pattern!r})"
         case Json():
@@ -83,10 +85,15 @@ def _output_type(query: Query, lead: str) -> str:
             return f"stop={list(shape.stop)!r}"
 
 
+def shape_parameters(shape: Shape) -> list[str]:
+    """What only a run can know, the caller gives."""
+    return [] if not is_open(shape) else ["moves" if isinstance(shape, Choice) else "shape"]
+
+
 def _function(title: str, query: Query, opening: str) -> str:
     text, lead = split_boundary(query.prompt.text)
     texts = [*(message.content for message in query.prompt.messages), text]
-    parameters = ["model", *_parameters(texts), *(["moves"] if query.shape == MOVES else [])]
+    parameters = ["model", *_parameters(texts), *shape_parameters(query.shape)]
     sampling = f"max_tokens={query.max_tokens}, temperature={query.temperature!r}"
     return (
         f"def {title}({', '.join(parameters)}):\n"
