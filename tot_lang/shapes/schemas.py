@@ -68,9 +68,10 @@ def for_mask(schema: str, *, bounded: bool, patterned_keys: bool = True) -> Sche
             part["additionalProperties"] = True
         if part.get("format") in _FORMATS:
             part.setdefault("pattern", _FORMATS[part.pop("format")])
+        part = _closed(part) if closes and not shared else part
         if part.get("properties") and part.get("required") and not shared:
             part.setdefault("type", "object")  # Strictly, any string would fit too, but nobody means that.
-        return _closed(part) if closes and not shared else part
+        return part
 
     root: Schema = _rewritten(_parsed(schema), masked)
     return root

@@ -4,8 +4,8 @@ from textwrap import indent
 
 from tot_lang.errors import ConfigError, Diagnostic, InputError
 from tot_lang.lang.preview import Preview
-from tot_lang.lang.shape_templates import is_open
 from tot_lang.lang.program import Program
+from tot_lang.lang.shape_templates import is_open
 from tot_lang.lang.source import dotted
 from tot_lang.lang.targets.outlines import _literal, _parameters, _prompt, shape_parameters
 from tot_lang.lmql_source import Inexpressible, LmqlQuery, lower, unsupported
@@ -47,8 +47,9 @@ def _lowered(title: str, query: Query) -> LmqlQuery:
     try:
         if is_open(query.shape) and isinstance(query.shape, Json):
             raise Inexpressible("LMQL needs a schema as a regex, and only a run knows this one")
-        is_given = is_open(query.shape) and isinstance(query.shape, Regex)
-        return lower(Regex(".") if is_given else query.shape, split_boundary(query.prompt.text)[1], query.max_tokens)
+        # An open regex is passed in, so any pattern gives the same source.
+        shape = Regex(".") if is_open(query.shape) and isinstance(query.shape, Regex) else query.shape
+        return lower(shape, split_boundary(query.prompt.text)[1], query.max_tokens)
     except Inexpressible as reason:
         raise InputError(f"the query {title} cannot be compiled: {reason}") from None
 
