@@ -90,6 +90,7 @@ def test_a_number_is_read_whole(write, shape, meant, read):
         (schema("number", minimum=0), "-5"),
         (schema("number", maximum=100), "250"),
         (field("integer"), '{"n": 3.75}'),
+        (field("integer", maximum=127), '{"n": 129}'),
     ],
 )
 def test_a_number_that_its_shape_cannot_hold_is_rejected(write, shape, meant):

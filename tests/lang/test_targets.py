@@ -1,12 +1,16 @@
 import inspect
 import runpy
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from tests.scripted import write_tree
 from tot_lang.cli.main import main
 from tot_lang.lang.source import shipped_trees
+from tot_lang.lang.targets import lmql, outlines
+from tot_lang.lang.template import Placeholder
+from tot_lang.query import Prompt, Query, Regex
 
 QUERIES = Path(__file__).parents[2] / "queries"
 
@@ -51,16 +55,17 @@ def test_every_shipped_outlines_query_can_be_called(name):
 @pytest.mark.model
 def test_outlines_itself_runs_a_compiled_query(small_model):
     import llama_cpp
-    import outlines
+    from outlines import from_llamacpp
 
-    model = outlines.from_llamacpp(llama_cpp.Llama(str(small_model), verbose=False), chat_mode=False)
+    model = from_llamacpp(llama_cpp.Llama(str(small_model), verbose=False), chat_mode=False)
     reply = outlines_module("letter_count")["first_thought"](model, word="ab", letter="a", state_next="a")
     assert reply in (" yes", " no")
 
 
 def test_a_shape_that_only_a_run_knows_is_a_parameter():
-    tree = write_tree(reasoning="thought: {prompt: 'So:', regex: '${arg}: [0-9]+'}")
-    _, output_type = outlines_module(tree)["thought"](lambda *asked, **_: asked, "a", "r", shape="a: [0-9]+")
+    query = Query(Prompt("So:"), Regex(Placeholder.named("arg") + ": [0-9]+"))
+    preview = SimpleNamespace(opening=Prompt(""), queries={"thought": query})
+    Path("written.py").write_text(outlines.write("tree", preview), "utf-8")
+    _, output_type = runpy.run_path("written.py")["thought"](lambda *asked, **_: asked, shape="a: [0-9]+")
     assert output_type.pattern == " (?:a: [0-9]+)"
-    assert main(["compile", str(tree), "--target", "lmql", "--output", "lmql"]) == 0
-    assert "pattern=f' ({shape})'" in next(Path("lmql").rglob("*.py")).read_text("utf-8")
+    assert "pattern=f' ({shape})'" in lmql.write("tree", preview)

@@ -61,7 +61,7 @@ class NumberGuard:
             if allowed[best] or self._is_free or not re.match(r" ?[0-9]| \Z", piece):
                 return Ruling()
             return (yield from self._dropped_sign(cursor, text, best))
-        if piece[:1].isdigit() and self._masks.digits[best]:
+        if piece[:1].isdigit() and self._masks.digits[best] and (allowed[best] or self._steered):
             return Ruling()
         is_joint = piece in (".", ",", "e", "E")
         # A digit that the mask allows was there to be drawn, so passing it over cuts nothing.
