@@ -4,38 +4,43 @@ import importlib
 
 TYPE_CHECKING = False  # Importing typing would delay `tot` in taking over Ctrl-C.
 if TYPE_CHECKING:
+    from tot_lang.analysis.scorecard import Scorecard, evaluate
     from tot_lang.api.tree_of_thoughts import TreeOfThoughts, load
-    from tot_lang.errors import ConfigError, InputError, ModelError, TotError
+    from tot_lang.errors import CodeError, ConfigError, InputError, ModelError, TotError
     from tot_lang.events import Event
     from tot_lang.search.journal import Stop
     from tot_lang.search.result import Result
-    from tot_lang.search.search import Search
+    from tot_lang.search.strategies.search import Search
     from tot_lang.worlds.world import Outcome, Verdict, World
 
 __all__ = [
+    "CodeError",
     "ConfigError",
     "Event",
     "InputError",
     "ModelError",
     "Outcome",
     "Result",
+    "Scorecard",
     "Search",
     "Stop",
     "TotError",
     "TreeOfThoughts",
     "Verdict",
     "World",
+    "evaluate",
     "load",
 ]
 
 # Names load on first use, so that `tot --help` and the workers that run checks start at once.
 _HOMES = {
+    "analysis.scorecard": ("Scorecard", "evaluate"),
     "api.tree_of_thoughts": ("TreeOfThoughts", "load"),
-    "errors": ("ConfigError", "InputError", "ModelError", "TotError"),
+    "errors": ("CodeError", "ConfigError", "InputError", "ModelError", "TotError"),
     "events": ("Event",),
     "search.journal": ("Stop",),
     "search.result": ("Result",),
-    "search.search": ("Search",),
+    "search.strategies.search": ("Search",),
     "worlds.world": ("Outcome", "Verdict", "World"),
 }
 

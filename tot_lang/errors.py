@@ -54,6 +54,10 @@ class InputError(TotError):
     """An input, an argument, a data file or a stored run cannot be used."""
 
 
+class CodeError(TotError):
+    """With `strict`: a function of the tree's has raised. The message has its traceback."""
+
+
 class ModelError(TotError):
     """The model could not be fetched, loaded or run."""
 

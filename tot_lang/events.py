@@ -5,9 +5,10 @@ import json
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, Literal
 
+from tot_lang.errors import ContextOverflow
 from tot_lang.query import Role
 
-FORMAT = 1
+FORMAT = 2
 
 Phase = Literal["select", "review", "generate", "evaluate"]
 Stage = Literal[
@@ -34,6 +35,7 @@ class Limits:
     tokens: int | None = None
     seconds: float | None = None
     rollouts: int | None = None
+    evaluated: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +70,8 @@ class Fork:
 @dataclass(frozen=True, slots=True)
 class Event:
     type: ClassVar[str]
+    # The name of the run's folder, or with none a random id. The log has it on its first line only.
+    run: str | None = field(default=None, kw_only=True, compare=False)
 
     def to_json(self) -> str:
         """One line. Fields that are null are left out."""
@@ -93,7 +97,6 @@ class Started(Event):
     settings: dict[str, Any] = field(default_factory=dict)
     overrides: dict[str, Any] = field(default_factory=dict)
     folder: str | None = None  # Where the tree's code is; None if it was given as dicts.
-    run: str | None = None  # The name of the run's folder.
     live: bool = False  # It holds Python objects, so only the program that has them can resume it.
     problem: str | None = None  # The prompt without its examples.
     recalled: list[Trajectory] | None = None  # The examples that came from memory.
@@ -150,6 +153,25 @@ class Called(Event):
     options: list[str] | None = None
     probabilities: list[float] | None = None
     overflow: list[int] | None = None  # The tokens needed and available, if the prompt did not fit.
+    own: int | None = None  # The tokens that no earlier call of this run had.
+    misfit: str | None = None  # Why the text does not fit its shape, where the engine can say.
+
+    @property
+    def too_long(self) -> str | None:
+        return str(ContextOverflow(*self.overflow)) if self.overflow else None
+
+
+@dataclass(frozen=True, slots=True)
+class Computed(Event):
+    """A function of the tree's has finished. A resumed run takes its result from here."""
+
+    type = "computed"
+    key: str
+    node: str
+    code: str
+    kind: Literal["value", "verdict", "unknown", "object"]  # JSON cannot hold an object, so it is made again.
+    value: Any = None
+    reason: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -270,6 +292,7 @@ EVENTS: dict[str, type[Event]] = {
         Planned,
         Entered,
         Called,
+        Computed,
         Proposed,
         Judged,
         Settled,

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 from tot_lang.events import (
     Answered,
@@ -30,7 +30,7 @@ class Node:
     id: str
     kind: str
     text: str
-    parent: "Node | None" = field(default=None, repr=False)
+    parent: Self | None = field(default=None, repr=False)
     depth: int = 0
     state: dict[str, Any] | None = None
     likelihood: float | None = None
@@ -45,9 +45,9 @@ class Node:
     visits: int = 0
     rewards: float = 0.0  # Their sum over its visits.
     judgements: dict[str, Judged] = field(default_factory=dict, repr=False)
-    children: list["Node"] = field(default_factory=list, repr=False)
+    children: list[Self] = field(default_factory=list, repr=False)
 
-    def path(self) -> list["Node"]:
+    def path(self) -> list[Self]:
         """The nodes from the root's child down to this one."""
         nodes, node = [], self
         while node.parent is not None:
@@ -59,7 +59,7 @@ class Node:
         """What it adds to the reasoning."""
         return f"Answer: {self.text}\n" if self.kind == "conclusion" else self.line or f"{self.text}\n"
 
-    def walk(self) -> Iterator["Node"]:
+    def walk(self) -> Iterator[Self]:
         """This node and all below it, each before its children."""
         stack = [self]
         while stack:
@@ -78,12 +78,14 @@ class Tally:
     tokens_evaluated: int = 0
     tokens_generated: int = 0
     cost: float | None = None
+    tokens_own: int = 0  # Evaluated on an empty cache: each of the run's distinct tokens once.
 
     def add(self, call: Called) -> None:
         self.calls += 1
         self.tokens_requested += call.requested
         self.tokens_evaluated += call.evaluated
         self.tokens_generated += call.generated
+        self.tokens_own += call.evaluated if call.own is None else call.own
         if call.cost is not None:
             self.cost = (self.cost or 0.0) + call.cost
 
@@ -101,7 +103,8 @@ class Usage(Tally):
 class Tree:
     started: Started
 
-    def __init__(self, events: Iterable[Event] = ()) -> None:
+    def __init__(self, events: Iterable[Event] = (), node_type: type[Node] = Node) -> None:
+        self._node_type = node_type
         self.nodes: dict[str, Node] = {}
         self.usage = Usage()
         self.notices: list[str] = []
@@ -161,7 +164,7 @@ class Tree:
 
     def _add(self, event: Proposed) -> None:
         parent = None if event.parent is None else self.nodes[event.parent]
-        node = Node(event.node, event.kind, event.text, parent, 0, event.state, event.likelihood)
+        node = self._node_type(event.node, event.kind, event.text, parent, 0, event.state, event.likelihood)
         node.action, node.line, node.revises = event.action, event.line, event.revises
         if parent is not None:
             node.depth = parent.depth + 1

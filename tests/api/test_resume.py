@@ -128,9 +128,9 @@ def test_a_damaged_log_is_refused_by_line(line, cause):
 def test_a_log_from_a_later_release_says_so():
     log = tree(engine())("problem").run / "events.jsonl"
     first = json.loads(log.read_text().splitlines()[0])
-    assert first["format"] == 1
-    log.write_text(json.dumps(first | {"format": 2}) + "\n")
-    with pytest.raises(InputError, match="format 2; upgrade"):
+    assert first["format"] == 2
+    log.write_text(json.dumps(first | {"format": 3}) + "\n")
+    with pytest.raises(InputError, match="format 3; upgrade"):
         read_tree_of(log.parent)
 
 
@@ -143,8 +143,8 @@ def test_a_folder_that_cannot_be_written_is_named():
 def test_an_old_verdict_is_not_put_on_what_a_callback_gives_now():
     gives = ["good"]
     answer = {
-        "callback_fn": lambda text: gives[0],
-        "validation": {"items": [{"call": lambda result: result == "good", "proves": True}]},
+        "callback_fn": lambda text: (gives[0],),  # A log cannot hold a tuple, so it is made again.
+        "validation": {"items": [{"call": lambda result: result == ("good",), "proves": True}]},
     }
     tree = TreeOfThoughts({}, {"steps": [], "search": {"stop": "exhaust"}}, answer, 1, model=Scripted())
     first = tree("x")

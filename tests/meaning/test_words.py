@@ -45,13 +45,13 @@ def test_equal_answers_are_grouped_however_they_are_written():
         "$1,200",
         "paris",
         1200,
-        [1, "2"],
+        [1, 2],
         [1.0, 2],
         True,
         1,
         None,
-        {"a": "0.5"},
-        {"a": 0.5},
+        {"a": 0.5, "b": 1},
+        {"b": 1.0, "a": 0.5},
     ]
     assert groups(answers) == [[0, 1], [2, 4], [3, 5], [6, 7], [8], [9], [10], [11, 12]]
 
@@ -63,3 +63,27 @@ def test_prose_with_another_number_or_a_negation_never_agrees():
         "It does not take 3 hours by train.",
     ]
     assert groups(answers, lambda first, second: True) == [[0], [1], [2]]
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("The owl is leftmost", "The owl is rightmost"),
+        ("The owl is second from the left", "The owl is in the middle"),
+        ("The leftmost of the three birds is the owl", "On that branch an owl sits rightmost"),
+        ("The dose is safe for adults", "The dose is rarely safe for adults"),
+        ("Such a plan would be possible next year", "By next year it is impossible to carry out"),
+        ("The big dog chases the cat", "The cat chases the big dog"),
+        ("SELECT id FROM t ORDER BY id ASC", "SELECT id FROM t ORDER BY id DESC"),
+        ("select id from t where name like 'Bob'", "select id from t where name like 'bob'"),
+        ("return max(a, B)", "return max(a, b)"),
+        ({"zip": "01234"}, {"zip": "1234"}),
+        ({"name": "May"}, {"name": "may"}),
+        ([True], [1]),
+        ("$5", "€5"),
+        ("5%", "5"),
+    ],
+    ids=str,
+)
+def test_near_opposites_never_agree_however_alike_they_seem(pair):
+    assert groups(pair, lambda first, second: True) == [[0], [1]]

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.scripted import Scripted, search
+from tests.scripted import Scripted, in_turn, search
 from tot_lang import Stop, TreeOfThoughts
 from tot_lang.api.tree_of_thoughts import program_of
 from tot_lang.events import Answered
@@ -97,3 +97,34 @@ def test_the_printed_bound_on_calls_is_never_passed(thought, criteria, search_se
     reasoning = thought | criteria | {"search": search_settings, "budget": {"nodes": nodes}}
     solve = TreeOfThoughts({}, reasoning, answer, model=engine, runs=None)
     assert solve("problem").usage.calls == len(engine.queries) <= most_calls(program_of(solve))
+
+
+class Tokenizing(Scripted):
+    def tokens(self, query, reply=""):
+        prompt = [sum(word.encode()) for word in query.prompt.flat().split()]
+        return [prompt, prompt + [sum(word.encode()) for word in reply.split()]]
+
+
+def test_a_runs_own_tokens_count_each_distinct_prefix_once():
+    engine = Tokenizing(in_turn("a b", "a c", "yes", "no"))
+    reasoning = {"steps": [{}], "search": {"branches": 2, "max_iterations": 2}}
+    result, _ = search(engine, reasoning, argument="one two three")
+    assert result.usage.tokens_own == len(
+        ["one", "two", "three", "a", "b", "c", "Answer:", "yes", "Answer:", "no"]
+    )
+
+
+@pytest.mark.parametrize("engine", [Tokenizing, Scripted])
+@pytest.mark.parametrize("limit", [10, 40, 100])
+def test_the_budget_of_evaluated_tokens_holds_and_is_granted_again(engine, limit):
+    reasoning = {
+        "thought": {"max_tokens": 4},
+        "stopping": {"items": [lambda thought: False]},
+        "search": {"max_iterations": None},
+        "budget": {"evaluated": limit},
+    }
+    tree = TreeOfThoughts({}, reasoning, model=engine())
+    result = tree("problem")
+    assert result.stopped_by == "evaluated"
+    assert limit - 10 < result.usage.tokens_own <= limit
+    assert 2 * limit - 10 < tree.resume(result.run).usage.tokens_own <= 2 * limit

@@ -137,7 +137,7 @@ PROSE = [
 
 
 def test_without_the_extra_prose_is_compared_by_words_and_the_result_says_so():
-    result, _, _ = answering([*PROSE, "the doctor cared for an ill man today"], choose="agreement")
+    result, _, _ = answering([*PROSE, "so the doctor cared for an ill man"], choose="agreement")
     assert (result.answer, result.confidence) == (PROSE[2], 0.5)
     assert "tot_lang[meaning]" in result.notices[0]
 

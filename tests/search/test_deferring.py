@@ -7,7 +7,7 @@ import pytest
 from tests.scripted import Scripted, search
 from tot_lang.narration import fate
 from tot_lang.query import Completion, Spent
-from tot_lang.search.deferring import UNASKED
+from tot_lang.search.evaluate.deferred import UNASKED
 
 
 def fickle(survival):
@@ -43,8 +43,8 @@ def grow(engine, strategy, seed=0, **more):
 def test_the_same_leaves_are_grown_as_when_every_question_is_asked(strategy, survival, seed, monkeypatch):
     sparing, thorough = fickle(survival), fickle(survival)
     result, _, grown = grow(sparing, strategy, seed)
-    for module in ("deferring", "search", "thoughts"):
-        monkeypatch.setattr(f"tot_lang.search.{module}.deferred_questions", lambda program: [])
+    for module in ("evaluate.scoring", "strategies.search"):
+        monkeypatch.setattr(f"tot_lang.search.{module}.deferred_questions", lambda run: [])
     expected, _, expected_grown = grow(thorough, strategy, seed)
     assert grown == expected_grown
     assert (result.answer, result.path, result.stopped_by) == (

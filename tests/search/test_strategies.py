@@ -1,5 +1,6 @@
 """Each strategy against exhaustive search."""
 
+import asyncio
 import random
 from importlib.metadata import EntryPoint
 
@@ -191,15 +192,25 @@ def test_a_worlds_proof_does_not_cover_what_a_callback_has_changed(callback, sta
     assert search(Scripted(), {"world": world}, {"callback_fn": callback})[0].status == status
 
 
-def test_a_world_whose_answer_is_missing_or_async_is_a_mistake():
+def test_a_world_whose_answer_is_missing_is_a_mistake():
     class Forgetful(Known):
         def answer(self, state):
             pass
 
-    class Awaiting(Known):
-        async def answer(self, state):
-            return state
+    with pytest.raises(ConfigError, match="answer returned None"):
+        explore(Forgetful(*full_tree(lambda path: 1, 1), proved=True), "dfs")
 
-    for world, cause in ((Forgetful, "answer returned None"), (Awaiting, "answer is async")):
-        with pytest.raises(ConfigError, match=cause):
-            explore(world(*full_tree(lambda path: 1, 1), proved=True), "dfs")
+
+def test_a_worlds_methods_may_be_async():
+    def awaiting(name):
+        async def method(self, *arguments):
+            await asyncio.sleep(0)
+            return getattr(Known, name)(self, *arguments)
+
+        return method
+
+    methods = {name: awaiting(name) for name in ("start", "moves", "step", "judge", "answer", "view", "key")}
+    tree = random_tree(3)
+    plain, _ = explore(Known(*tree, proved=True), "dfs")
+    awaited, _ = explore(type("Awaiting", (Known,), methods)(*tree, proved=True), "dfs")
+    assert (awaited.answers, awaited.status) == (plain.answers, "verified")

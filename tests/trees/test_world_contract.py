@@ -20,7 +20,7 @@ from tot_lang.lang.inputs import bind
 from tot_lang.lang.source import read_tree, shipped_trees
 from tot_lang.query import Choice, Prompt, Query
 from tot_lang.search.problem import pose
-from tot_lang.search.rules import shape_of
+from tot_lang.search.world_calls import shape_of
 
 CART = Path(__file__).parents[2] / "examples" / "buggy_cart"
 NONSENSE = ["", " ", "--", "0000", "?! ((", "1/0", "9**9**9**9 =", "\0", "<b>${state}", "字 " * 2_000]

@@ -10,7 +10,7 @@ from tot_lang.errors import ContextOverflow, InputError
 from tot_lang.lang.program import Step
 from tot_lang.lang.prompts import View, conclusion_prompt
 from tot_lang.query import Choice, Completion, Message, Prompt, Query
-from tot_lang.search.conclusions import CALLBACK_TIMEOUT
+from tot_lang.search.answers.validating import CALLBACK_TIMEOUT
 from tot_lang.search.problem import arguments, pose
 from tot_lang.search.result import Result
 from tot_lang.tree import Tally, Usage

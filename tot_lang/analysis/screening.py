@@ -50,7 +50,7 @@ def _shows(program: Program, text: str, inputs: Mapping[str, object]) -> bool:
 
 def require_winnable(program: Program, problems: Sequence[Problem], data: str) -> None:
     """Refuse labels of which the conclusion's shape can write none. Code may turn it into anything."""
-    if program.callback or program.world_defines("answer") or program.has_opponent:
+    if program.callback or program.world_defines("answer") or program.world_defines("judge"):
         return
     labelled = [one for one in problems if one.expected is not None and one.grader is None]
     if not labelled or any(_can_write(program, one) for one in labelled):
@@ -66,12 +66,12 @@ def _can_write(program: Program, problem: Problem) -> bool:
     step = program.conclusion
     label = from_json(problem.expected)
     labels = label if isinstance(label, list) else [label]
-    if step.options is not None:
+    if step.template is not None:
         with suppress(InputError):
-            names = [head for head, *_ in step.options.paths]
+            names = [name.partition(".")[0] for name in step.template.names]
             given = bind([one for one in program.inputs if one.name in names], (), _only(problem, names))
-            if given.keys() >= set(names):
-                return any(matches(problem.expected, option) for option in step.options.listed(given))
+            if given.keys() >= set(names) and isinstance(shape := step.shape_at(given), Choice):
+                return any(matches(problem.expected, option) for option in shape.options)
         return True
     match step.shape:
         case Choice(options):
@@ -148,7 +148,7 @@ def _shape_in_words(program: Program) -> str:
     step = program.conclusion
     match step.shape:
         case Choice(options):
-            return "one of the row's own options" if step.options else f"one of {_some(options)}"
+            return "one of the row's own options" if step.template else f"one of {_some(options)}"
         case Regex() if step.parse in (int, float):
             return "a whole number" if step.parse is int else "a number"
         case Regex(pattern):

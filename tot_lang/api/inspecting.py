@@ -7,10 +7,8 @@ from tot_lang.code import describe
 from tot_lang.errors import InputError
 from tot_lang.lang.preview import Preview, blank_view, preview
 from tot_lang.lang.program import Program
-from tot_lang.lang.prompts import View
-from tot_lang.query import Shape
 from tot_lang.search.problem import pose, worked_examples
-from tot_lang.search.rules import shape_of
+from tot_lang.search.world_calls import shape_of
 
 
 def preview_of(program: Program, inputs: Mapping[str, object] | None = None) -> Preview:
@@ -22,9 +20,4 @@ def preview_of(program: Program, inputs: Mapping[str, object] | None = None) -> 
         moves = program.world.target.moves(problem.state) if program.world else None
     except Exception as error:
         raise InputError(f"the world's moves raised {describe(error)}") from None
-    return preview(program, problem.view, shape_of(moves) or _first_options(program, problem.view))
-
-
-def _first_options(program: Program, root: View) -> Shape | None:
-    step = program.step(0)
-    return step.shape_at(root.scope()) if step and step.options else None
+    return preview(program, problem.view, shape_of(moves))

@@ -1,6 +1,7 @@
 """A search that a user runs, pauses and edits. Each of those resumes an ordinary run."""
 
 import contextlib
+import functools
 import inspect
 from collections.abc import Mapping
 from dataclasses import replace
@@ -12,17 +13,24 @@ from tot_lang.api.tree_of_thoughts import TreeOfThoughts, altered, setup_of
 from tot_lang.errors import InputError
 from tot_lang.events import Edited, EditKind, Event, Limits, Reviewed
 from tot_lang.lang import deliberation, prompts
+from tot_lang.lang.criteria.ask import chance_of_yes
 from tot_lang.search.budget import PAUSED, Budget
-from tot_lang.search.calls import Calls, Request
+from tot_lang.search.calls import ModelCalls
+from tot_lang.search.code_calls import Kept
 from tot_lang.search.journal import Halt, Journal, OnEvent, Stop
-from tot_lang.search.judging import chance_of_yes
 from tot_lang.search.problem import pose
 from tot_lang.search.result import Result
 from tot_lang.store import RunLog, read_tree_of
 from tot_lang.tree import ROOT, Node, Tree
 
 MAX_EDIT_CHARACTERS = 10_000
-Review = Reviewed
+SEARCHES_KEPT = 16
+
+
+@functools.lru_cache(SEARCHES_KEPT)
+def _kept(folder: Path) -> Kept:
+    """What a search's code has returned, for as long as this process lives: not all of it fits in a log."""
+    return {}
 
 
 def _halt(iteration: int, nodes: int) -> None:
@@ -34,7 +42,7 @@ class LiveSearch:
 
     def __init__(self, tree: TreeOfThoughts, folder: Path, on_event: OnEvent | None = None) -> None:
         self.folder = folder
-        self._setup = replace(setup_of(tree), on_event=on_event)
+        self._setup = replace(setup_of(tree), on_event=on_event, kept=_kept(folder.absolute()))
         self._pausing = False
 
     @classmethod
@@ -81,21 +89,21 @@ class LiveSearch:
 
     async def review_pruning(self, node: str, reason: str = "") -> Reviewed:
         with contextlib.closing(RunLog(self.folder)) as log:
-            journal = Journal(log, self._setup.on_event)
-            journal.tree = tree = read_tree_of(self.folder)
+            tree = read_tree_of(self.folder)
+            journal = Journal(log, self._setup.on_event, tree, tree.started.run or self.folder.name)
             _check(self._setup, "prune", target := _find(tree, node), "", reason)
             view = (await pose(self._setup.program, tree.started.inputs, tree.started.recalled or ())).view
             line = prompts.reasoned(replace(view, reasoning="".join(one.written() for one in target.path())))
-            calls = Calls(self._setup.model.engine, journal, Budget(Limits()), opening=None)
+            calls = ModelCalls(self._setup.model.engine, journal, Budget(Limits()), opening=None)
             calls.phase = "review"
             asked = deliberation.removal_query(line, target.text, reason)
-            chance = chance_of_yes((await calls.ask([Request(node, asked)]))[0])
+            chance = chance_of_yes((await calls.ask([(node, asked)]))[0])
             approved, why = chance is not None and chance >= 0.5, "the model gave no usable reply"
             if chance is not None:
-                (call,) = await calls.ask(
-                    [Request(node, deliberation.removal_reason_query(asked, approved=approved))]
+                (call,) = await calls.ask_whole(
+                    [(node, deliberation.removal_reason_query(asked, approved=approved))]
                 )
-                why = call.text or why
+                why = call.text if call.text and call.finish == "stop" else why
             journal.emit(review := Reviewed(node, approved, why, chance))
             await journal.flush()
             return review

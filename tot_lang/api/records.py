@@ -26,6 +26,7 @@ LIMIT_KEYS = {
     "reasoning.search.rollouts": "rollouts",
     "reasoning.budget.nodes": "nodes",
     "reasoning.budget.tokens": "tokens",
+    "reasoning.budget.evaluated": "evaluated",
     "reasoning.budget.seconds": "seconds",
 }
 
@@ -170,7 +171,7 @@ def limits_on_resuming(program: Program, earlier: Tree) -> Limits:
     """The limit that stopped the run is granted once more, unless an override sets it anew."""
     limits: dict[str, Any] = asdict(earlier.limits)
     spent = earlier.finished.stopped_by if earlier.finished else None
-    if spent in ("iterations", "nodes", "tokens", "rollouts"):
+    if spent in ("iterations", "nodes", "tokens", "evaluated", "rollouts"):
         limits[spent] += getattr(earlier.started.limits, spent) or limits[spent]
     for key, value in program.source.overrides.items():
         if key in LIMIT_KEYS and (key, value) not in earlier.started.overrides.items():

@@ -2,11 +2,12 @@
 
 import asyncio
 import contextlib
+import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tot_lang.api import records
+from tot_lang.api import records, trust
 from tot_lang.api.shared import SharedModel
 from tot_lang.engines.registry import lasting_name
 from tot_lang.errors import InputError
@@ -29,15 +30,18 @@ from tot_lang.lang.targets import lmql
 from tot_lang.memory import Memory
 from tot_lang.query import Opening
 from tot_lang.search.budget import Budget, Gate
-from tot_lang.search.calls import Calls
+from tot_lang.search.calls import ModelCalls
+from tot_lang.search.code_calls import CodeCalls, Kept
 from tot_lang.search.driver import drive
 from tot_lang.search.journal import Journal, OnEvent
 from tot_lang.search.problem import Problem, pose
 from tot_lang.search.result import Result
-from tot_lang.search.rules import Rules
 from tot_lang.search.run import Run
+from tot_lang.search.state import SearchNode, SearchTree
 from tot_lang.search.strategies import STRATEGIES
+from tot_lang.search.world_calls import WorldCalls
 from tot_lang.store import RunLog, fold, read_events
+from tot_lang.tree import Tree
 from tot_lang.worlds.runner import CodeRunner
 
 ENDED_FOR_GOOD = ("answer", "exhausted")
@@ -63,6 +67,8 @@ class Setup:
     recalled: Sequence[Trajectory] | None = None  # In place of asking the memory.
     fork: Fork | None = None
     gate: Gate | None = None
+    strict: bool = False
+    kept: Kept | None = None
 
     def __post_init__(self) -> None:
         if self.model.runtime == "lmql":
@@ -91,26 +97,31 @@ async def start(setup: Setup, inputs: Mapping[str, object]) -> Result:
             log = RunLog.create(setup.runs, program.name, records.files_of(program.source))
             stack.callback(log.close)
         folder = log.folder if log else None
-        journal = Journal(log, setup.on_event)
+        name = folder.name if folder else secrets.token_hex(8)
+        journal = Journal(log, setup.on_event, Tree(node_type=SearchNode), name)
         journal.emit(replace(started, run=folder.name if folder else None, fork=setup.fork))
         return await _search(setup, program, problem, journal, Budget(started.limits, 0, setup.gate), folder)
 
 
 async def resume(setup: Setup, folder: Path, edit: Edited | None = None) -> Result:
-    """Search again from the root, with every finished call and verdict taken from the log."""
+    """Search again from the root, with every finished call and result of code taken from the log."""
     with contextlib.closing(RunLog(folder)) as log:
         events = read_events(folder)
         earlier = fold(events, folder)
         started, source = earlier.started, setup.program.source
-        program = compiled(source, started.overrides | source.overrides)
+        # A log's overrides can name code, which compiling would import.
+        source = overridden(source, started.overrides | source.overrides)
+        records.require_same_source(source, started, folder)
+        trust.require_consent(source, started.inputs, folder, allow_exec=setup.allow_exec)
+        program = compiled(source)
         records.require_same_tree(program, started, folder)
         setup.require_consent(program)
         problem = await pose(program, started.inputs, started.recalled or ())
         limits = records.limits_on_resuming(program, earlier)
         is_replay = edit is None and has_ended(events)
-        journal = Journal(
-            None if is_replay else log, None if is_replay and setup.gate else setup.on_event, events
-        )
+        on_event = None if is_replay and setup.gate else setup.on_event
+        tree = Tree(node_type=SearchNode)
+        journal = Journal(None if is_replay else log, on_event, tree, started.run or folder.name, events)
         for event in events:
             if isinstance(event, Started | Resumed | Called | Noticed | Finished):
                 journal.tree.apply(event)
@@ -144,14 +155,15 @@ async def _search(
     for warning in program.warnings:
         journal.notice(warning.message)
     opening = Opening(problem.fixed_opening, storable=folder is not None) if problem.fixed_opening else None
-    calls = Calls(setup.model.engine, journal, budget, opening)
-    rules = Rules(program.world, setup.runner) if program.world else None
-    run = Run(program, journal.tree.started.seed, journal, budget, calls, setup.runner, rules)
-    run.edits.extend(edits)
-    if fork := journal.tree.started.fork:
-        run.program, run.given = program.at_temperature(fork.temperature), dict(fork.given)
-    answers = await drive(run, problem, explain=setup.explain)
-    if run.has_proof and not fork and (memory := program.spec.initial.memory):
+    tree, fork = SearchTree(journal, budget), journal.tree.started.fork
+    if fork:
+        program = program.at_temperature(fork.temperature)
+        tree.given |= fork.given
+    model = ModelCalls(setup.model.engine, journal, budget, opening)
+    code = CodeCalls(setup.runner, journal, strict=setup.strict, kept=setup.kept)
+    run = Run(program, tree, budget, model, code, WorldCalls(program.world, code) if program.world else None)
+    answers = await drive(run, problem, edits, explain=setup.explain)
+    if tree.has_proof and not fork and (memory := program.spec.initial.memory):
         try:
             await asyncio.to_thread(Memory(memory.file).keep, journal.tree)
         except InputError as error:

@@ -13,17 +13,18 @@ from tot_lang.api import running
 from tot_lang.api.blocking import block_on
 from tot_lang.api.running import Setup, compiled
 from tot_lang.api.shared import Model, SharedModel, Turns
+from tot_lang.concurrency import together
 from tot_lang.engines.base import EngineSettings
 from tot_lang.errors import InputError
 from tot_lang.events import Event
 from tot_lang.lang.inputs import bind
 from tot_lang.lang.program import Program
-from tot_lang.lang.source import Source, from_dicts, read_tree, suggest
+from tot_lang.lang.source import Source, from_dicts, read_tree
 from tot_lang.narration import Narrator
 from tot_lang.search.journal import OnEvent
 from tot_lang.search.problem import begin
 from tot_lang.search.result import Result
-from tot_lang.search.waves import together
+from tot_lang.spelling import suggest
 from tot_lang.store import DEFAULT_RUNS, find_run
 from tot_lang.worlds.runner import CodeRunner
 
@@ -52,6 +53,8 @@ class Options(TypedDict, total=False):
     """Ask the model for one short explanation of the answer."""
     allow_exec: bool
     """Let a tree that declares `executes` run."""
+    strict: bool
+    """Raise CodeError at the first exception from the tree's own code, in place of a notice."""
     runtime: Literal["outlines", "lmql"] | None
     threads: int | None
     context: int | None
@@ -93,6 +96,7 @@ class TreeOfThoughts:
             on_event=options.get("on_event"),
             explain=options.get("explain", False),
             allow_exec=options.get("allow_exec") is True,
+            strict=options.get("strict", False),
         )
 
     def _new_runner(self, program: Program) -> CodeRunner:

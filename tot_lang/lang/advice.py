@@ -2,7 +2,6 @@
 
 from tot_lang.lang.context import Context
 from tot_lang.lang.program import Program
-from tot_lang.lang.spec.base import MAX_BRANCHES
 from tot_lang.query import Choice
 
 
@@ -21,7 +20,7 @@ def _branches(context: Context, program: Program) -> None:
     branches, path = program.spec.reasoning.search.branches, ("reasoning", "search", "branches")
     steps = program.steps or (program.conclusion,)
     sampled = [step for step in steps if not step.moves and not isinstance(step.shape, Choice)]
-    if sampled and branches.min == MAX_BRANCHES:
+    if sampled and branches.all:
         context.report(path, "all needs a choice or a world's moves at every step", "Give a number.")
     elif branches.max > 1 and any(step.temperature == 0 for step in sampled):
         message = f"{branches.max} branches at temperature 0 would all be the same, so only one is written"
@@ -55,18 +54,6 @@ def _plan(context: Context, program: Program) -> None:
 
 
 def _strategy(context: Context, program: Program) -> None:
-    search, path = program.spec.reasoning.search, ("reasoning", "search")
-    if program.has_opponent and not program.world_defines("judge"):
-        advice = "Name a world whose judge scores each state for the side that moves first."
-        context.report((*path, "strategy"), "adversarial needs a world that judges", advice)
-    elif program.has_opponent and (program.callback or program.criteria["validation"]):
-        message = (
-            "adversarial answers with a move and its line, so nothing would run callback_fn or validation"
-        )
-        context.report((*path, "strategy"), message, "Remove them, and any conditions.")
-    if program.strategy == "mcts" and program.stop == "first":
-        message = "mcts would end at the first rollout that passes"
-        context.report((*path, "stop"), message, "Leave stop out.", "warning")
-    if program.strategy == "mcts" and search.branches.max == 1:
-        message = "with one branch, mcts has nothing to choose between"
-        context.report((*path, "branches"), message, "Give at least 2.", "warning")
+    """A strategy may bring an `advice` function: see search/strategies/search.py."""
+    for key, *said in getattr(program.strategy.target, "advice", lambda _: ())(program):
+        context.report(("reasoning", "search", key), *said)

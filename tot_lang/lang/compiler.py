@@ -1,28 +1,28 @@
 """From a tree's source to its Program, or to all of its mistakes."""
 
-import inspect
 import keyword
-from collections.abc import Collection
+from collections.abc import Mapping
 from dataclasses import replace
 
 from tot_lang.code import Code, describe
 from tot_lang.errors import ConfigError, InputError
 from tot_lang.lang.advice import advise
 from tot_lang.lang.context import AT_NODE, Context
-from tot_lang.lang.criteria import compile_criteria, compile_deliberation, compile_wrap
+from tot_lang.lang.criteria.compiling import compile_criteria, compile_deliberation, compile_wrap
 from tot_lang.lang.inputs import Input, bind, convert
 from tot_lang.lang.linker import BadCode, returned_keys, wanted_names
 from tot_lang.lang.program import Example, Program, defines
 from tot_lang.lang.source import Source
 from tot_lang.lang.steps import compile_conclusion, compile_explanation, compile_steps
 from tot_lang.lang.template import Template
-from tot_lang.lang.yaml_reader import as_json
+from tot_lang.lang.unused_inputs import report_unused_inputs
+from tot_lang.yaml_reader import as_json
 
 _AT_REVISION = (*AT_NODE, "reason", "attempt")
 RESERVED = ("state", "thoughts", "thought", "depth", "result", "reason", "attempt")
 
 
-def compile_tree(source: Source, strategies: Collection[str]) -> Program:
+def compile_tree(source: Source, strategies: Mapping[str, object]) -> Program:
     """Raises ConfigError with every mistake. `strategies` are the names that need no code."""
     context = Context(source)
     initial, reasoning, answer = context.spec.initial, context.spec.reasoning, context.spec.answer
@@ -58,6 +58,7 @@ def compile_tree(source: Source, strategies: Collection[str]) -> Program:
         warnings=(),
     )
     advise(context, program)
+    report_unused_inputs(context, program)
     if any(found.severity == "error" for found in context.diagnostics):
         raise ConfigError(context.diagnostics)
     return replace(program, warnings=tuple(context.diagnostics))
@@ -103,7 +104,7 @@ def _prompt(context: Context, inputs: tuple[Input, ...]) -> Template:
         context.report(("initial",), f"without a prompt there must be one input, not {len(inputs)}", advice)
     prefix = context.template(initial.prefix or "", ("initial", "prefix"))
     suffix = context.template(initial.suffix or "", ("initial", "suffix"))
-    return Template((*prefix.parts, *((one.name,) for one in inputs[:1]), *suffix.parts), prefix.place)
+    return replace(prefix, parts=(*prefix.parts, *((one.name,) for one in inputs[:1]), *suffix.parts))
 
 
 def _examples(context: Context, inputs: tuple[Input, ...]) -> tuple[Example, ...]:
@@ -144,10 +145,6 @@ def _world(context: Context) -> Code | None:
     if not all(hasattr(world, method) for method in ("start", "step", "pool", "partial", "exhaustive")):
         context.report(path, f"{code.name} is not a world", "Subclass tot_lang.World.")
         return None
-    for method in ("moves", "pool", "step", "judge", "answer", "partial", "view", "key"):
-        if inspect.iscoroutinefunction(getattr(world, method, None)):
-            advice = "A world's rules are plain functions. For slow ones, set its timeout."
-            context.report(path, f"{code.name}.{method} is async", advice)
     try:
         offered = None if context.names is None else sorted({*context.names, "budget"})
         code = replace(code, target=world, wants=wanted_names(world.start, offered, takes_subject=False))
@@ -158,8 +155,7 @@ def _world(context: Context) -> Code | None:
     return replace(code, target=world)
 
 
-def _strategy(context: Context, known: Collection[str]) -> Code | str:
+def _strategy(context: Context, built_in: Mapping[str, object]) -> Code:
     named, path = context.spec.reasoning.search.strategy, ("reasoning", "search", "strategy")
-    if isinstance(named, str) and named in known:
-        return str(named)
-    return context.plug_in(named, path, "strategies", known) or ""
+    listed = Code(built_in.get(str(named)), str(named), context.source.place(path))
+    return listed if listed.target else context.plug_in(named, path, "strategies", built_in) or listed

@@ -3,16 +3,17 @@
 import math
 from dataclasses import dataclass
 
+from tot_lang.lang.criteria.vote import votes
 from tot_lang.lang.deliberation import PLANNING_TRIES
 from tot_lang.lang.preview import Preview
-from tot_lang.lang.program import Group, Program, Step
-from tot_lang.lang.spec.base import MAX_BRANCHES
+from tot_lang.lang.program import MOST_REPEATS, Group, Program, Step
 from tot_lang.query import Choice, Query
 
 BYTES_PER_TOKEN = 3.5
 TYPICAL_DEPTH = 4
 TYPICAL_MOVES = 20
 TYPICAL_MOVE_TOKENS = 4
+_TRIES = 2  # A reply that is cut is written once more.
 
 
 @dataclass(frozen=True)
@@ -25,27 +26,30 @@ class Cost:
 
 
 def most_calls(program: Program) -> int | None:
-    """A true bound, whatever the model, the checks and the strategy do; --explain adds one."""
+    """A true bound, whatever the model, the checks and the strategy do; --explain is apart."""
     reasoning, answer = program.spec.reasoning, program.spec.answer
     search, plan = reasoning.search, reasoning.plan
     # A group of n siblings is asked about at most n times, so a vote costs at most one call a thought.
-    per_thought = len(program.questions("vital", "fatal", "graded")) + len(program.votes) + plan.criteria
-    per_result = len(program.questions("validation")) + 2 * bool(answer.refute) + bool(answer.discriminator)
+    per_thought = len(program.questions("vital", "fatal", "graded")) + len(votes(program)) + plan.criteria
+    per_result = (
+        len(program.questions("validation")) + (_TRIES + 1) * bool(answer.refute) + bool(answer.discriminator)
+    )
     review = len(program.questions("stopping"))
     branches = max(search.branches.max, plan.routes)
     by_world = program.world_defines("answer")
     # A world that lists moves may still leave some states to free writing, so its steps count as sampled.
-    ranked = [
-        branches == MAX_BRANCHES or (isinstance(s.shape, Choice) and not s.moves) for s in program.steps
-    ]
-    by_step = [int(s.rank) if r else branches for s, r in zip(program.steps, ranked, strict=True)]
-    kinds = by_step + [branches] * plan.actions
-    writing = min(branches, sum(kinds)) if program.repeats else max(kinds, default=0)
+    ranked = [search.branches.all or (isinstance(s.shape, Choice) and not s.moves) for s in program.steps]
+    by_step = [int(s.rank) if r else _TRIES * branches for s, r in zip(program.steps, ranked, strict=True)]
+    kinds = by_step + [_TRIES * branches] * plan.actions
+    writing = min(_TRIES * branches, sum(kinds)) if program.repeats else max(kinds, default=0)
     growing = writing + branches * (per_thought + by_world * per_result) if program.steps else 0
-    growing *= 1 + reasoning.revise.max
-    attempts = 1 + answer.revise.max
-    closing = per_result if by_world else (1 if program.steps else branches) * attempts * (1 + per_result)
-    once = PLANNING_TRIES * (plan.routes + plan.actions + plan.criteria)
+    growing *= _attempts(reasoning.revise.max)
+    attempts = _attempts(answer.revise.max)
+    writes = 1 if isinstance(program.conclusion.shape, Choice) else _TRIES
+    closing = (
+        per_result if by_world else (1 if program.steps else branches) * attempts * (writes + per_result)
+    )
+    once = _TRIES * PLANNING_TRIES * (plan.routes + plan.actions + plan.criteria)
     once += 2 * (answer.tournament.max - 1) if answer.tournament else 0
     if not growing + closing + review:
         return once
@@ -53,9 +57,13 @@ def most_calls(program: Program) -> int | None:
     if search.max_iterations is not None:
         bounds.append(once + search.max_iterations * search.width * (review + max(growing, closing)))
     if reasoning.budget.nodes is not None:
-        per_node = 1 + max(1, len(kinds) * program.repeats) + review + per_thought + per_result
+        per_node = _TRIES + max(1, len(kinds) * program.repeats) + review + per_thought + per_result
         bounds.append(once + (reasoning.budget.nodes + 1) * per_node)
     return min((bound for bound in bounds if bound is not None), default=None)
+
+
+def _attempts(revisions: int) -> int:
+    return 1 + revisions + MOST_REPEATS * bool(revisions)
 
 
 def _tokens(text: str) -> int:
@@ -63,7 +71,7 @@ def _tokens(text: str) -> int:
 
 
 def _reply_tokens(step: Step) -> int:
-    if step.moves or step.options:
+    if step.lists_options:
         return TYPICAL_MOVE_TOKENS
     if isinstance(step.shape, Choice):
         return _tokens(max(step.shape.options, key=len))
@@ -77,7 +85,7 @@ def estimate(program: Program, preview: Preview) -> Cost:
     reasoning = _reply_tokens(step) * (TYPICAL_DEPTH if program.repeats else len(program.steps)) // 2
     options = (
         TYPICAL_MOVES
-        if step.moves or step.options
+        if step.lists_options
         else len(step.shape.options)
         if isinstance(step.shape, Choice)
         else 0
@@ -99,7 +107,7 @@ def estimate(program: Program, preview: Preview) -> Cost:
     for criterion in program.questions(*times):
         requested += times[criterion.group] * whole(preview.queries[criterion.name])
         evaluated += times[criterion.group] * fresh(preview.queries[criterion.name])
-    for vote in program.votes:
+    for vote in votes(program):
         rounds, query = min(vote.rounds, children), preview.queries[vote.name]
         requested += rounds * (whole(query) + replies)
         evaluated += rounds * (fresh(query) + replies)

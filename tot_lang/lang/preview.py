@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import cast
 
 from tot_lang.lang import deliberation, prompts
+from tot_lang.lang.criteria.vote import votes
 from tot_lang.lang.program import Program, Step
 from tot_lang.lang.prompts import Attempt, View
 from tot_lang.lang.template import Placeholder
@@ -40,9 +41,12 @@ def preview(program: Program, root: View, moves: Shape | None = None) -> Preview
     for criterion in program.questions("vital", "fatal", "graded", "stopping"):
         queries[criterion.name] = prompts.criterion_query(program, criterion, later)
     if not program.world_defines("answer"):
-        varied = not program.steps
         queries["conclusion"] = _writing(
-            program.conclusion, prompts.conclusion_prompt(program, later), None, varied
+            program.conclusion,
+            prompts.conclusion_prompt(program, later),
+            later,
+            None,
+            program.conclusions_vary,
         )
         if program.spec.answer.revise.max:
             queries["revision"] = replace(
@@ -61,7 +65,7 @@ def preview(program: Program, root: View, moves: Shape | None = None) -> Preview
 def _thoughts(program: Program, root: View, later: View, moves: Shape | None) -> dict[str, Query]:
     def query(step: Step, view: View, *attempts: Attempt) -> Query:
         prompt = prompts.thought_prompt(program, step, view, attempts)
-        return _writing(step, prompt, moves if view is root else None, True)
+        return _writing(step, prompt, view, moves if view is root else None, True)
 
     queries = {}
     for depth, step in enumerate(program.steps):
@@ -87,9 +91,8 @@ def _deliberations(program: Program, root: View, later: View) -> dict[str, Query
         for kind in deliberation.PLANNING
         if getattr(program.spec.reasoning.plan, kind)
     }
-    for criterion in program.criteria["graded"]:
-        if criterion.vote:
-            queries[criterion.name] = deliberation.comparison_query(later, criterion.vote, pair, "evaluate")
+    for vote in votes(program):
+        queries[vote.name] = deliberation.comparison_query(later, vote.question, pair, "evaluate")
     if asked.objection:
         queries["objection"] = deliberation.objection_query(program, later, result)
         queries["refuted"] = deliberation.refuted_query(
@@ -102,6 +105,7 @@ def _deliberations(program: Program, root: View, later: View) -> dict[str, Query
     return queries
 
 
-def _writing(step: Step, prompt: Prompt, shape: Shape | None, varied: bool) -> Query:
-    shape = shape or (MOVES if step.moves or step.options else step.shape)
+def _writing(step: Step, prompt: Prompt, view: View, shape: Shape | None, varied: bool) -> Query:
+    declared = step.template.previewed(view.scope()) if step.template else step.shape
+    shape = shape or (MOVES if step.moves else declared)
     return Query(prompt, shape, step.max_tokens, step.temperature_for(shape, varied=varied))

@@ -1,21 +1,25 @@
 """A compiled tree: everything that the search needs, checked and ready."""
 
-from collections.abc import Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, ClassVar, Literal
 
 from tot_lang.code import Code
 from tot_lang.errors import Diagnostic, Place
-from tot_lang.events import Limits
+from tot_lang.events import Judged, Limits
 from tot_lang.lang.inputs import Input
+from tot_lang.lang.shape_templates import ShapeTemplate
 from tot_lang.lang.shapes import Parser
 from tot_lang.lang.source import Source
 from tot_lang.lang.spec import TreeSpec
 from tot_lang.lang.template import Template
-from tot_lang.lang.yaml_reader import KeyPath
 from tot_lang.query import Choice, Shape
+from tot_lang.yaml_reader import KeyPath
 
 SAMPLING_TEMPERATURE = 0.8
+ROOM_WHEN_CUT = 4  # A reply that reaches max_tokens is written once more, with this many times as many.
+MOST_REPEATS = 3  # Revisions that only repeat an attempt, which do not count toward `revise.max`.
 Group = Literal["graded", "vital", "fatal", "stopping", "validation"]
 
 
@@ -32,14 +36,19 @@ class Step:
     history: bool = True
     rank: bool = True
     moves: bool = False
-    options: Template | None = None  # Names the list that a `choice` is taken from.
+    template: ShapeTemplate | None = None  # If the shape names values; `shape` is then only of its kind.
     path: KeyPath = ()  # Where it is declared.
     action: str | None = None
     when: Literal["always", "first", "later"] = "always"
     concludes: bool = False
 
     def shape_at(self, scope: Mapping[str, object]) -> Shape:
-        return self.shape if self.options is None else Choice(self.options.listed(scope))
+        return self.shape if self.template is None else self.template.filled(scope)
+
+    @property
+    def lists_options(self) -> bool:
+        """Whether only a run knows how many options there are."""
+        return self.moves or (self.template is not None and isinstance(self.shape, Choice))
 
     def temperature_for(self, shape: Shape, *, varied: bool) -> float:
         """`varied` says that siblings should differ. Ranked options do so at any temperature."""
@@ -55,28 +64,60 @@ class Wrap:
 
 
 @dataclass(frozen=True)
-class Criterion:
-    """A question (`ask`), a check (`call`), a vote among siblings, or else the thought's likelihood."""
+class Declaration:
+    """A criterion as the YAML gives it."""
+
+    spec: Any
+    path: KeyPath
+    names: Collection[str]  # What its templates may use beside the inputs.
+    wrap: Wrap
+
+
+@dataclass(frozen=True, kw_only=True)
+class Criterion(ABC):
+    """One way of judging a node. Its kinds are in lang/criteria."""
+
+    key: ClassVar[str]  # The YAML key that declares this kind.
+    turn: ClassVar[int]  # Kinds with an earlier turn spare the later ones the nodes that they reject.
 
     group: Group
     index: int
     label: str
-    wrap: Wrap
-    ask: Template | None = None
-    call: Code | None = None
-    timeout: float = 10.0
     weight: float = 1.0
     expect: bool = True  # The answer that lets a node pass, or for `stopping`, conclude.
     proves: bool = False
     advisory: bool = False
-    vote: Template | None = None
-    rounds: int = 1
     is_condition: bool = False
-    key: str = ""  # Its name, if it is none of its group's items.
+    own_name: str = ""  # For one that is none of its group's items.
+
+    @classmethod
+    def settings(cls, context: Any, item: Declaration) -> dict[str, Any] | None:
+        """Its own fields; or None, once it has reported a mistake to the compiler's Context."""
+        return {}
+
+    @abstractmethod
+    async def judge(self, judges: Any, nodes: Sequence[Any]) -> list[Judged]:
+        """Its word on each node about which it has one. See lang/criteria/judges.py for the arguments."""
+
+    @property
+    def waits_for_others(self) -> bool:
+        """False for one that rejects nothing, so that it can share a wave with others like it."""
+        return True
 
     @property
     def name(self) -> str:
-        return self.key or f"{self.group}_{self.index}"
+        return self.own_name or f"{self.group}_{self.index}"
+
+    def judged(self, node: str, by: Literal["code", "model"], passed: bool, **found: Any) -> Judged:
+        return Judged(node, self.name, self.label, by, passed, **found)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Question(Criterion):
+    """A criterion that is put to the model in words."""
+
+    ask: Template
+    wrap: Wrap = Wrap()
 
 
 @dataclass(frozen=True)
@@ -111,7 +152,7 @@ class Program:
     steps: tuple[Step, ...]
     repeats: bool  # The steps are not one for each depth, but kinds of step for any depth.
     world: Code | None
-    strategy: Code | str
+    strategy: Code
     criteria: Mapping[Group, tuple[Criterion, ...]]
     conclusion: Step
     conclusion_wrap: Wrap
@@ -133,25 +174,28 @@ class Program:
     @property
     def limits(self) -> Limits:
         search, budget = self.spec.reasoning.search, self.spec.reasoning.budget
-        return Limits(search.max_iterations, budget.nodes, budget.tokens, budget.seconds, search.rollouts)
-
-    @property
-    def stop(self) -> Literal["first", "verified", "exhaust"]:
-        """Both mcts and agreement need more than one answer."""
-        collects = (
-            self.strategy == "mcts" or self.spec.answer.choose == "agreement" or self.deliberation.match
+        return Limits(
+            search.max_iterations,
+            budget.nodes,
+            budget.tokens,
+            budget.seconds,
+            search.rollouts,
+            budget.evaluated,
         )
-        return self.spec.reasoning.search.stop or ("verified" if collects else "first")
 
     @property
     def can_prove(self) -> bool:
-        by_world = self.world_defines("judge") and (self.world_defines("answer") or self.has_opponent)
+        by_world = self.world_defines("judge") and (self.world_defines("answer") or self.is_two_player)
         return by_world or any(criterion.proves for criterion in self.criteria["validation"])
 
     @property
-    def has_opponent(self) -> bool:
-        """A finished state is then no answer by itself, since the other side may avoid it."""
-        return self.strategy == "adversarial"
+    def is_two_player(self) -> bool:
+        return bool(self.world and getattr(self.world.target, "two_player", False))
+
+    @property
+    def conclusions_vary(self) -> bool:
+        """With no steps, the conclusions are themselves the branches."""
+        return not self.steps and self.spec.reasoning.search.branches.max > 1
 
     def at_temperature(self, temperature: float) -> "Program":
         """With one temperature for all that branches, whatever the tree sets."""
@@ -170,15 +214,11 @@ class Program:
         steps = self.steps_after(depth)
         return next((step for step in steps if step.action == action), steps[0] if steps else None)
 
-    @property
-    def votes(self) -> list[Criterion]:
-        return [criterion for criterion in self.criteria["graded"] if criterion.vote]
-
     def world_defines(self, method: str) -> bool:
         return defines(self.world, method)
 
-    def questions(self, *groups: Group) -> list[Criterion]:
-        return [criterion for group in groups for criterion in self.criteria[group] if criterion.ask]
+    def questions(self, *groups: Group) -> list[Question]:
+        return [one for group in groups for one in self.criteria[group] if isinstance(one, Question)]
 
 
 def defines(world: Code | None, method: str) -> bool:

@@ -8,12 +8,12 @@ from tot_lang.lang.actions import BUILT_IN, with_defaults
 from tot_lang.lang.context import AT_NODE, Context
 from tot_lang.lang.program import Step, defines
 from tot_lang.lang.shapes import NAMED_TYPES, BadShape, Parser, compile_shape
-from tot_lang.lang.source import suggest
 from tot_lang.lang.spec.reasoning import ActionSpec, ThoughtSpec
 from tot_lang.lang.spec.shared import ShapeSpec
 from tot_lang.lang.template import Template
-from tot_lang.lang.yaml_reader import KeyPath
 from tot_lang.query import Grammar, Json, Shape, Text
+from tot_lang.spelling import suggest
+from tot_lang.yaml_reader import KeyPath
 
 
 def compile_steps(context: Context, world: Code | None) -> tuple[Step, ...]:
@@ -43,16 +43,17 @@ def _action(context: Context, actions: list[ActionSpec], index: int, world: Code
 def _step(context: Context, spec: ShapeSpec, path: KeyPath) -> Step:
     shape: Shape = Text()
     parse: Parser = str
+    template, python_type = (
+        context.shape_template(spec, path),
+        _python_type(context, spec.type, (*path, "type")),
+    )
     try:
-        shape, parse = compile_shape(spec, _python_type(context, spec.type, (*path, "type")))
+        shape, parse = template.stand_in() if template else compile_shape(spec, python_type)
     except BadShape as error:
         context.report((*path, error.key), error.message, error.suggestion)
     max_tokens = spec.max_tokens or (256 if isinstance(shape, Json | Grammar) else 64)
-    options = (
-        context.template(spec.choice, (*path, "choice"), AT_NODE) if isinstance(spec.choice, str) else None
-    )
     return Step(
-        shape, parse, max_tokens, spec.temperature, Template(), Template(), options=options, path=path
+        shape, parse, max_tokens, spec.temperature, Template(), Template(), template=template, path=path
     )
 
 

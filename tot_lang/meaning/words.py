@@ -2,12 +2,35 @@
 
 import functools
 import re
+from collections import Counter
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from tot_lang.meaning.numbers import folded, read_number
 
+
+def _stem(word: str) -> str:
+    return word.removesuffix("s") if len(word) > 3 else word
+
+
 RESTATED_SHARE = 0.9
+POINT_WORDS = 2  # Texts that differ by no more than this differ on purpose.
+_OPPOSITES = [
+    [{_stem(word) for word in side.split()} for side in pair.split("/")]
+    for pair in (
+        "left leftmost/right rightmost",
+        "more most greater larger bigger higher above over/less least fewer smaller lower below under",
+        "increase increased rise rose grow up/decrease decreased fall fell drop shrink down",
+        "before earlier first/after later last",
+        "yes true correct right/false incorrect wrong",
+        "good better best positive safe/bad worse worst negative dangerous",
+        "hot warm warmer/cold cool cooler",
+        "fast faster/slow slower",
+        "often usually/rarely seldom",
+        "win won accept allow/lose lost reject forbid",
+    )
+]
+_NEGATING = ("un", "in", "im", "il", "ir", "non", "dis")
 _TOKEN = re.compile(
     r"\d+(?:[.,]\d+)*|[^\W\d_]+(?:['’][^\W\d_]+)?|[+*/×÷=<>≤≥≠^%]|(?<![^\W\d_])-|-(?![^\W\d_])"
 )
@@ -36,8 +59,8 @@ def wording(text: str) -> Wording:
             negations, token = negations + 1, "not"
         elif _FILLER.fullmatch(token):
             continue
-        elif len(token) > 3:
-            token = token.removesuffix("s")
+        else:
+            token = _stem(token)
         words.append(token)
     return Wording(tuple(words), tuple(figures), negations)
 
@@ -56,6 +79,26 @@ def restates(text: str, earlier: str) -> bool:
         return False
     blocks = SequenceMatcher(None, new.words, old.words, autojunk=False).get_matching_blocks()
     return sum(block.size for block in blocks) >= RESTATED_SHARE * len(new.words)
+
+
+def differ_in_a_point(first: str, second: str) -> bool:
+    """A sentence model hardly notices another number, a "not", an opposite, or one changed phrase."""
+    one, other = wording(first), wording(second)
+    if set(one.figures) != set(other.figures) or bool(one.negations) != bool(other.negations):
+        return True
+    if one.words == other.words:
+        return False
+    ours, theirs = Counter(one.words) - Counter(other.words), Counter(other.words) - Counter(one.words)
+    changed = max(ours.total(), theirs.total())
+    begin_alike = one.words[:1] == other.words[:1]
+    return changed <= POINT_WORDS * (1 + begin_alike) or any(
+        _oppose(*pair) for a in ours for b in theirs for pair in ((a, b), (b, a))
+    )
+
+
+def _oppose(word: str, other: str) -> bool:
+    is_negated = any(word == prefix + other for prefix in _NEGATING)
+    return is_negated or any(word in ayes and other in noes for ayes, noes in _OPPOSITES)
 
 
 def overlap(first: str, second: str) -> float:

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import math
 import time
 from collections.abc import AsyncIterator, Callable, Iterator
 
@@ -17,6 +18,9 @@ class Budget:
     def __init__(self, limits: Limits, replayed: int = 0, gate: Gate | None = None) -> None:
         """The clock stands still until the search is back at iteration `replayed`."""
         self.limits = limits
+        self.iteration = 0
+        self._nodes = 0
+        self._has_refused_a_node = False
         self._replayed = replayed
         self._gate = gate
         self._used = 0.0
@@ -27,12 +31,36 @@ class Budget:
     def seconds(self) -> float:
         return self._used + (0.0 if self._since is None else time.monotonic() - self._since)
 
-    def admit(self, iteration: int, nodes: int) -> None:
+    def pass_gate(self, iteration: int, nodes: int = 0) -> None:
         if self._gate and (iteration > self._replayed or not iteration):
             self._gate(iteration, nodes)
 
-    def reach(self, iteration: int) -> None:
-        if self._since is None and iteration >= self._replayed:
+    def begin_iteration(self, selected: int) -> None:
+        self.pass_gate(self.iteration + 1, selected)
+        if self.iteration == self.limits.iterations:
+            raise Halt("iterations")
+        if self._node_room() == 0:
+            raise Halt("nodes")
+        self.iteration += 1
+
+    def end_iteration(self) -> None:
+        if self._has_refused_a_node:
+            raise Halt("nodes")
+
+    def allow_nodes(self, wanted: int, promised: int = 0) -> int:
+        """How many of these there is room for, beside those `promised`."""
+        allowed = int(min(wanted, max(0, self._node_room() - promised)))
+        self._has_refused_a_node |= allowed < wanted
+        return allowed
+
+    def count_node(self) -> None:
+        self._nodes += 1
+
+    def _node_room(self) -> float:
+        return math.inf if self.limits.nodes is None else max(0, self.limits.nodes - self._nodes)
+
+    def keep_time(self) -> None:
+        if self._since is None and self.iteration >= self._replayed:
             self._start()
         self.check_time()
 
@@ -49,7 +77,7 @@ class Budget:
                 if self._since is not None:
                     self._used = self.seconds
                     self._start()
-                self.reach(0)
+                self.keep_time()
                 yield
         except TimeoutError:
             if self._timeout and self._timeout.expired():

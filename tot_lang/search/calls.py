@@ -1,44 +1,51 @@
-"""A run's model calls: each made once, within the token budget, and logged as soon as it is done."""
+"""A run's model calls: each made once, within the token budgets, and logged as soon as it is done."""
 
+import asyncio
+import contextlib
 import hashlib
 import json
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import replace
 
+from tot_lang.concurrency import together
 from tot_lang.engines.base import Engine
-from tot_lang.errors import ContextOverflow, InputError
+from tot_lang.errors import ContextOverflow, InputError, ModelError
 from tot_lang.events import Called, Phase
-from tot_lang.query import Choice, Completion, Opening, Query, Weights
+from tot_lang.lang.program import ROOM_WHEN_CUT
+from tot_lang.lang.shapes import as_released
+from tot_lang.query import Choice, Completion, Grammar, Json, Opening, Query, Regex, Shape, Text, Weights
 from tot_lang.search.budget import Budget
 from tot_lang.search.journal import Halt, Journal
-from tot_lang.search.waves import together
+from tot_lang.search.own_tokens import OwnTokens
 from tot_lang.tree import ROOT
 
 GetEngine = Callable[[], Awaitable[Engine]]
-
-
-@dataclass(frozen=True, slots=True)
-class Request:
-    """A query on behalf of a node. A Choice is weighed; any other shape is generated."""
-
-    node: str
-    query: Query
+Request = tuple[str, Query]  # On behalf of the node with this id. A Choice is weighed, and the rest written.
 
 
 def query_key(query: Query) -> str:
-    """Stored in logs, so it must stay the same for the same query."""
+    """Logs store it, so its parts are spelled out here, and a later part counts only where it is set."""
     messages = [(message.role, message.content) for message in query.prompt.messages]
-    shape = query.shape.options if isinstance(query.shape, Choice) else astuple(query.shape)
     sampling = (query.max_tokens, float(query.temperature), query.seed, query.role)
-    text = json.dumps([query.prompt.text, messages, type(query.shape).__name__, shape, sampling])
+    text = json.dumps([query.prompt.text, messages, *_shape_key(query.shape), sampling])
     return hashlib.blake2b(text.encode(), digest_size=12).hexdigest()
 
 
-def overflow_reason(call: Called) -> str | None:
-    return str(ContextOverflow(*call.overflow)) if call.overflow else None
+def _shape_key(shape: Shape) -> tuple[str, Sequence[object]]:
+    match shape:
+        case Text():
+            return "Text", [shape.stop]
+        case Regex():
+            return "Regex", [shape.pattern]
+        case Choice():
+            return "Choice", shape.options
+        case Json():
+            return "Json", [shape.schema]
+        case Grammar():
+            return "Grammar", [shape.lark]
 
 
-class Calls:
+class ModelCalls:
     def __init__(
         self, get_engine: GetEngine, journal: Journal, budget: Budget, opening: Opening | None
     ) -> None:
@@ -50,59 +57,101 @@ class Calls:
         self._opening = opening
         # An overflow is not remembered, since the run may have been resumed with a larger context.
         self._done = {e.key: e for e in journal.earlier if isinstance(e, Called) and not e.overflow}
+        self._own = OwnTokens()
+        self._uncounted = dict.fromkeys(self._done)  # Replayed calls, until `_own` has seen them.
+        self._replayed: list[tuple[Query, Called]] = []
+        self._one_wave = asyncio.Lock()
+        self._was_cut_off = False
 
     async def ask(self, requests: Sequence[Request]) -> list[Called]:
         """Send one wave. The model is loaded by the first wave that needs it."""
-        keys = [query_key(request.query) for request in requests]
+        keys = [self._key(query) for _, query in requests]
         waiting: dict[str, Request] = {}
         for key, request in zip(keys, requests, strict=True):
             if key not in self._done:
                 waiting.setdefault(key, request)
+            elif self._uncounted.pop(key, False) is None:
+                self._replayed.append((request[1], self._done[key]))
+        if waiting:
+            limits = self._budget.limits
+            # Waves that ran side by side would each count on the same room.
+            async with self._one_wave if limits.tokens or limits.evaluated else contextlib.nullcontext():
+                await self._send(waiting)
+        return [self._done[key] for key in keys]
+
+    async def ask_whole(self, requests: Sequence[Request]) -> list[Called]:
+        """Like `ask`, but a reply that its max_tokens cut is written again with more room."""
+        calls = await self.ask(requests)
+        cut = {index: requests[index] for index, call in enumerate(calls) if call.finish == "length"}
+        roomier = [(node, replace(q, max_tokens=q.max_tokens * ROOM_WHEN_CUT)) for node, q in cut.values()]
+        for index, call in zip(cut, await self.ask(roomier), strict=True):
+            calls[index] = call
+        return calls
+
+    def outage(self) -> ModelError | None:
+        """The model's failure, if that is what the calls were waiting for when their time ran out."""
+        return self._engine.outage() if self._engine and self._was_cut_off else None
+
+    def _key(self, query: Query) -> str:
+        key = query_key(query)
+        if key not in self._done and self._journal.tree.started.format == 1:
+            earlier = query_key(replace(query, shape=as_released(query.shape)))
+            return earlier if earlier in self._done else key
+        return key
+
+    async def _send(self, waiting: dict[str, Request]) -> None:
         while waiting:
             await self._journal.checkpoint()
             self._budget.check_time()
             if self._engine is None:
                 with self._budget.paused():
                     self._engine = await self._get_engine()
+            while self._replayed:
+                self._own.add(self._engine, *self._replayed.pop())
             admitted = self._admit(self._engine, waiting)
-            await together(self._call(self._engine, key, waiting.pop(key)) for key in admitted)
-        return [self._done[key] for key in keys]
+            try:
+                await together(self._call(self._engine, key, *waiting.pop(key)) for key in admitted)
+            except asyncio.CancelledError:
+                self._was_cut_off = True
+                raise
 
     def _admit(self, engine: Engine, waiting: dict[str, Request]) -> list[str]:
         """The first requests whose worst case fits, so that the order of replies cannot matter."""
-        if self._budget.limits.tokens is None:
-            return list(waiting)
-        room = self._budget.limits.tokens - self._journal.tree.usage.tokens_requested
-        admitted: list[str] = []
-        for key, request in waiting.items():
-            needed = engine.most_tokens(request.query)
-            if needed > room:
-                if admitted:
+        limits, usage, admitted = self._budget.limits, self._journal.tree.usage, list(waiting)
+        queries = [query for _, query in waiting.values()]
+        for name, limit, used, needs in (
+            ("tokens", limits.tokens, usage.tokens_requested, map(engine.most_tokens, queries)),
+            ("evaluated", limits.evaluated, usage.tokens_own, self._own.at_most(engine, queries)),
+        ):
+            if limit is None:
+                continue
+            for count, needed in enumerate(needs):
+                if needed > limit - used:
+                    if not count:
+                        left = f"the budget had {limit - used} left"
+                        self._journal.notice(f"the next call may take {needed} tokens, and {left}")
+                        raise Halt(name)
+                    del admitted[count:]
                     break
-                self._journal.notice(
-                    f"the next call may take {needed} tokens, and the budget had {room} left"
-                )
-                raise Halt("tokens")
-            room -= needed
-            admitted.append(key)
+                used += needed
         return admitted
 
-    async def _call(self, engine: Engine, key: str, request: Request) -> None:
-        query, overflow = replace(request.query, opening=self._opening), None
+    async def _call(self, engine: Engine, key: str, node: str, query: Query) -> None:
         options = list(query.shape.options) if isinstance(query.shape, Choice) else None
+        hinted, overflow = replace(query, opening=self._opening), None
         reply: Completion | Weights
         try:
-            reply = await (engine.weigh(query) if options else engine.generate(query))
+            reply = await (engine.weigh(hinted) if options else engine.generate(hinted))
         except ContextOverflow as error:
-            if request.node == ROOT:
+            if node == ROOT:
                 raise InputError(f"{error}: shorten the input or the examples, or raise --context") from None
             reply, overflow = Weights(()), [error.needed, error.available]
         prompt, root = query.prompt.flat(), self._journal.tree.started.prompt
         shared = len(root) if prompt.startswith(root) else 0
         completion = reply if isinstance(reply, Completion) else None
-        self._done[key] = call = Called(
+        call = Called(
             key=key,
-            node=request.node,
+            node=node,
             role=query.role,
             phase=self.phase,
             shared=shared,
@@ -118,7 +167,9 @@ class Calls:
             options=options,
             probabilities=list(reply.probabilities) if isinstance(reply, Weights) else None,
             overflow=overflow,
+            misfit=completion.reason or None if completion else None,
         )
+        self._done[key] = call = replace(call, own=0 if overflow else self._own.add(engine, query, call))
         self._journal.emit(call)
         for notice in reply.notices:
             self._journal.notice(notice)

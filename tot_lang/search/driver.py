@@ -2,93 +2,116 @@
 
 import asyncio
 import contextlib
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from tot_lang.code import describe
-from tot_lang.errors import ConfigError, Diagnostic, ModelError, TotError
+from tot_lang.errors import ConfigError, Diagnostic, InputError, ModelError, TotError
+from tot_lang.events import Edited
 from tot_lang.lang.prompts import explanation_query
+from tot_lang.search.answers.choosing import choose, choose_at_once
+from tot_lang.search.answers.ending import ending
+from tot_lang.search.answers.last_resort import fall_back
 from tot_lang.search.budget import PAUSED
-from tot_lang.search.calls import Request
-from tot_lang.search.choosing import choose, deliberate
+from tot_lang.search.evaluate.judging import judge_by_world
 from tot_lang.search.journal import Stop
-from tot_lang.search.last_resort import fall_back
 from tot_lang.search.planning import plan
 from tot_lang.search.problem import Problem
-from tot_lang.search.result import ending
 from tot_lang.search.run import Run
-from tot_lang.search.search import Search
-from tot_lang.search.strategies import STRATEGIES
+from tot_lang.search.select import Frontier
+from tot_lang.search.state import Answer
+from tot_lang.search.steering import Steering
+from tot_lang.search.strategies.search import Search
+from tot_lang.worlds.runner import Unknown
 
 
-async def drive(run: Run, problem: Problem, *, explain: bool) -> list[Any]:
+async def drive(run: Run, problem: Problem, edits: Sequence[Edited], *, explain: bool) -> list[Any]:
     """Search, log the ending, and return the answers' own objects, best first."""
+    journal, world = run.tree.journal, run.program.world
     try:
-        stopped_by = await _search(run, problem)
+        if world and world.target.timeout:
+            await run.code.runner.warm_up(world)
+        run.tree.add(None, "root", "", problem.view, problem.state)
+        stopped_by = await _search(run, edits)
         if stopped_by != PAUSED:
-            await fall_back(run, stopped_by)
-        await deliberate(run, may_ask=stopped_by != PAUSED)
-        finished = ending(run, stopped_by)
-        if explain and run.found:
-            finished = replace(finished, explanation=await _explanation(run))
+            await fall_back(run)
+        chosen = await choose(run, may_ask=stopped_by != PAUSED)
+        finished = ending(run, chosen, stopped_by)
+        if explain and chosen.answers:
+            finished = replace(finished, explanation=await _explanation(run, chosen.answers[0]))
     except BaseException as error:
         interrupted = isinstance(error, asyncio.CancelledError | KeyboardInterrupt)
         cause = "" if interrupted else str(error) if isinstance(error, TotError) else describe(error)
         # The first failure is the one to report, even if the log or the callback now fails too.
         with contextlib.suppress(Exception):
-            run.journal.emit(ending(run, "interrupted" if interrupted else "error", cause))
-            await run.journal.flush()
+            journal.emit(ending(run, choose_at_once(run), "interrupted" if interrupted else "error", cause))
+            await journal.flush()
         raise
-    run.journal.emit(finished)
-    await run.journal.flush()
-    return [found.value for found in choose(run)[0]]
+    journal.emit(finished)
+    await journal.flush()
+    return [answer.value for answer in chosen.answers]
 
 
-async def _search(run: Run, problem: Problem) -> str:
+async def _search(run: Run, edits: Sequence[Edited]) -> str:
     """Returns what stopped it."""
-    world = run.program.world
-    if world and world.target.timeout:
-        await run.runner.warm_up(world)
-    search = Search(run, problem)
+    frontier = Frontier(run.program.spec.reasoning.search)
+    steering = Steering(edits, frontier)
     try:
         async with run.budget.timed():
-            run.budget.admit(0, 0)
-            await search._judge_root()
-            await search._apply_edits()
-            if search.root.stage != "pruned":
-                await plan(run)
-            await _follow_strategy(run, search)
+            run.budget.pass_gate(0)
+            await _judge_root(run)
+            frontier.note([], [run.tree.root])
+            await steering.apply_due(run)
+            if run.tree.root.stage != "pruned" and not run.is_answered:
+                run = replace(run, program=await plan(run))
+            await _follow_strategy(run, search := Search(run, frontier, steering))
     except Stop as stop:
+        if stop.by == "seconds" and (outage := run.model.outage()):
+            raise outage from None
         return stop.by
-    return "exhausted"
+    return "answer" if run.is_answered else "rollouts" if search.rollouts_left == 0 else "exhausted"
 
 
-async def _explanation(run: Run) -> str | None:
-    """It was asked for apart from the search, so a search that used all its time still gets one."""
-    best = choose(run)[0][0]
-    query = explanation_query(run.program, run.positions[best.node.id].view, best.answered.answer)
-    run.budget.limits = replace(run.budget.limits, seconds=None)
-    try:
-        (call,) = await run.calls.ask([Request(best.node.id, query)])
-    except Stop:
-        return None
-    except ModelError as error:
-        run.journal.notice(f"there is no explanation: {error}")
-        return None
-    return call.text
+async def _judge_root(run: Run) -> None:
+    root = run.tree.root
+    if run.world:
+        if isinstance(arrival := await run.world.arrival(root.world_state), Unknown):
+            raise InputError(arrival.reason)
+        run.tree.twins[run.state_key(arrival.key, 0)] = root
+    if failure := (await judge_by_world(run, [root])).get(root):
+        run.tree.prune(root, failure)
+    else:
+        run.tree.settle(root, "evaluated")
 
 
 async def _follow_strategy(run: Run, search: Search) -> None:
     strategy = run.program.strategy
-    if isinstance(strategy, str):
-        await STRATEGIES[strategy](search)
-        return
     try:
         await strategy.target(search)
     except (Stop, TotError):
         raise
     except Exception as error:
+        if error is search.failure:  # It came from below, such as from the user's event callback.
+            raise
         message = f"{strategy.name} raised {describe(error)}"
         raise ConfigError(
             [Diagnostic(strategy.place, message, "A strategy is `async def name(search)`.")]
         ) from error
+
+
+async def _explanation(run: Run, best: Answer) -> str | None:
+    """It was asked for apart from the search, so a search that used all its time still gets one."""
+    query = explanation_query(run.program, best.node.view, best.answered.answer)
+    run.budget.limits = replace(run.budget.limits, seconds=None)
+    try:
+        (call,) = await run.model.ask_whole([(best.node.id, query)])
+    except Stop:
+        return None
+    except ModelError as error:
+        run.notice(f"there is no explanation: {error}")
+        return None
+    if call.finish in ("length", "context"):
+        run.notice("there is no explanation: the model did not finish it")
+        return None
+    return call.text

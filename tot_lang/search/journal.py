@@ -3,10 +3,11 @@
 import inspect
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 
 from tot_lang.events import Answered, Edited, Event, Finished, Noticed, Proposed, Resumed, Reviewed
 from tot_lang.store import RunLog
-from tot_lang.tree import Node, Tree
+from tot_lang.tree import Tree
 
 OnEvent = Callable[[Event], object]
 
@@ -31,8 +32,16 @@ class Journal:
     that it thus repeats rebuild the tree, but are not logged or announced a second time.
     """
 
-    def __init__(self, log: RunLog | None, on_event: OnEvent | None, earlier: Sequence[Event] = ()) -> None:
-        self.tree = Tree()
+    def __init__(
+        self,
+        log: RunLog | None,
+        on_event: OnEvent | None,
+        tree: Tree,
+        run: str,
+        earlier: Sequence[Event] = (),
+    ) -> None:
+        self.tree = tree
+        self._run = run
         self.earlier = earlier
         self._log = log
         self._on_event = on_event
@@ -43,7 +52,6 @@ class Journal:
             if not isinstance(event, Resumed | Edited | Reviewed | Finished)
             and not (isinstance(event, Answered) and event.node not in conclusions)
         )
-        self._texts = {event.node: event.text for event in earlier if isinstance(event, Proposed)}
         self._pending: list[Awaitable[object]] = []
         self._stop: Stop | None = None
 
@@ -57,14 +65,10 @@ class Journal:
             self._log.append(line)
         if self._on_event is not None:
             try:
-                if inspect.isawaitable(reply := self._on_event(event)):
+                if inspect.isawaitable(reply := self._on_event(replace(event, run=self._run))):
                     self._pending.append(reply)
             except Stop as stop:
                 self._stop = stop
-
-    def repeated(self, node: Node) -> bool:
-        """Whether the log already had this very line of thoughts, so that its verdicts still hold."""
-        return bool(self._texts) and all(self._texts.get(one.id) == one.text for one in node.path())
 
     def notice(self, text: str) -> None:
         if text not in self.tree.notices:

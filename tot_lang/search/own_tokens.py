@@ -1,8 +1,11 @@
 """Counting the tokens that a run would evaluate on an empty cache, whoever else shares its engine."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
 
+from tot_lang.engines.base import Engine
 from tot_lang.events import Called
+from tot_lang.query import Choice, Query
 
 _Branches = dict[str, tuple[str, "_Branches"]]  # By first character: a run of text, and what follows it.
 
@@ -23,7 +26,7 @@ class Prefixes:
         self._branches: _Branches = {}
 
     def unseen(self, text: str, *, keep: bool) -> int:
-        """How many of its characters follow its longest known prefix. With `keep`, all of it is then known."""
+        """How many of its characters follow its longest known prefix. With `keep`, it is then known."""
         branches, at = self._branches, 0
         while at < len(text) and text[at] in branches:
             run, below = branches[text[at]]
@@ -39,7 +42,7 @@ class Prefixes:
         return len(text) - at
 
 
-def spelled(tokens: Sequence[int]) -> str:
+def _spelled(tokens: Sequence[int]) -> str:
     """One character a token, so that Prefixes counts tokens."""
     return "".join(map(chr, tokens))
 
@@ -51,8 +54,11 @@ class OwnTokens:
         self.total = 0
         self._seen = Prefixes()
 
-    def add_tokens(self, sequences: Iterable[Sequence[int]]) -> int:
-        own = sum(self._seen.unseen(spelled(tokens), keep=True) for tokens in sequences)
+    def add(self, engine: Engine, query: Query, call: Called) -> int:
+        sequences = engine.tokens(query, call.text or "")
+        if sequences is None:
+            return self.add_text(query.prompt.flat(), call)
+        own = sum(self._seen.unseen(_spelled(tokens), keep=True) for tokens in sequences)
         self.total += own
         return own
 
@@ -63,5 +69,18 @@ class OwnTokens:
         self.total += own
         return own
 
-    def unseen(self, text: str) -> int:
-        return self._seen.unseen(text, keep=False)
+    def at_most(self, engine: Engine, queries: Iterable[Query]) -> Iterator[int]:
+        """What each query can add, after the ones before it."""
+        wave = Prefixes()
+
+        def unseen(text: str) -> int:
+            return min(self._seen.unseen(text, keep=False), wave.unseen(text, keep=True))
+
+        for query in queries:
+            reply = 0 if isinstance(query.shape, Choice) else query.max_tokens
+            if (sequences := engine.tokens(query)) is not None:
+                yield reply + sum(unseen(_spelled(tokens)) for tokens in sequences)
+                continue
+            prompt, tails = query.prompt.flat(), getattr(query.shape, "options", [""])
+            new = sum(unseen(prompt + tail) for tail in tails) / max(1, len(prompt) + sum(map(len, tails)))
+            yield reply + math.ceil(new * (engine.most_tokens(query) - reply))

@@ -3,40 +3,40 @@
 from dataclasses import replace
 
 from tot_lang.events import Given, Planned
+from tot_lang.lang.criteria.ask import Ask
 from tot_lang.lang.deliberation import PLANNING, PLANNING_TRIES, Planning, plan_query
-from tot_lang.lang.program import Criterion, Wrap
+from tot_lang.lang.program import Program
 from tot_lang.lang.template import Template
 from tot_lang.meaning.words import restates
-from tot_lang.search.calls import Request
-from tot_lang.search.orders import free_step
+from tot_lang.search.generate.requests import free_step
 from tot_lang.search.run import Run
-from tot_lang.tree import ROOT
 
 
-async def plan(run: Run) -> None:
+async def plan(run: Run) -> Program:
+    """The program with what was planned. Routes are handed to the root as its children."""
     program = run.program
     wanted: dict[Planning, int] = {kind: getattr(program.spec.reasoning.plan, kind) for kind in PLANNING}
     if not any(wanted.values()):
-        return
-    run.budget.admit(1, 0)
-    await run.enter("generate", [run.journal.tree.root])
+        return program
+    run.budget.pass_gate(1)
+    await run.enter("generate", [run.tree.root])
     lists = await _write_lists(run, wanted)
-    run.journal.emit(Planned(lists["routes"], lists["actions"], lists["criteria"]))
+    run.tree.journal.emit(Planned(lists["routes"], lists["actions"], lists["criteria"]))
     for kind, items in lists.items():
         if len(items) < wanted[kind]:
-            run.journal.notice(f"the planning model gave {len(items)} distinct {kind}, not {wanted[kind]}")
+            run.notice(f"the planning model gave {len(items)} distinct {kind}, not {wanted[kind]}")
     actions = [
         free_step(f"planned_{n}", f"{text.rstrip('.:')}:") for n, text in enumerate(lists["actions"], 1)
     ]
     graded = program.criteria["graded"]
     planned = [
-        Criterion("graded", n, text, Wrap(), Template((text,)))
+        Ask(group="graded", index=n, label=text, ask=Template((text,)))
         for n, text in enumerate(lists["criteria"], len(graded))
     ]
     routes = [Given(text, "route", f"Approach: {text}\n") for text in lists["routes"]]
     if routes:
-        run.given.setdefault(ROOT, routes)
-    run.program = replace(
+        run.tree.given.setdefault(run.tree.root.id, routes)
+    return replace(
         program,
         steps=(*program.steps, *actions),
         criteria={**program.criteria, "graded": (*graded, *planned)},
@@ -45,7 +45,7 @@ async def plan(run: Run) -> None:
 
 async def _write_lists(run: Run, wanted: dict[Planning, int]) -> dict[Planning, list[str]]:
     lists: dict[Planning, list[str]] = {kind: [] for kind in wanted}
-    root, view = run.journal.tree.root, run.positions[ROOT].view
+    root, view = run.tree.root.id, run.tree.root.view
     for turn in range(PLANNING_TRIES * max(wanted.values())):
         short = [
             k for k, items in lists.items() if len(items) < wanted[k] and turn < PLANNING_TRIES * wanted[k]
@@ -54,9 +54,9 @@ async def _write_lists(run: Run, wanted: dict[Planning, int]) -> dict[Planning, 
             plan_query(run.program, view, kind, lists[kind], run.seed_for(root, kind, turn)) for kind in short
         ]
         for kind, call in zip(
-            short, await run.calls.ask([Request(ROOT, query) for query in queries]), strict=True
+            short, await run.model.ask_whole([(root, query) for query in queries]), strict=True
         ):
             text = (call.text or "").strip()
-            if text and call.finish != "misfit" and not any(restates(text, item) for item in lists[kind]):
+            if text and call.finish == "stop" and not any(restates(text, item) for item in lists[kind]):
                 lists[kind].append(text)
     return lists

@@ -10,6 +10,7 @@ from tot_lang.code import Code, describe
 from tot_lang.errors import ConfigError, Diagnostic, InputError, Place
 from tot_lang.events import Trajectory
 from tot_lang.lang import prompts
+from tot_lang.lang.fitting import check_answer, check_shapes, check_thought
 from tot_lang.lang.inputs import bind
 from tot_lang.lang.program import Example, Program
 from tot_lang.lang.prompts import View
@@ -37,6 +38,7 @@ async def pose(
     program: Program, inputs: Mapping[str, object], memories: Sequence[Trajectory] = ()
 ) -> Problem:
     values, state, seen = await begin(program, inputs)
+    check_shapes(program, values)
     examples, recalled = await worked_examples(program), []
     fixed = prompts.fixed_opening(program, examples)
     for memory in memories:
@@ -46,7 +48,7 @@ async def pose(
             example = Example(
                 Place("memory"), None, given, tuple(memory.thoughts), memory.answer, tuple(memory.actions)
             )
-            examples.append(await _worked(program, example))
+            examples.append(await _worked(program, example, is_recalled=True))
             recalled.append(memory)
     view = View(prompts.opening(program, values, examples), values, seen)
     return Problem(inputs, view, state, tuple(recalled), fixed)
@@ -91,7 +93,7 @@ async def _refusing(name: str, function: Any, /, *subject: object, **named: obje
         raise InputError(f"{name} raised {describe(error)}") from error
 
 
-async def _worked(program: Program, example: Example) -> Prompt:
+async def _worked(program: Program, example: Example, *, is_recalled: bool = False) -> Prompt:
     values, state, seen = await begin(program, example.inputs)
     view = View(prompts.bare_opening(program, values), values, seen)
     for depth, thought in enumerate(example.thoughts):
@@ -103,5 +105,9 @@ async def _worked(program: Program, example: Example) -> Prompt:
         step = program.step(depth, example.actions[depth] if depth < len(example.actions) else None)
         if step is None:
             raise InputError(f"the tree has no step for '{thought}'")
+        if not is_recalled:
+            check_thought(program, step, view, thought)
         view = prompts.extended(step, view, thought, seen)
+    if not is_recalled:  # A remembered answer is the callback's, which has a form of its own.
+        check_answer(program, view, example.answer)
     return prompts.worked_example(program, view, example.answer)

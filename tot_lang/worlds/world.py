@@ -71,6 +71,9 @@ class World(ABC, Generic[S]):
     exhaustive: bool = False
     """True if `moves` lists every possibility, so that trying them all shows that no solution exists."""
 
+    two_player: bool = False
+    """True for a game whose sides take turns. One line of play then proves nothing."""
+
     @abstractmethod
     def start(self, *args: Any, **inputs: Any) -> S:
         """The first state, from the inputs that it names, and `budget`. Raise ValueError to refuse them."""

@@ -3,6 +3,7 @@
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from tot_lang.lang.spec.base import (
     MAX_BRANCHES,
@@ -90,11 +91,12 @@ class BranchesSpec(Section):
 
     min: Annotated[Count, Field(le=MAX_BRANCHES)]
     max: Annotated[Count, Field(le=MAX_BRANCHES)]
+    all: SkipJsonSchema[bool] = Field(default=False, exclude=True)
 
     @classmethod
     def expand(cls, value: Any) -> Any:
         if value == "all":
-            value = MAX_BRANCHES
+            return {"min": MAX_BRANCHES, "max": MAX_BRANCHES, "all": True}
         if not (str(value).isdecimal() and len(str(value)) < 9 and 1 <= int(value) <= MAX_BRANCHES):
             advice = f"Write a number from 1 to {MAX_BRANCHES}, all, or {{min: 2, max: 6}}."
             raise mistake(f"'{value}' is no number of branches", advice)
@@ -134,6 +136,8 @@ class BudgetSpec(Section):
     """Time for the search, not counting the loading of the model."""
     tokens: Count | None = None
     """Tokens requested: each call's whole prompt and reply, cached or not."""
+    evaluated: Count | None = None
+    """Tokens really evaluated: each distinct one once, whatever other runs have left in the cache."""
     nodes: Count | None = None
     """Thoughts and conclusions."""
 

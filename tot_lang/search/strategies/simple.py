@@ -1,22 +1,18 @@
-"""Where to look next. Each strategy returns when it has nowhere left to look."""
+"""The strategies that need nothing but a ranking."""
 
-from collections.abc import Awaitable, Callable
-
-from tot_lang.search.adversarial import adversarial
-from tot_lang.search.mcts import mcts
-from tot_lang.search.search import Search
-
-Strategy = Callable[[Search], Awaitable[None]]
+from tot_lang.search.strategies.search import Search
 
 
 async def best_first(search: Search) -> None:
     """Always the best leaves, wherever in the tree they are."""
+    search.selects_only("best")
     while leaves := search.best_leaves():
         await search.expand(leaves)
 
 
 async def beam(search: Search) -> None:
     """The best of the newest layer. If they all end, it goes back to the best leaves passed over."""
+    search.selects_only("newest")
     layer = [search.root]
     while layer := search.ranked(layer)[: search.width] or search.best_leaves():
         layer = await search.expand(layer)
@@ -31,12 +27,3 @@ async def dfs(search: Search) -> None:
         if search.has_untried(node):
             stack.append(node)
         stack += reversed(search.ranked(children))
-
-
-STRATEGIES: dict[str, Strategy] = {
-    "best_first": best_first,
-    "beam": beam,
-    "dfs": dfs,
-    "adversarial": adversarial,
-    "mcts": mcts,
-}

@@ -6,12 +6,17 @@ from typing import Any
 
 from tot_lang.code import Code
 from tot_lang.lang.context import AT_NODE, Context
-from tot_lang.lang.program import Criterion, Deliberation, Group, Wrap, defines
+from tot_lang.lang.criteria.ask import Ask
+from tot_lang.lang.criteria.call import Call
+from tot_lang.lang.criteria.likelihood import Likelihood
+from tot_lang.lang.criteria.vote import Vote
+from tot_lang.lang.program import Criterion, Declaration, Deliberation, Group, Wrap, defines
 from tot_lang.lang.spec.reasoning import CriteriaSpec
 from tot_lang.lang.spec.shared import CriterionSpec, WrapSpec
 from tot_lang.lang.template import Template
-from tot_lang.lang.yaml_reader import KeyPath
+from tot_lang.yaml_reader import KeyPath
 
+KINDS: tuple[type[Criterion], ...] = (Ask, Call, Vote, Likelihood)
 DEFAULT_STOPPING = "Does the reasoning above already give the final answer?"
 
 
@@ -43,11 +48,10 @@ def compile_deliberation(context: Context) -> Deliberation:
 
 def _conditions(context: Context, first: int) -> list[Criterion]:
     return [
-        Criterion(
-            "validation",
-            index,
-            f"{name}: {text}",
-            Wrap(),
+        Ask(
+            group="validation",
+            index=index,
+            label=f"{name}: {text}",
             ask=Template((f"Does the answer meet this condition? {text}",)),
             is_condition=True,
         )
@@ -67,26 +71,16 @@ def _criteria(context: Context, group: Group, spec: Any) -> tuple[Criterion, ...
     wrap = compile_wrap(context, spec, path, extra)
     criteria = []
     for index, item in enumerate(spec.items):
-        at = (*path, "items", index)
-        call = context.function(item.call, (*at, "call"))
-        vote = getattr(item, "vote", None)
-        criteria.append(
-            Criterion(
-                group=group,
-                index=index,
-                label=(item.ask or vote or "").strip() or (call.name if call else "likelihood"),
-                wrap=wrap,
-                ask=None if item.ask is None else context.template(item.ask, (*at, "ask"), extra),
-                call=call,
-                timeout=item.timeout,
-                weight=getattr(item, "weight", 1.0),
-                expect=getattr(item, "expect", group != "fatal"),
-                proves=getattr(item, "proves", False),
-                advisory=getattr(item, "advisory", False),
-                vote=None if vote is None else context.template(vote, (*at, "vote"), AT_NODE),
-                rounds=getattr(item, "rounds", 1),
-            )
-        )
+        kind = next((kind for kind in KINDS if getattr(item, kind.key, None) not in (None, False)), None)
+        declaration = Declaration(item, (*path, "items", index), extra, wrap)
+        if kind and (settings := kind.settings(context, declaration)) is not None:
+            given = {
+                key: getattr(item, key)
+                for key in ("weight", "expect", "proves", "advisory")
+                if hasattr(item, key)
+            }
+            common: dict[str, Any] = {"label": kind.key, "expect": group != "fatal"}
+            criteria.append(kind(group=group, index=index, **common | given | settings))
     return tuple(criteria)
 
 

@@ -4,28 +4,37 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
-from tot_lang.events import Visited
-from tot_lang.search.journal import Halt
-from tot_lang.search.run import score_of
-from tot_lang.search.search import Search
-from tot_lang.tree import Node
+from tot_lang.lang.program import Program
+from tot_lang.search.state import SearchNode
+from tot_lang.search.strategies.search import Advice, Search, advised
+from tot_lang.tree import score_of
 
 
+def _advice(program: Program) -> Advice:
+    search = program.spec.reasoning.search
+    if search.stop == "first":
+        yield "stop", "mcts would end at the first rollout that passes", "Leave stop out.", "warning"
+    if search.branches.max == 1:
+        yield "branches", "with one branch, mcts has nothing to choose between", "Give at least 2.", "warning"
+
+
+@advised(_advice)
 async def mcts(search: Search) -> None:
     """Waves of `width` rollouts: select by UCB1, expand, roll out, and pass the rewards back up."""
+    search.collect_answers()
     tree = _Statistics(search)
     while picks := tree.select():
         # A new leaf is rolled out as it is. One that has been visited first gets its other branches.
-        starts = [node for node in picks if node.parent and node.stage == "evaluated"]
+        starts = [node for node in picks if node.depth and node.stage == "evaluated"]
         widening = [node for node in picks if node not in starts]
-        branches = None if search.root in widening else max(1, search._settings.branches.max - 1)
+        branches = None if search.root in widening else max(1, search.settings.branches.max - 1)
         tree.widened.update(widening)
         for leaves in (await tree.grow(widening, branches)).values():
             starts += search.ranked(leaves)[:1]
         await _roll_out(search, tree, starts[: tree.rollouts_left()])
 
 
-async def _roll_out(search: Search, tree: "_Statistics", nodes: Sequence[Node]) -> None:
+async def _roll_out(search: Search, tree: "_Statistics", nodes: Sequence[SearchNode]) -> None:
     """All the lines take each step together, so that the engine batches them."""
     while nodes:
         grown, going_on = await tree.grow(nodes, 1), []
@@ -33,62 +42,59 @@ async def _roll_out(search: Search, tree: "_Statistics", nodes: Sequence[Node]) 
             if leaves or search.has_untried(node):
                 going_on.append(search.ranked(leaves)[0] if leaves else node)
             else:
-                tree.visit(node, _reward_of_twin(search, node))
+                search.visit(node, _reward_of_twin(search, node))
         nodes = going_on
 
 
-def _reward_of_twin(search: Search, node: Node) -> float:
+def _reward_of_twin(search: Search, node: SearchNode) -> float:
     """A line that joins another is worth what that one has been; a line that dies is worth nothing."""
-    joined = node.children[-1].same_as if node.children and node.children[-1].stage == "merged" else None
-    twin = search._run.journal.tree.nodes[joined] if joined else None
+    twin = search.twin(node.children[-1]) if node.children and node.children[-1].stage == "merged" else None
     return twin.rewards / twin.visits if twin and twin.visits else 0.0
 
 
 class _Statistics:
     def __init__(self, search: Search) -> None:
         self._search = search
-        self.widened: set[Node] = set()
-        self._closed: set[Node] = set()  # Nothing below these is left to learn.
-        self._open: dict[Node, tuple[list[Node], int]] = {}  # With how many children were looked at.
+        self.widened: set[SearchNode] = set()
+        self._closed: set[SearchNode] = set()  # Nothing below these is left to learn.
+        self._open: dict[
+            SearchNode, tuple[list[SearchNode], int]
+        ] = {}  # With how many children were looked at.
 
     def rollouts_left(self) -> int:
-        limit = self._search._run.budget.limits.rollouts
-        return self._search.width if limit is None else max(0, limit - self._search.root.visits)
+        left = self._search.rollouts_left
+        return self._search.width if left is None else left
 
-    def visit(self, node: Node, reward: float) -> None:
-        if self.rollouts_left():
-            self._search._run.journal.emit(Visited(node.id, reward))
-
-    async def grow(self, nodes: Sequence[Node], branches: int | None) -> dict[Node, list[Node]]:
+    async def grow(
+        self, nodes: Sequence[SearchNode], branches: int | None
+    ) -> dict[SearchNode, list[SearchNode]]:
         """Expand them, and count each answer as a visit. Returns the new leaves of those that gave none."""
-        search, found = self._search, self._search._run.found
-        known = len(found)
-        grown: dict[Node, list[Node]] = {node: [] for node in nodes}
+        search, known = self._search, self._search.answer_count
+        grown: dict[SearchNode, list[SearchNode]] = {node: [] for node in nodes}
         try:
             leaves = await search.expand(nodes, branches)
         finally:
-            for one in found[known:]:
-                is_bare_proof = one.node.score is None and one.answered.status != "unverified"
-                self.visit(one.node, 1.0 if is_bare_proof else score_of(one.node))
+            for node, status in search.answers(skip=known):
+                is_bare_proof = node.score is None and status != "unverified"
+                search.visit(node, 1.0 if is_bare_proof else score_of(node))
         for leaf in leaves:
             if leaf in self._closed or leaf.parent in self._closed:  # Sampled once more, or added by an edit.
                 self._reopen(leaf)
             if leaf.parent in grown:
                 grown[leaf.parent].append(leaf)
-        for one in found[known:]:
+        for node, _ in search.answers(skip=known):
             # A world's answer hangs under the new thought, and a model's under the expanded one.
-            parent = one.node.parent
-            if parent is not None:
+            if (parent := node.parent) is not None:
                 grown.pop(parent if parent in grown else parent.parent or parent, None)
         return grown
 
-    def select(self) -> list[Node]:
+    def select(self) -> list[SearchNode]:
         search = self._search
         if not self.rollouts_left():
-            raise Halt("rollouts")
-        picks: list[Node] = []
-        taken: set[Node] = set()
-        pending: Counter[Node] = Counter()
+            return []
+        picks: list[SearchNode] = []
+        taken: set[SearchNode] = set()
+        pending: Counter[SearchNode] = Counter()
         while len(picks) < min(search.width, self.rollouts_left()) and (
             node := self._descend(taken, pending)
         ):
@@ -102,9 +108,9 @@ class _Statistics:
                 self._reopen(pick)
         return picks
 
-    def _descend(self, taken: set[Node], pending: Counter[Node]) -> Node | None:
+    def _descend(self, taken: set[SearchNode], pending: Counter[SearchNode]) -> SearchNode | None:
         search = self._search
-        node: Node | None = search.root
+        node: SearchNode | None = search.root
         while node is not None and search.root not in taken and search.root not in self._closed:
             if self._wants_children(node):
                 return node
@@ -118,35 +124,37 @@ class _Statistics:
                 node = node.parent
         return None
 
-    def _wants_children(self, node: Node) -> bool:
+    def _wants_children(self, node: SearchNode) -> bool:
         search = self._search
-        if node.stage == "evaluated" or (node not in self.widened and search._regrows(node)):
+        if node.stage == "evaluated" or (node not in self.widened and search.can_grow(node)):
             return True
         # Further moves join as its visits grow, so that a low place in the ranking is no life sentence.
         return search.has_untried(node) and len(node.children) ** 2 <= node.visits
 
-    def _open_children(self, node: Node) -> list[Node]:
+    def _open_children(self, node: SearchNode) -> list[SearchNode]:
         """Closed children are dropped, since a root that is sampled again and again has thousands."""
         earlier, seen = self._open.get(node, ([], 0))
         alive = [child for child in dict.fromkeys([*earlier, *node.children[seen:]]) if self._is_open(child)]
         self._open[node] = alive, len(node.children)
         return alive
 
-    def _reopen(self, leaf: Node) -> None:
+    def _reopen(self, leaf: SearchNode) -> None:
         for node in (self._search.root, *leaf.path()):
             if node in self._closed:
                 self._closed.remove(node)
                 if node.parent in self._open:
                     self._open[node.parent][0].append(node)
 
-    def _is_open(self, node: Node) -> bool:
+    def _is_open(self, node: SearchNode) -> bool:
         return node.kind == "thought" and node.stage in ("evaluated", "expanded") and node not in self._closed
 
-    def _most_promising(self, parent: Node, children: Sequence[Node], pending: Counter[Node]) -> Node:
-        exploration = self._search._settings.exploration
+    def _most_promising(
+        self, parent: SearchNode, children: Sequence[SearchNode], pending: Counter[SearchNode]
+    ) -> SearchNode:
+        exploration = self._search.settings.exploration
         spread = math.log(max(1, parent.visits + pending[parent]))
 
-        def ucb1(child: Node) -> tuple[float, float]:
+        def ucb1(child: SearchNode) -> tuple[float, float]:
             visits = child.visits + pending[child]
             bound = child.rewards / visits + exploration * math.sqrt(spread / visits) if visits else math.inf
             return bound, score_of(child)

@@ -1,0 +1,9 @@
+"""Where to look next. A strategy is an async function of a Search, which returns when it has nowhere left."""
+
+from tot_lang.search.strategies.alpha_beta import adversarial
+from tot_lang.search.strategies.monte_carlo import mcts
+from tot_lang.search.strategies.simple import beam, best_first, dfs
+
+__all__ = ["STRATEGIES", "adversarial", "beam", "best_first", "dfs", "mcts"]
+
+STRATEGIES = {strategy.__name__: strategy for strategy in (best_first, beam, dfs, adversarial, mcts)}
