@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from tot_lang.lang.program import Criterion, Program, Step
+from tot_lang.lang.program import Program, Question, Step
 from tot_lang.lang.template import Template
 from tot_lang.query import Choice, Message, Prompt, Query, continued
 
@@ -165,7 +165,7 @@ def yes_or_no(about: Prompt, question: str) -> Query:
     return Query(follow_up(about, f"Question: {question}{cue}"), YES_NO, role="review")
 
 
-def criterion_query(program: Program, criterion: Criterion, view: View) -> Query:
+def criterion_query(program: Program, criterion: Question, view: View) -> Query:
     """A question about the reasoning so far."""
     question = _question(criterion, view.scope())
     if program.spec.initial.chat:
@@ -178,7 +178,7 @@ def criterion_query(program: Program, criterion: Criterion, view: View) -> Query
     return Query(prompt, GRADES if criterion.group == "graded" else YES_NO, role="evaluate")
 
 
-def validation_query(program: Program, criterion: Criterion, view: View, result: str) -> Query:
+def validation_query(program: Program, criterion: Question, view: View, result: str) -> Query:
     """A question about a result: after its reasoning, or alone if the tree wraps it in a prefix."""
     scope = view.scope(result=result)
     chat = program.spec.initial.chat
@@ -203,8 +203,7 @@ def explanation_query(program: Program, view: View, result: object) -> Query:
     return Query(prompt, step.shape, step.max_tokens, role="review")
 
 
-def _question(criterion: Criterion, scope: Mapping[str, object]) -> str:
-    assert criterion.ask is not None
+def _question(criterion: Question, scope: Mapping[str, object]) -> str:
     # The instruction comes before the item, so that a group's questions share its tokens.
     default = "Rate from 1 (false) to 9 (true): " if criterion.group == "graded" else "Question: "
     lead = default if criterion.wrap.suffix is None else criterion.wrap.suffix.render(scope)
@@ -213,7 +212,7 @@ def _question(criterion: Criterion, scope: Mapping[str, object]) -> str:
     return question if names_scale else f"{question} (1 is false, 9 is true)"
 
 
-def _cue(criterion: Criterion, *, chat: bool) -> str:
+def _cue(criterion: Question, *, chat: bool) -> str:
     if criterion.group == "graded":
         return "\nAnswer with one digit." if chat else "\nRating:"
     return "\nAnswer yes or no." if chat else "\nYes or no:"

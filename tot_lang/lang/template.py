@@ -59,14 +59,6 @@ class Template:
                 raise ConfigError([Diagnostic(self.place, message, "Name a long value only once.")])
         return "".join(texts)
 
-    def listed(self, values: Mapping[str, object]) -> tuple[str, ...]:
-        """The distinct items of the list that this template names."""
-        items = look_up(self.paths[0], values, self.place)
-        if not isinstance(items, list | tuple):
-            message = f"${{{'.'.join(self.paths[0])}}} is {items!r:.60}, but a choice needs a list"
-            raise ConfigError([Diagnostic(self.place, message, "Declare it as list[str].")])
-        return tuple(dict.fromkeys(filter(None, map(as_text, items))))
-
     def _shown(self, path: tuple[str, ...], values: Mapping[str, object]) -> str:
         value = look_up(path, values, self.place)
         is_left_out = value is None and len(path) == 1
