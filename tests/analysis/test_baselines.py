@@ -61,3 +61,13 @@ def test_each_arm_gets_a_new_engine_and_a_problem_has_its_runs_seconds(monkeypat
     assert len(engines) == 5
     for problem in found["problems"]:
         assert problem["seconds"] == read_tree_of(Path(problem["run"])).usage.seconds
+
+
+def test_the_vote_evaluates_as_much_as_the_tree_and_pays_for_the_prompt_once():
+    engine = Scripted(lambda prompt, seed: "1" if prompt.endswith("Answer:") else f"{seed} is a fine thought")
+    reasoning = {"steps": [{}], "search": {"branches": 12, "width": 12, "widen": False}}
+    tree = tot_lang.TreeOfThoughts({"preamble": "Long. " * 300}, reasoning, model=engine, runs=None)
+    card = evaluate(tree, [{"arg": "q", "answer": 1}], baselines=["vote"])
+    (own,), (vote,) = card.problems, card.baselines["vote"].problems
+    assert own.tokens_own <= vote.tokens_own < own.tokens_own * 1.1
+    assert vote.lines >= 8

@@ -2,7 +2,11 @@
 
 from pathlib import Path
 
+import pytest
+
 from tests.analysis.studies import records, tot
+from tests.engines.served.mock_server import Answer, MockServer
+from tests.engines.served.protocols import OpenAI
 from tests.scripted import Scripted, write_tree
 from tot_lang.cli.main import main
 from tot_lang.errors import ModelError
@@ -68,3 +72,17 @@ def test_a_memory_that_breaks_leaves_problems_undone_until_it_is_restored(script
     script(Scripted(lambda prompt, seed: "1"))
     found = tot(capsys, "resume", "last")
     assert (found["correct"], found["refused"]) == (3, 0)
+
+
+@pytest.mark.parametrize("status", [429, 502])
+def test_a_server_that_fails_until_the_seconds_run_out_scores_nothing(status, capsys):
+    server = MockServer(OpenAI())
+    server.always = Answer(status, "", {"Retry-After": "30"})
+    try:
+        assert start("--model", server.model, "--set", "reasoning.budget.seconds=1") == 3
+        assert records(*Path().glob("runs/*"), "scored") == []
+        server.always = None
+        found = tot(capsys, "resume", "last", "--model", server.model)
+    finally:
+        server.stop()
+    assert (found["n"], len(list(Path(found["run"], "runs").iterdir()))) == (3, 3)

@@ -13,7 +13,7 @@ from tot_lang.search.own_tokens import OwnTokens
 from tot_lang.search.result import Result
 from tot_lang.tree import Tree
 
-MOST_CHAINS = 1024
+MOST_CHAINS = 256
 MOST_REPEATS = 16  # Chains in a row that evaluate nothing new. The model then has nothing more to say.
 
 _SHAPE = "regex choice json_schema type grammar stop max_tokens temperature"
