@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 import tot_lang
 from tests.analysis.studies import tot
 from tests.scripted import Scripted, write_tree
@@ -71,3 +73,14 @@ def test_the_vote_evaluates_as_much_as_the_tree_and_pays_for_the_prompt_once():
     (own,), (vote,) = card.problems, card.baselines["vote"].problems
     assert own.tokens_own <= vote.tokens_own < own.tokens_own * 1.1
     assert vote.lines >= 8
+
+
+@pytest.mark.parametrize(
+    ("reply", "answer"), [("19 - 14 = 5", 5), ("14 - 19 = -5 hats.", -5), ("$1,200.50", 1200.5), ("no", "no")]
+)
+def test_where_a_world_answers_a_plain_reply_is_read_by_its_last_number(reply, answer):
+    tree = tot_lang.load("word_problem", model=Scripted(lambda prompt, seed: reply), runs=None)
+    tree = tree.using(overrides={"reasoning.search.max_iterations": 1})
+    row = {"problem": "Ann has 19 hats and loses 14. How many are left?", "answer": 5}
+    (plain,) = evaluate(tree, [row], baselines=["plain"]).baselines["plain"].problems
+    assert (plain.answer, plain.correct) == (answer, answer == 5)

@@ -115,5 +115,7 @@ main(["eval", "game24", "data.csv", "--model", "random", "--ray", "nowhere"])
 from ray._private.ray_constants import RAY_ENABLE_UV_RUN_RUNTIME_ENV
 print(RAY_ENABLE_UV_RUN_RUNTIME_ENV)
 """
-    ended = subprocess.run([sys.executable, "-c", program], env=environment(), capture_output=True, check=True)
+    ended = subprocess.run(
+        [sys.executable, "-c", program], env=environment(), capture_output=True, check=True
+    )
     assert ended.stdout.split() == [b"False"]

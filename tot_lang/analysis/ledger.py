@@ -129,6 +129,7 @@ class Cell(_Record):
     baseline: str | None = None  # In an ablation, the trials with the node left as it was.
     replacement: str | None = None
     led_to_success: bool = False  # The run itself found a verified or right answer below it.
+    in_sample: bool = True  # False: it was taken only for being on the winning line.
 
 
 class Asked(_Record):

@@ -1,5 +1,6 @@
 """One greedy reply to a tree's prompt, in its conclusion's shape: what a user would do with no search."""
 
+import re
 import time
 from collections.abc import Mapping
 from dataclasses import replace
@@ -9,12 +10,15 @@ from tot_lang.engines.base import Engine
 from tot_lang.errors import ContextOverflow, InputError
 from tot_lang.lang.program import Step
 from tot_lang.lang.prompts import View, conclusion_prompt
+from tot_lang.meaning.numbers import read_number
 from tot_lang.query import Choice, Completion, Message, Prompt, Query
 from tot_lang.search.answers.validating import CALLBACK_TIMEOUT
 from tot_lang.search.problem import arguments, pose
 from tot_lang.search.result import Result
 from tot_lang.tree import Tally, Usage
 from tot_lang.worlds.runner import Unknown
+
+_NUMBER = re.compile(r"(?:(?<![\w)])-)?\d+(?:,\d{3})*(?:[./]\d+)?")
 
 
 async def plain_reply(setup: Setup, inputs: Mapping[str, object]) -> Result:
@@ -44,6 +48,17 @@ async def plain_reply(setup: Setup, inputs: Mapping[str, object]) -> Result:
     if isinstance(answer, Unknown):
         return Result(None, "no_answer", answer.reason, "exhausted", [], usage)
     return Result(answer, "unverified", "one reply, which nothing checked", "answer", [], usage, [answer])
+
+
+def read_as_labelled(result: Result, expected: object) -> Result:
+    """Where a world gives the tree's answers, the reply had no shape. "19 - 14 = 5" then means 5."""
+    if not isinstance(result.answer, str) or read_number(expected) is None:
+        return result
+    numbers = [read_number(text) for text in _NUMBER.findall(result.answer)]
+    if not numbers or (last := numbers[-1]) is None:
+        return result
+    answer = last.numerator if last.denominator == 1 else float(last)
+    return replace(result, answer=answer, answers=[answer], evidence=f"the last number in {result.answer!r}")
 
 
 def _query(step: Step, prompt: Prompt, view: View) -> Query:

@@ -9,7 +9,7 @@ from tot_lang.analysis import baselines
 from tot_lang.analysis.grading import Grader
 from tot_lang.analysis.jobs import Bench, Emit
 from tot_lang.analysis.ledger import Arm, Scored
-from tot_lang.analysis.plain_reply import plain_reply
+from tot_lang.analysis.plain_reply import plain_reply, read_as_labelled
 from tot_lang.api.shared import SharedModel
 from tot_lang.api.tree_of_thoughts import TreeOfThoughts, altered, program_of, setup_of
 from tot_lang.data import Problem
@@ -79,6 +79,8 @@ class Solve:
             return _Attempt(vote.winner, vote.chains, vote.share, vote.tokens_own)
         if self.arm == "plain":
             result = await plain_reply(setup_of(tree), inputs)
+            if program_of(tree).world_defines("answer"):
+                result = read_as_labelled(result, self.problem.expected)
             return _Attempt(result, [result], None, result.usage.tokens_requested)
         runs = setup_of(tree).runs
         # A worker on another machine does not have the folder.
@@ -86,7 +88,7 @@ class Solve:
             result = await tree.aresume(runs / self.begun)
         else:
             result = await tree.acall(**inputs)
-        return _Attempt(result, [result], result.confidence, result.usage.tokens_evaluated)
+        return _Attempt(result, [result], result.confidence, result.usage.tokens_own)
 
     async def _scored(
         self, tree: TreeOfThoughts, grader: Grader, inputs: Mapping[str, object], attempt: _Attempt
