@@ -30,6 +30,12 @@ def test_the_winning_line_is_studied_and_is_no_dead_end(solved, flags, capsys):
     assert len(nodes) == (2 if "--per-problem" in flags else 8)
 
 
+def test_the_winning_line_does_not_raise_the_mean_of_its_depth(solved, capsys):
+    found = tot(capsys, "resample", "last", "--trials", 1)
+    assert any(node["success_rate"] for node in found["nodes"])
+    assert [(row["depth"], row["nodes"], row["success_rate"]) for row in found["by_depth"]] == [(1, 6, 0)]
+
+
 def test_later_nodes_add_to_earlier_findings(solved, capsys):
     run = Path(solved["run"])
     tot(capsys, "resample", run, "--node", "0.1", "--node", "0.2", "--trials", 2)

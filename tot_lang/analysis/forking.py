@@ -180,7 +180,7 @@ def _cells(
         return _digest([setup, tree.started.run, design.seed, design.answer, asdict(fork)])
 
     places, fruitful = ranks(tree), led_to_success(tree, is_right)
-    for node in select(tree, places, design.selection):
+    for node, in_sample in select(tree, places, design.selection).items():
         for temperature in design.temperatures:
             is_ablation = design.kind == "ablate"
             fork = Fork(_changed(node, design.replacement) if is_ablation else _line(node), temperature)
@@ -201,6 +201,7 @@ def _cells(
                 baseline=key_of(baseline) if baseline else None,
                 replacement=design.replacement,
                 led_to_success=node in fruitful,
+                in_sample=in_sample,
             )
             yield cell, {key_of(one): one for one in (baseline, fork) if one}
 

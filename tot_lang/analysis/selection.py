@@ -52,14 +52,15 @@ def led_to_success(tree: Tree, is_right: bool | None) -> set[Node]:
     return {node for line in [*lines, winning_line(tree) if is_right else []] for node in line}
 
 
-def select(tree: Tree, places: dict[Node, int], selection: Selection) -> list[Node]:
+def select(tree: Tree, places: dict[Node, int], selection: Selection) -> dict[Node, bool]:
+    """The nodes, each with whether it would have been taken even if it were not on the winning line."""
     if selection.ids:
         for id in selection.ids:
             if tree.nodes.get(id) not in places:
                 raise InputError(
                     f"{tree.started.run} has no thought '{id}' of its own. tot show lists its nodes."
                 )
-        return [tree.nodes[id] for id in dict.fromkeys(selection.ids)]
+        return {tree.nodes[id]: True for id in selection.ids}
     stages = ("evaluated", "expanded", "final", *(("pruned", "soft_pruned") if selection.dead else ()))
     winners = [node for node in winning_line(tree) if node in places and node.depth in selection.depths]
     candidates = [node for node in places if node.depth in selection.depths and node.stage in stages]
@@ -71,4 +72,5 @@ def select(tree: Tree, places: dict[Node, int], selection: Selection) -> list[No
     ordered = [node for node in in_turn if node]
     others = [node for node in ordered if node not in winners]
     chosen = {*winners, *others[: max(0, selection.per_problem - len(winners))]}
-    return [node for node in dict.fromkeys([*ordered, *winners]) if node in chosen]
+    sample = set(ordered[: selection.per_problem])
+    return {node: node in sample for node in [*ordered, *winners] if node in chosen}

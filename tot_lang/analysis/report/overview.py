@@ -76,11 +76,13 @@ def section(study: Study, asked: Asked) -> Section:
         )
     else:
         nodes = resampled(study, asked)
+        # A node that was taken because it won would raise the averages of its depth and its rank.
+        sample = [node for node in nodes if node["in_sample"]]
         overview |= {
             "thresholds": asked.thresholds.model_dump(),
-            "by_depth": grouped(nodes, ("temperature", "depth"), "success_rate"),
+            "by_depth": grouped(sample, ("temperature", "depth"), "success_rate"),
             "by_category": grouped(nodes, ("temperature", "category")),
-            "by_rank": grouped(nodes, ("temperature", "rank", "category")),
+            "by_rank": grouped(sample, ("temperature", "rank", "category")),
             "examples": _examples(nodes),
         }
     return Section(asked, nodes, overview | {"trials": sum(node["trials"] for node in nodes)})
