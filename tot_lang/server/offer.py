@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from tot_lang.api.shared import SharedModel
 from tot_lang.api.tree_of_thoughts import TreeOfThoughts, load, program_of
@@ -23,7 +22,7 @@ class Offer:
         """Without `trees`, every shipped tree that can be offered; `left_out` says why the others cannot."""
         self.runs = runs
         self.profiles = profiles
-        self._options: dict[str, Any] = {"strict": True} if strict else {}
+        self._strict = strict
         self.left_out: list[str] = []
         self._programs: dict[str, Program] = {}
         self._loaded: dict[tuple[str, str], TreeOfThoughts] = {}
@@ -37,7 +36,7 @@ class Offer:
 
     def _add(self, tree: str) -> None:
         for profile, model in self.profiles.items():
-            loaded = load(tree, model=model, runs=self.runs, **self._options)
+            loaded = load(tree, model=model, runs=self.runs, strict=self._strict)
             program = program_of(loaded)
             _require_harmless(program)
             if (program.name, profile) in self._loaded:

@@ -159,3 +159,11 @@ def test_shipped_trees_run_on_llama_server_and_outlive_it(small_model, tmp_path)
     embedded = tot(*run, "--model", str(small_model), "--threads", "1")
     assert (result["answer"], result["status"], result["notices"]) == (embedded["answer"], "unverified", [])
     assert result["usage"]["tokens_evaluated"] > 0
+
+
+@pytest.mark.parametrize("status", [429, 502])
+def test_an_outage_that_outlasts_the_seconds_is_no_budgets_end(serve, status):
+    server = agreeable(serve())
+    server.always = Answer(status, "", {"Retry-After": "100"})
+    run = write_profile(f"models: {{main: {{model: '{server.model}'}}}}")
+    assert f"HTTP {status}" in tot("run", *run, "--set", "reasoning.budget.seconds=1.5", status=3)
