@@ -3,6 +3,6 @@
 from tot_lang.data.problems import DataSet, Grade, Problem
 from tot_lang.data.reader import read_problems
 from tot_lang.data.rows import column_key
-from tot_lang.data.sources import Data
+from tot_lang.data.sources import Data, Held
 
-__all__ = ["Data", "DataSet", "Grade", "Problem", "column_key", "read_problems"]
+__all__ = ["Data", "DataSet", "Grade", "Held", "Problem", "column_key", "read_problems"]

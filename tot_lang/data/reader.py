@@ -28,14 +28,24 @@ def read_problems(
     columns: Mapping[str, str] | None = None,
     labels: Sequence[str] = (ANSWER,),
     texts: Collection[str] = (),
+    or_our_names: bool = False,
 ) -> DataSet:
     """Read a file, or dicts, for a tree with these inputs, of which `required` have no default.
 
     `columns` gives the file's column for any of our names. `labels` are the names that grading reads.
     The cells of `texts` stay as they are written, even where they look like a spreadsheet's numbers.
+    With `or_our_names`, a file may have our name in place of one of `columns`.
     """
-    name, wanted = name_of(data), Wanted(inputs, required, labels, columns or {})
-    form, reading = _recognise(name, readings(data), wanted)
+    name, possible, columns = name_of(data), readings(data), columns or {}
+    if or_our_names:
+        found = {column_key(column) for reading in possible for column in reading.header}
+        columns = {
+            ours: theirs
+            for ours, theirs in columns.items()
+            if column_key(theirs) in found or column_key(ours) not in found
+        }
+    wanted = Wanted(inputs, required, labels, columns)
+    form, reading = _recognise(name, possible, wanted)
     if form is COLUMNS and ANSWER in map(column_key, inputs):
         raise InputError(
             f"the tree has an input named {ANSWER!r}, and {name} would give it the expected answer"
@@ -50,7 +60,7 @@ def read_problems(
     skipped: list[Diagnostic] = []
     for number, row in enumerate(rows, start=1):
         try:
-            problems.append(replace(form.read(number, row, wanted), row=row.readable()))
+            problems.append(replace(form.read(number, row, wanted), row=row.readable(), line=row.line))
         except BadRow as reason:
             place = Place(name, row.line, 1)
             skipped.append(Diagnostic(place, f"problem {number} is skipped: {reason}", severity="warning"))

@@ -5,6 +5,7 @@ import io
 import os
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from tot_lang.data.csv_rows import Table, possible_tables
@@ -14,7 +15,16 @@ from tot_lang.data.rows import MAX_BYTES, MAX_ROWS, Rows, listed
 from tot_lang.errors import InputError
 from tot_lang.files import decode, read_bytes
 
-Data = str | os.PathLike[str] | Iterable[Mapping[str, object]]
+
+@dataclass(frozen=True)
+class Held:
+    """A file that has been read already."""
+
+    name: str
+    content: bytes
+
+
+Data = str | os.PathLike[str] | Held | Iterable[Mapping[str, object]]
 Reading = Rows | Table
 _NOT_TEXT = {
     (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): "is a spreadsheet or an archive. Save its table as CSV.",
@@ -25,6 +35,8 @@ _NOT_TEXT = {
 
 
 def name_of(data: Data) -> str:
+    if isinstance(data, Held):
+        return data.name
     return os.fspath(data) if isinstance(data, str | os.PathLike) else "the data"
 
 
@@ -33,11 +45,11 @@ def readings(data: Data) -> Sequence[Reading]:
     name = name_of(data)
     if isinstance(data, Mapping):
         return readings_of(name, data)
-    if not isinstance(data, str | os.PathLike):
+    if not isinstance(data, str | os.PathLike | Held):
         if not isinstance(data, Iterable):
             raise InputError(f"the data should be a path or a list of dicts, not {data!r:.60}")
         return [listed(name, data)]
-    content = _unpacked(name, read_bytes(Path(data), MAX_BYTES))
+    content = _unpacked(name, data.content if isinstance(data, Held) else read_bytes(Path(data), MAX_BYTES))
     if content.startswith(b"PAR1"):
         return [parquet_rows(name, content)]
     text = _text(name, content)

@@ -3,11 +3,15 @@
 import functools
 import importlib.util
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tot_lang.errors import ModelError
+
+if TYPE_CHECKING:
+    from numpy import float32
+    from numpy.typing import NDArray
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 FILES = ("tokenizer.json", "onnx/model.onnx")
@@ -49,10 +53,17 @@ def _load() -> tuple[Any, Any]:
 
 def similarities(texts: Sequence[str]) -> list[list[float]]:
     """The cosine of every pair."""
+    matrix = vectors(texts)
+    cosines: list[list[float]] = (matrix @ matrix.T).tolist()
+    return cosines
+
+
+def vectors(texts: Iterable[str]) -> "NDArray[float32]":
+    """A row of length 1 for each text."""
     import numpy
 
     tokenizer, session = _load()
-    vectors = []
+    found = []
     for text in texts:
         ids = numpy.array([tokenizer.encode(text.encode(errors="replace").decode()).ids], dtype=numpy.int64)
         fed = {
@@ -61,7 +72,5 @@ def similarities(texts: Sequence[str]) -> list[list[float]]:
             "token_type_ids": numpy.zeros_like(ids),
         }
         mean = session.run(None, fed)[0][0].mean(axis=0)
-        vectors.append(mean / numpy.linalg.norm(mean))
-    matrix = numpy.array(vectors)
-    cosines: list[list[float]] = (matrix @ matrix.T).tolist()
-    return cosines
+        found.append(mean / numpy.linalg.norm(mean))
+    return numpy.array(found, dtype=numpy.float32)

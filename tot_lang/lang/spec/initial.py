@@ -1,14 +1,17 @@
 """initial.yaml: the problem."""
 
 import json
+from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, WrapValidator, model_validator
 
 from tot_lang.lang.spec.base import CodeName, Option, Section, Switch, mistake
+from tot_lang.lang.tree_file import FileName
 from tot_lang.yaml_reader import as_json
 
 DEFAULT_MEMORY = "memory.sqlite"
+MOST_PICKED = 200
 Notes = Annotated[dict[str, Annotated[Option, Field(max_length=10_000)]], Field(max_length=100)]
 
 
@@ -51,7 +54,7 @@ class InputSpec(Section):
 
 
 class ExampleSpec(Section):
-    """A worked example, laid out like the problem itself. Text alone is shown as it is."""
+    """A worked example, laid out like the problem itself, or a file of them. Text alone is shown as it is."""
 
     short_form = {"type": "string"}
 
@@ -60,6 +63,15 @@ class ExampleSpec(Section):
     thoughts: list[Written] = []
     answer: Written | None = None
     """A list or a mapping is shown as JSON."""
+    file: FileName = Field(default=None, alias="from")
+    """A file of labelled rows, from the tree's folder. Some are picked for each problem."""
+    pick: Literal["nearest", "first"] = "nearest"
+    k: Annotated[int, Field(ge=1, le=MOST_PICKED)] = 6
+    """How many rows are shown."""
+    by: Literal["words", "meaning"] = "words"
+    """What makes a row near: its words, or a sentence model, which needs the `meaning` extra."""
+    max_similarity: Annotated[float, Field(gt=0, le=1)] = 1.0
+    """Rows whose words are more like the problem's than this are left out. Its twins always are."""
 
     @classmethod
     def expand(cls, value: Any) -> Any:
@@ -67,9 +79,23 @@ class ExampleSpec(Section):
 
     @model_validator(mode="after")
     def _one_form(self) -> Self:
-        if not self.at_most_one("text", "inputs"):
+        if self.file is not None:
+            if self.text is not None or self.inputs is not None or self.thoughts or self.answer is not None:
+                raise mistake("a file brings its own examples", "Make the two separate items of a list.")
+        elif self.model_fields_set & {"pick", "k", "by", "max_similarity"}:
+            raise mistake("there is no file to pick from", "Add from: train.jsonl.")
+        elif not self.at_most_one("text", "inputs"):
             raise mistake("an example needs its inputs", "Give inputs and thoughts, or write it as one text.")
         return self
+
+
+def _one_or_many(value: Any, as_list: Callable[[Any], Any]) -> Any:
+    return [ExampleSpec.model_validate(value)] if isinstance(value, dict) else as_list(value)
+
+
+Examples = Annotated[
+    list[ExampleSpec], WrapValidator(_one_or_many, json_schema_input_type=list[ExampleSpec] | ExampleSpec)
+]
 
 
 class MemorySpec(Section):
@@ -98,7 +124,8 @@ class InitialSpec(Section):
     """A function from the inputs that it names to a dict of more template values."""
     preamble: str = ""
     """Text before the examples; the system message in a chat."""
-    examples: list[ExampleSpec] = []
+    examples: Examples = []
+    """Worked examples, or `{from: FILE}`, or a list with both."""
     prompt: str | None = None
     """The problem's template."""
     prefix: str | None = None
@@ -115,6 +142,11 @@ class InitialSpec(Section):
     """Off unless given."""
     executes: bool = False
     """The tree runs commands or code that its inputs or the model supply, so it needs --allow-exec."""
+
+    @property
+    def picking(self) -> ExampleSpec | None:
+        """The item of `examples` that names a file."""
+        return next((one for one in self.examples if one.file), None)
 
     @model_validator(mode="after")
     def _one_prompt(self) -> Self:

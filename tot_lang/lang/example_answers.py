@@ -1,0 +1,79 @@
+"""A label as the model would write it. People write 51.0 for 51, Yes for yes, and keys in any order."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from tot_lang.query import Choice, Json, Shape
+from tot_lang.shapes.matching import fits
+
+_ORNAMENTS = " \t\n.()\"'`*"
+
+
+def as_text(label: object) -> str:
+    return label.strip() if isinstance(label, str) else json.dumps(label, ensure_ascii=False, default=str)
+
+
+def as_written(label: str, shape: Shape) -> str:
+    """The first spelling of `label` that fits the shape, or with none the label itself."""
+    return next((text for text in _spellings(label, shape) if fits(shape, text)), label)
+
+
+def _spellings(label: str, shape: Shape) -> Iterator[str]:
+    if isinstance(shape, Json):
+        schema = json.loads(shape.schema)
+        with suppress(ValueError, RecursionError):
+            value = json.loads(label)
+            for keeps_null in (True, False):
+                yield json.dumps(_ordered(value, schema, schema, keeps_null), ensure_ascii=False)
+        yield json.dumps(label, ensure_ascii=False)
+        return
+    yield label
+    yield label.removesuffix(".0")
+    if isinstance(shape, Choice):
+        same = [option for option in shape.options if _bare(option) == _bare(label)]
+        if len(same) == 1:
+            yield same[0]
+    else:
+        yield label.lstrip("$€£¥").replace(",", "").removesuffix(".0") if _is_grouped(label) else label
+
+
+def _is_grouped(label: str) -> bool:
+    first, *groups = label.lstrip("$€£¥-").partition(".")[0].split(",")
+    return first.isdecimal() and all(len(group) == 3 and group.isdecimal() for group in groups)
+
+
+def _bare(text: str) -> str:
+    bare = " ".join(text.casefold().replace("_", " ").split()).strip(_ORNAMENTS)
+    return {"yes": "true", "no": "false"}.get(bare, bare)
+
+
+def _ordered(value: Any, schema: Any, root: Any, keeps_null: bool) -> Any:
+    """With each object's keys in its schema's order, the only one that a mask lets the model write."""
+    schema = _resolved(schema, root, "properties" if isinstance(value, dict) else "items")
+    if isinstance(value, list):
+        return [_ordered(item, schema.get("items"), root, keeps_null) for item in value]
+    if not isinstance(value, dict):
+        return value
+    properties = schema.get("properties", {})
+    return {
+        key: _ordered(value[key], properties.get(key), root, keeps_null)
+        for key in dict.fromkeys([*properties, *value])
+        if key in value and (keeps_null or value[key] is not None)
+    }
+
+
+def _resolved(schema: Any, root: Any, wanted: str, depth: int = 0) -> dict[str, Any]:
+    """The part of a schema, behind references and alternatives, that has the key `wanted`."""
+    if not isinstance(schema, dict) or depth > 4:
+        return {}
+    if wanted in schema:
+        return schema
+    parts = [part for key in ("anyOf", "oneOf", "allOf") for part in schema.get(key, ())]
+    if "$ref" in schema:
+        target = root
+        for name in schema["$ref"].split("/")[1:]:
+            target = target.get(name) if isinstance(target, dict) else None
+        parts.append(target)
+    return next(filter(None, (_resolved(part, root, wanted, depth + 1) for part in parts)), {})

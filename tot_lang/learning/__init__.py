@@ -1,0 +1,1 @@
+"""What is learned from labelled rows, as pure functions of texts and arrays."""
