@@ -1,0 +1,1 @@
+"""Code that any tree may name or import: a calculator, and Python run under limits."""
