@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from tot_lang.analysis.ledger import Ranking
 from tot_lang.api.shared import SharedModel
-from tot_lang.engines.base import Engine
+from tot_lang.engines.base import Engine, Reading
 from tot_lang.errors import ModelError
 from tot_lang.query import Completion, Query, Spent, Weights
 from tot_lang.search.calls import query_key
@@ -52,7 +52,7 @@ class RememberingModel(SharedModel):
 
 class _Remembering(Engine):
     def __init__(self, engine: Engine, model: RememberingModel) -> None:
-        self.name, self.capabilities = engine.name, engine.capabilities
+        self.name, self.capabilities, self.interior = engine.name, engine.capabilities, engine.interior
         self._engine, self._model = engine, model
 
     async def generate(self, query: Query) -> Completion:
@@ -60,6 +60,9 @@ class _Remembering(Engine):
 
     async def weigh(self, query: Query) -> Weights:
         return await self._model.weigh(self._engine, query)
+
+    async def read(self, query: Query, layers: Sequence[int]) -> Reading:
+        return await self._engine.read(query, layers)
 
     def most_tokens(self, query: Query) -> int:
         return self._engine.most_tokens(query)

@@ -3,9 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from tot_lang.errors import ModelError
-from tot_lang.query import Choice, Completion, Query, Weights
+from tot_lang.query import Choice, Completion, Query, Spent, Weights
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,24 @@ class EngineSettings:
     gpu_layers: int | None = None
 
 
+@dataclass(frozen=True)
+class Interior:
+    """A model whose hidden states can be read."""
+
+    description: str
+    fingerprint: str  # Of its weights as they are quantised, wherever they are kept.
+    layers: int
+    width: int
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The reply to `read`."""
+
+    states: "NDArray[np.float32]"  # By option, layer and dimension.
+    spent: Spent
+
+
 class Engine(ABC):
     """A model behind two calls.
 
@@ -36,6 +59,7 @@ class Engine(ABC):
 
     name: str
     capabilities = Capabilities()
+    interior: Interior | None = None  # Set by an engine that has `read`.
 
     @abstractmethod
     async def generate(self, query: Query) -> Completion:
@@ -44,6 +68,10 @@ class Engine(ABC):
     @abstractmethod
     async def weigh(self, query: Query) -> Weights:
         """Give the probability of each whole option of the query's Choice."""
+
+    async def read(self, query: Query, layers: Sequence[int]) -> Reading:
+        """Give the input of these layers at the last token of each option of the query's Choice."""
+        raise ModelError(f"{self.name} does not show its hidden states")
 
     def most_tokens(self, query: Query) -> int:
         """What `spent.requested` can reach for this query, which the token budget reserves.

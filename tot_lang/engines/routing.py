@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from tot_lang.engines.base import Capabilities, Engine
+from tot_lang.engines.base import Capabilities, Engine, Reading
 from tot_lang.engines.profile import Route
 from tot_lang.engines.provider import ModelSpec, Unreachable
 from tot_lang.errors import ModelError
@@ -39,12 +39,18 @@ class RoutedEngine(Engine):
             all(can.ranking for can in first),
             all(can.seeds for can in first),
         )
+        # The model that writes is the one that is read. A fallback's states would mean something else.
+        self._writer = self._engines[routes["generate"][0].spec]
+        self.interior = self._writer.interior
 
     async def generate(self, query: Query) -> Completion:
         return await self._route(query.role, lambda engine: engine.generate(query))
 
     async def weigh(self, query: Query) -> Weights:
         return await self._route(query.role, lambda engine: engine.weigh(query))
+
+    async def read(self, query: Query, layers: Sequence[int]) -> Reading:
+        return await self._writer.read(query, layers)
 
     def most_tokens(self, query: Query) -> int:
         return max(self._engines[leg.spec].most_tokens(query) for leg in self._routes[query.role])

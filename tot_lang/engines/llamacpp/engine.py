@@ -1,6 +1,7 @@
 """A GGUF model run in this process, with one cache for the whole tree."""
 
 import weakref
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
@@ -8,8 +9,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
-from tot_lang.engines.base import Engine, EngineSettings
+from tot_lang.engines.base import Engine, EngineSettings, Reading
 from tot_lang.engines.llamacpp import ranking
+from tot_lang.engines.llamacpp.hidden_states import HiddenStates, interior_of
 from tot_lang.engines.llamacpp.masks import Masks
 from tot_lang.engines.llamacpp.native import Context, Logprobs, Model
 from tot_lang.engines.llamacpp.openings import OpeningFiles, Openings
@@ -23,13 +25,13 @@ from tot_lang.engines.llamacpp.trie import Trie, shared_length
 from tot_lang.engines.llamacpp.worker import Worker
 from tot_lang.engines.llamacpp.writing import write
 from tot_lang.errors import ContextOverflow, ModelError
-from tot_lang.query import Choice, Completion, Query, Weights
+from tot_lang.query import Choice, Completion, Query, Spent, Weights
 from tot_lang.shapes.options import allowing_for_prior, prior_query
 
 # Recent logits are kept, so that a repeated prompt or reply evaluates nothing.
 KEPT_LOGIT_BYTES = 64 << 20
 
-Reply = TypeVar("Reply", Completion, Weights)
+Reply = TypeVar("Reply", Completion, Weights, Reading)
 
 
 class LlamaCppEngine(Engine):
@@ -64,8 +66,10 @@ class LlamaCppEngine(Engine):
             self._openings = None
             if isinstance(cache, TreeCache) and not model.sliding_window:
                 self._openings = Openings(OpeningFiles(path, settings.gpu_layers), context, cache, self._trie)
-            scheduler = Scheduler(context, cache, KEPT_LOGIT_BYTES // (4 * model.vocabulary_size))
-            self._worker = Worker(scheduler, held.pop_all().close)
+            self.interior, self._hidden = interior_of(model), HiddenStates(context, self._trie)
+            rows_kept = KEPT_LOGIT_BYTES // (4 * model.vocabulary_size)
+            self._scheduler = Scheduler(context, cache, rows_kept, self._hidden.keep)
+            self._worker = Worker(self._scheduler, held.pop_all().close)
         # This also runs at exit, when the thread must be out of llama.cpp before the library unloads.
         self._close = weakref.finalize(self, self._worker.close)
 
@@ -79,6 +83,13 @@ class LlamaCppEngine(Engine):
 
     async def weigh(self, query: Query) -> Weights:
         return await allowing_for_prior(lambda plain: self._run(self._weigh(plain)), query)
+
+    async def read(self, query: Query, layers: Sequence[int]) -> Reading:
+        if self.interior is None:
+            return await super().read(query, layers)
+        if not layers or not all(0 <= layer < self.interior.layers for layer in layers):
+            raise ModelError(f"{self.name} has layers 0 to {self.interior.layers - 1}, not {list(layers)}")
+        return await self._run(self._read(query, layers))
 
     def most_tokens(self, query: Query) -> int:
         prompt = self._prompts.encode(query.prompt)
@@ -122,6 +133,15 @@ class LlamaCppEngine(Engine):
         options = self._options(query, prompt)
         yield from self._open(query, prompt)
         return (yield from ranking.weigh(self._trie, prompt, options))
+
+    def _read(self, query: Query, layers: Sequence[int]) -> Job[Logprobs, Reading]:
+        prompt = self._prompts.encode(query.prompt)
+        options = self._options(query, prompt)
+        if self._hidden.watch(layers):
+            self._scheduler.forget_rows()  # A row at hand would stand in for a pass that kept no state.
+        yield from self._open(query, prompt)
+        states = yield from self._hidden.read(prompt.tokens, options, layers)
+        return Reading(states, Spent(ranking.requested(prompt, options)))
 
     def _open(self, query: Query, prompt: Encoded) -> Job[Logprobs, None]:
         if query.opening and self._openings:

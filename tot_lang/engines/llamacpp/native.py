@@ -46,6 +46,15 @@ _log_callback = _c.llama_log_callback(_keep_errors)
 _libc = ctypes.CDLL("msvcrt" if sys.platform == "win32" else None)
 _abort_callback = ctypes.cast(_libc.strlen, _c.ggml_abort_callback)
 
+# llama-cpp-python does not bind these two.
+_library = _c.llama_cpp._lib
+_set_layer_input = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_uint32, ctypes.c_bool)(
+    ("llama_set_embeddings_layer_inp", _library)
+)
+_get_layer_input = ctypes.CFUNCTYPE(ctypes.POINTER(ctypes.c_float), ctypes.c_void_p, ctypes.c_uint32)(
+    ("llama_get_embeddings_layer_inp", _library)
+)
+
 
 def build() -> str:
     """The library's version and its back ends, on which the exact numbers depend."""
@@ -99,6 +108,18 @@ class Model:
         self.adds_bos: bool = _c.llama_vocab_get_add_bos(self._vocab)
         template = _c.llama_model_chat_template(self.pointer, None)
         self.chat_template: str | None = template.decode(errors="replace") if template else None
+        self.layers: int = _c.llama_model_n_layer(self.pointer)
+        self.width: int = _c.llama_model_n_embd(self.pointer)
+        self.weight_bytes: int = _c.llama_model_size(self.pointer)
+        kind = ctypes.create_string_buffer(256)
+        _c.llama_model_desc(self.pointer, kind, len(kind))
+        self.quantisation = " ".join(kind.value.decode(errors="replace").split()[2:])
+
+    def metadata(self, key: str) -> str:
+        """The start of a value in the file's header, or nothing."""
+        value = ctypes.create_string_buffer(256)
+        _c.llama_model_meta_val_str(self.pointer, key.encode(), value, len(value))
+        return value.value.decode(errors="replace")
 
     def tokens(self) -> list[TokenInfo]:
         control = _c.LLAMA_TOKEN_ATTR_CONTROL | _c.LLAMA_TOKEN_ATTR_UNKNOWN | _c.LLAMA_TOKEN_ATTR_UNUSED
@@ -172,7 +193,7 @@ class Context:
         if not self._memory:
             self.close()
             raise ModelError(f"{model.path} is not a model that continues text token by token")
-        self._vocabulary_size = model.vocabulary_size
+        self._vocabulary_size, self._width = model.vocabulary_size, model.width
         self.limits = Limits(cells, sequences, BATCH, OUTPUTS)
         self.tokens_decoded = 0
 
@@ -220,6 +241,14 @@ class Context:
             raise _failure(f"llama.cpp failed to run the model (status {status})")
         self.tokens_decoded += len(entries)
         return [self._logprobs(index) for index, entry in enumerate(entries) if entry.output]
+
+    def expose(self, layer: int) -> None:
+        """Have later batches keep this layer's input."""
+        _set_layer_input(self._pointer, layer, True)
+
+    def states(self, layer: int, tokens: int) -> NDArray[np.float32]:
+        """An exposed layer's input for each token of the last batch. The next batch overwrites it."""
+        return np.ctypeslib.as_array(_get_layer_input(self._pointer, layer), (tokens, self._width))
 
     def close(self) -> None:
         if self._pointer:

@@ -1,10 +1,10 @@
 """Runs many jobs on one model, a batch at a time. It knows nothing of text, threads or llama.cpp."""
 
 from collections import OrderedDict
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Sequence
 from typing import Any, Generic, TypeVar
 
-from tot_lang.engines.llamacpp.batch import Cache, Decoder, Interrupted
+from tot_lang.engines.llamacpp.batch import Cache, Decoder, Interrupted, Slot
 from tot_lang.engines.llamacpp.trie import Node
 
 Row = TypeVar("Row")
@@ -28,7 +28,14 @@ class Task(Generic[Row]):
 class Scheduler(Generic[Row]):
     """Older tasks go first. Only `cancel` and `stop` may be called from other threads."""
 
-    def __init__(self, decoder: Decoder[Row], cache: Cache, rows_kept: int) -> None:
+    def __init__(
+        self,
+        decoder: Decoder[Row],
+        cache: Cache,
+        rows_kept: int,
+        on_batch: Callable[[Sequence[Slot]], None] = lambda slots: None,
+    ) -> None:
+        self._on_batch = on_batch
         self._decoder = decoder
         self._cache = cache
         self._rows_kept = rows_kept
@@ -49,6 +56,9 @@ class Scheduler(Generic[Row]):
     def stop(self) -> None:
         self.stopped = True
         self._interrupt_if_futile()
+
+    def forget_rows(self) -> None:
+        self._rows.clear()
 
     def step(self) -> list[Task[Row]]:
         """Run one batch, unless tasks have ended without it, and return those that have ended."""
@@ -90,6 +100,7 @@ class Scheduler(Generic[Row]):
         finally:
             self._payers = []
         self._cache.settle(decoded=True)
+        self._on_batch(slots)
         for task in payers:
             task.evaluated += 1
         ready = dict(zip((slot.node for slot in slots if slot.entry.output), rows, strict=True))
