@@ -28,6 +28,8 @@ def printable(text: str, keep: str = "") -> str:
 def fate(node: Node) -> str:
     if node.answered:
         return f"{node.answered.status}: {node.answered.evidence}"
+    if node.stage == "final":  # The answer of a sub-tree.
+        return node.reason or ""
     if node.stage == "merged":
         return f"same as {node.same_as}"
     if node.stage in ("pruned", "soft_pruned"):

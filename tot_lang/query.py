@@ -39,6 +39,10 @@ class Text:
     """Free text that is not blank, up to the first stop string. The default is one line."""
 
     stop: tuple[str, ...] = ("\n",)
+    # Hints for a thought with tools. The reply may end with the first closing mark after its opening one;
+    # and where it goes on from a tool's result, it may be blank.
+    pauses: tuple[tuple[str, str], ...] = field(default=(), compare=False, repr=False)
+    goes_on: bool = field(default=False, compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -46,11 +46,19 @@ class Node:
     rewards: float = 0.0  # Their sum over its visits.
     judgements: dict[str, Judged] = field(default_factory=dict, repr=False)
     children: list[Self] = field(default_factory=list, repr=False)
+    sub_trees: tuple[Self, ...] = field(
+        default=(), repr=False
+    )  # The roots of the trees that a step ran here.
+
+    @property
+    def root(self) -> Self:
+        """Of the tree or sub-tree that it is in."""
+        return line[0].parent or self if (line := self.path()) else self
 
     def path(self) -> list[Self]:
         """The nodes from the root's child down to this one."""
         nodes, node = [], self
-        while node.parent is not None:
+        while node.parent is not None and node.kind != "root":
             nodes.append(node)
             node = node.parent
         return nodes[::-1]
@@ -120,7 +128,7 @@ class Tree:
         return self.nodes[ROOT]
 
     def walk(self) -> Iterator[Node]:
-        """Every node, each before its children."""
+        """Every node but those of sub-trees, each before its children."""
         return self.root.walk() if self.nodes else iter(())
 
     def prompt(self, call: Called) -> str:
@@ -142,7 +150,7 @@ class Tree:
                 node = self.nodes[event.node]
                 node.stage, node.score, node.answered = "final", event.score, event
             case Visited():
-                for node in (self.root, *self.nodes[event.node].path()):
+                for node in (self.nodes[event.node].root, *self.nodes[event.node].path()):
                     node.visits += 1
                     node.rewards += event.reward
             case Noticed():
@@ -166,7 +174,9 @@ class Tree:
         parent = None if event.parent is None else self.nodes[event.parent]
         node = self._node_type(event.node, event.kind, event.text, parent, 0, event.state, event.likelihood)
         node.action, node.line, node.revises = event.action, event.line, event.revises
-        if parent is not None:
+        if parent is not None and node.kind == "root":
+            parent.sub_trees = (*(one for one in parent.sub_trees if one.id != node.id), node)
+        elif parent is not None:
             node.depth = parent.depth + 1
             # A run resumed under other limits may put another node at a path that it had used.
             if (old := self.nodes.get(node.id)) and old in parent.children:

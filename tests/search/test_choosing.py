@@ -156,3 +156,37 @@ def test_plain_objects_and_unscored_lines_still_agree():
 
     result, _, _ = answering(["a", "A", "b"], callback_fn=Box, reward=lambda box: 0.0)
     assert (len(result.answers), result.confidence) == (2, pytest.approx(2 / 3))
+
+
+def test_same_by_joins_results_that_do_the_same_and_one_that_fails_stands_alone():
+    does = {"a": {1, 2}, "b": {2.0, 1.0}, "c": {3}}
+    result, _, _ = answering(["c", "x", "y", "a", "b"], same_by=lambda text: does[text], choose="agreement")
+    assert result.answers[:2] == ["a", "b"]
+
+
+@pytest.mark.parametrize(("texts", "calls"), [(["7"], 4), (["4", "7"], 8), (["4", "7"] * 20, 30)])
+def test_agreement_stops_once_the_leader_cannot_plausibly_be_overtaken(texts, calls):
+    result, _ = search(
+        engine := Scripted(in_turn(*texts)), {"steps": [], "search": {"branches": 2}}, {"choose": "agreement"}
+    )
+    assert (result.usage.calls, result.stopped_by) == (calls, "answer" if calls < 30 else "iterations")
+    assert [query.temperature == 0 for query in engine.queries[:3]] == [True, False, False]
+
+
+def test_below_min_confidence_there_is_no_answer_but_a_proof_needs_none():
+    result, _, _ = answering(["1", "2", "3"], min_confidence=0.7)
+    assert (result.status, result.answer, result.answers) == ("no_answer", None, [])
+    assert result.confidence < 0.7 and "min_confidence is 0.7" in result.evidence
+    assert answering(["1", "2", "3"], min_confidence=0.7, validation=PROVES)[0].status == "verified"
+
+
+def test_with_no_steps_the_grades_are_the_conclusions_and_the_reward_multiplies_them():
+    reasoning = {"steps": [], "graded": {"items": [lambda text: int(text) / 10]}}
+    _, tree = search(Scripted(in_turn("2", "8", "4")), reasoning, {"reward": lambda text: 0.5})
+    assert ([node.score for node in tree.root.children], tree.finished.answer) == ([0.1, 0.4, 0.2], "8")
+
+
+def test_with_same_by_proved_answers_vote_too():
+    answer = {"validation": PROVES, "same_by": len, "choose": "agreement"}
+    result, _ = search(Scripted(in_turn("odd", "a", "b", "c")), {"steps": []}, answer)
+    assert (len(result.answer), result.status, result.stopped_by) == (1, "verified", "answer")

@@ -118,6 +118,8 @@ async def _then_stop(reply: object) -> None:
 def _find(tree: Tree, node: str) -> Node:
     if node not in tree.nodes:
         raise InputError(f"there is no node {node!r:.60}")
+    if tree.nodes[node].root is not tree.root:
+        raise InputError(f"node {node} is in a sub-tree, which is searched as one step and cannot be edited")
     return tree.nodes[node]
 
 
@@ -136,5 +138,7 @@ def _check(setup: Setup, kind: EditKind, node: Node, text: str, reason: str) -> 
     is_concluded = any(child.kind == "conclusion" for child in node.children)
     if kind != "note" and is_concluded and setup.program.world_defines("answer"):
         raise InputError(f"node {node.id} is a finished state, so nothing can follow it")
-    if kind == "thought" and setup.program.step(node.depth) is None:
+    program = setup.program
+    is_counted = not program.repeats and not any(step.each for step in program.steps)
+    if kind == "thought" and is_counted and node.depth >= len(program.steps):
         raise InputError(f"the tree has no step after depth {node.depth}")

@@ -32,7 +32,7 @@ from tot_lang.query import Opening
 from tot_lang.search.budget import Budget, Gate
 from tot_lang.search.calls import ModelCalls
 from tot_lang.search.code_calls import CodeCalls, Kept
-from tot_lang.search.driver import drive
+from tot_lang.search.driver import drive, solve_sub_tree
 from tot_lang.search.journal import Journal, OnEvent
 from tot_lang.search.problem import Problem, pose
 from tot_lang.search.result import Result
@@ -75,7 +75,7 @@ class Setup:
             lmql.check(self.program)
 
     def require_consent(self, program: Program) -> None:
-        if program.spec.initial.executes and not self.allow_exec:
+        if program.executes and not self.allow_exec:
             raise InputError(
                 f"{program.name} runs commands or code from its inputs or the model, with your rights and "
                 "in no sandbox. Allow that with --allow-exec, or allow_exec=True in Python."
@@ -161,7 +161,15 @@ async def _search(
         tree.given |= fork.given
     model = ModelCalls(setup.model.engine, journal, budget, opening)
     code = CodeCalls(setup.runner, journal, strict=setup.strict, kept=setup.kept)
-    run = Run(program, tree, budget, model, code, WorldCalls(program.world, code) if program.world else None)
+    run = Run(
+        program,
+        tree,
+        budget,
+        model,
+        code,
+        WorldCalls(program.world, code) if program.world else None,
+        solve_sub_tree,
+    )
     answers = await drive(run, problem, edits, explain=setup.explain)
     if tree.has_proof and not fork and (memory := program.spec.initial.memory):
         try:

@@ -20,7 +20,7 @@ from tot_lang.events import Event
 from tot_lang.lang.inputs import bind
 from tot_lang.lang.program import Program
 from tot_lang.lang.source import Source, from_dicts, read_tree
-from tot_lang.narration import Narrator
+from tot_lang.narration import Narrator, printable
 from tot_lang.search.journal import OnEvent
 from tot_lang.search.problem import begin
 from tot_lang.search.result import Result
@@ -185,9 +185,10 @@ class TreeOfThoughts:
             return own(event) if own else None
 
         overrides = {key: size for key, size in sizes.items() if size is not None}
-        return (
-            await self.using(overrides=overrides, on_event=narrate if verbose else None).acall(argument)
-        ).answers
+        result = await self.using(overrides=overrides, on_event=narrate if verbose else None).acall(argument)
+        if not result.answers:  # A bare list cannot say why it is empty.
+            print(printable(f"no answer: {result.evidence}"), file=sys.stderr)
+        return result.answers
 
     def close(self) -> None:
         """Free the model and the workers. A later call loads them again."""

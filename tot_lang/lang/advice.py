@@ -19,7 +19,9 @@ def advise(context: Context, program: Program) -> None:
 def _branches(context: Context, program: Program) -> None:
     branches, path = program.spec.reasoning.search.branches, ("reasoning", "search", "branches")
     steps = program.steps or (program.conclusion,)
-    sampled = [step for step in steps if not step.moves and not isinstance(step.shape, Choice)]
+    sampled = [
+        step for step in steps if step.asks_model and not step.moves and not isinstance(step.shape, Choice)
+    ]
     if sampled and branches.all:
         context.report(path, "all needs a choice or a world's moves at every step", "Give a number.")
     elif branches.max > 1 and any(step.temperature == 0 for step in sampled):

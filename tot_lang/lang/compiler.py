@@ -1,7 +1,7 @@
 """From a tree's source to its Program, or to all of its mistakes."""
 
 import keyword
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from tot_lang.code import Code, describe
@@ -14,6 +14,7 @@ from tot_lang.lang.linker import BadCode, returned_keys, wanted_names
 from tot_lang.lang.program import Example, Program, defines
 from tot_lang.lang.source import Source
 from tot_lang.lang.steps import compile_conclusion, compile_explanation, compile_steps
+from tot_lang.lang.sub_trees import MAX_NESTED_TREES
 from tot_lang.lang.template import Template
 from tot_lang.lang.unused_inputs import report_unused_inputs
 from tot_lang.yaml_reader import as_json
@@ -22,9 +23,19 @@ _AT_REVISION = (*AT_NODE, "reason", "attempt")
 RESERVED = ("state", "thoughts", "thought", "depth", "result", "reason", "attempt")
 
 
-def compile_tree(source: Source, strategies: Mapping[str, object]) -> Program:
+def compile_tree(source: Source, strategies: Mapping[str, object], outer: Sequence[Source] = ()) -> Program:
     """Raises ConfigError with every mistake. `strategies` are the names that need no code."""
     context = Context(source)
+
+    def compile_inner(inner: Source) -> Program:
+        chain = [*outer, source]
+        circle = " → ".join(one.name for one in (*chain, inner))
+        if any((one.folder, one.name) == (inner.folder, inner.name) for one in chain):
+            raise InputError(f"a tree cannot call itself: {circle}")
+        if len(chain) >= MAX_NESTED_TREES:
+            raise InputError(f"trees may be nested at most {MAX_NESTED_TREES} deep: {circle}")
+        return compile_tree(inner, strategies, chain)
+
     initial, reasoning, answer = context.spec.initial, context.spec.reasoning, context.spec.answer
     inputs = _inputs(context)
     prepare = _prepare(context)
@@ -37,7 +48,7 @@ def compile_tree(source: Source, strategies: Mapping[str, object]) -> Program:
         preamble=context.template(initial.preamble, ("initial", "preamble")),
         examples=_examples(context, inputs),
         prompt=_prompt(context, inputs),
-        steps=compile_steps(context, world),
+        steps=compile_steps(context, world, compile_inner),
         repeats=reasoning.steps is None,
         world=world,
         strategy=_strategy(context, strategies),
@@ -46,6 +57,7 @@ def compile_tree(source: Source, strategies: Mapping[str, object]) -> Program:
         conclusion_wrap=compile_wrap(context, answer.callback_prompt, ("answer", "callback_prompt"), AT_NODE),
         callback=context.function(answer.callback_fn, ("answer", "callback_fn")),
         reward=context.function(answer.reward, ("answer", "reward")),
+        same_by=context.function(answer.same_by, ("answer", "same_by")),
         grade=context.link(answer.eval.grade, ("answer", "eval", "grade")),
         revision=context.template(answer.revise.prompt, ("answer", "revise", "prompt"), _AT_REVISION),
         thought_revision=context.template(
@@ -122,7 +134,7 @@ def _examples(context: Context, inputs: tuple[Input, ...]) -> tuple[Example, ...
                 bound = bind(inputs, (), given)
             except InputError as error:
                 context.report((*path, "inputs"), str(error), "Give it the inputs that a call would.")
-        if steps is not None and len(spec.thoughts) > len(steps):
+        if steps is not None and not any(step.each for step in steps) and len(spec.thoughts) > len(steps):
             message = f"it has {len(spec.thoughts)} thoughts, but the tree has {len(steps)} steps"
             context.report((*path, "thoughts"), message, "Give it at most one thought a step.")
         examples.append(

@@ -129,13 +129,15 @@ class Context:
         self.code.append(code)
         return code
 
-    def function(self, value: Any, path: KeyPath, *, takes_subject: bool = True) -> Code | None:
+    def function(
+        self, value: Any, path: KeyPath, *, takes_subject: bool = True, more: Collection[str] = ()
+    ) -> Code | None:
         """Link a function, which may ask by name for inputs, derived values, `state` and `thoughts`."""
         code = self.link(value, path)
         if code is None:
             return None
-        more = {"thoughts", *(["state"] if self.has_world else [])} if takes_subject else set()
-        offered = None if self.names is None else sorted(self.names | more)
+        at_node = {"thoughts", *more, *(["state"] if self.has_world else [])} if takes_subject else set()
+        offered = None if self.names is None else sorted(self.names | at_node)
         try:
             wants = wanted_names(code.target, offered, takes_subject=takes_subject)
         except BadCode as error:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tot_lang.lang.criteria.vote import votes
 from tot_lang.lang.deliberation import PLANNING_TRIES
 from tot_lang.lang.preview import Preview
-from tot_lang.lang.program import MOST_REPEATS, Group, Program, Step
+from tot_lang.lang.program import MOST_REPEATS, MOST_TOOL_CALLS, Group, Program, Step
 from tot_lang.query import Choice, Query
 
 BYTES_PER_TOKEN = 3.5
@@ -39,9 +39,14 @@ def most_calls(program: Program) -> int | None:
     by_world = program.world_defines("answer")
     # A world that lists moves may still leave some states to free writing, so its steps count as sampled.
     ranked = [search.branches.all or (isinstance(s.shape, Choice) and not s.moves) for s in program.steps]
-    by_step = [int(s.rank) if r else _TRIES * branches for s, r in zip(program.steps, ranked, strict=True)]
+    inner = [most_calls(one) for one in program.sub_trees]
+    if None in inner:
+        return reasoning.budget.tokens
+    a_sample = _TRIES * (1 + MOST_TOOL_CALLS * any(step.tools for step in program.steps))
+    a_sample += sum(filter(None, inner))
+    by_step = [int(s.rank) if r else a_sample * branches for s, r in zip(program.steps, ranked, strict=True)]
     kinds = by_step + [_TRIES * branches] * plan.actions
-    writing = min(_TRIES * branches, sum(kinds)) if program.repeats else max(kinds, default=0)
+    writing = min(a_sample * branches, sum(kinds)) if program.repeats else max(kinds, default=0)
     growing = writing + branches * (per_thought + by_world * per_result) if program.steps else 0
     growing *= _attempts(reasoning.revise.max)
     attempts = _attempts(answer.revise.max)
@@ -53,11 +58,14 @@ def most_calls(program: Program) -> int | None:
     once += 2 * (answer.tournament.max - 1) if answer.tournament else 0
     if not growing + closing + review:
         return once
+    # A state at which a line may stop is both concluded and grown.
+    an_iteration = growing + closing if program.world else max(growing, closing)
     bounds = [reasoning.budget.tokens]
-    if search.max_iterations is not None:
-        bounds.append(once + search.max_iterations * search.width * (review + max(growing, closing)))
+    if (iterations := program.limits.iterations) is not None:
+        best_lines = search.width * closing if program.repeats and not program.world_defines("judge") else 0
+        bounds.append(once + best_lines + iterations * search.width * (review + an_iteration))
     if reasoning.budget.nodes is not None:
-        per_node = _TRIES + max(1, len(kinds) * program.repeats) + review + per_thought + per_result
+        per_node = a_sample + max(1, len(kinds) * program.repeats) + review + per_thought + per_result
         bounds.append(once + (reasoning.budget.nodes + 1) * per_node)
     return min((bound for bound in bounds if bound is not None), default=None)
 

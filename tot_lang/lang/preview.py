@@ -64,13 +64,14 @@ def preview(program: Program, root: View, moves: Shape | None = None) -> Preview
 
 def _thoughts(program: Program, root: View, later: View, moves: Shape | None) -> dict[str, Query]:
     def query(step: Step, view: View, *attempts: Attempt) -> Query:
+        step = replace(step, bound={"item": Placeholder.named("item")}) if step.each else step
         prompt = prompts.thought_prompt(program, step, view, attempts)
         return _writing(step, prompt, view, moves if view is root else None, True)
 
     queries = {}
     for depth, step in enumerate(program.steps):
         is_ranked = step.moves or isinstance(step.shape, Choice)
-        if is_ranked and not step.rank:
+        if not step.asks_model or (is_ranked and not step.rank):
             continue
         if step.action:
             queries[f"action_{step.action}"] = query(step, root if step.when == "first" else later)
@@ -106,6 +107,6 @@ def _deliberations(program: Program, root: View, later: View) -> dict[str, Query
 
 
 def _writing(step: Step, prompt: Prompt, view: View, shape: Shape | None, varied: bool) -> Query:
-    declared = step.template.previewed(view.scope()) if step.template else step.shape
+    declared = step.template.previewed(view.scope(**step.bound)) if step.template else step.shape
     shape = shape or (MOVES if step.moves else declared)
     return Query(prompt, shape, step.max_tokens, step.temperature_for(shape, varied=varied))

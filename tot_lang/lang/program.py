@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal
 
 from tot_lang.code import Code
@@ -20,7 +20,24 @@ from tot_lang.yaml_reader import KeyPath
 SAMPLING_TEMPERATURE = 0.8
 ROOM_WHEN_CUT = 4  # A reply that reaches max_tokens is written once more, with this many times as many.
 MOST_REPEATS = 3  # Revisions that only repeat an attempt, which do not count toward `revise.max`.
+MOST_TOOL_CALLS = 16  # In one thought.
+ITERATIONS_WITH_EACH = 200  # The default there, since each item takes one.
 Group = Literal["graded", "vital", "fatal", "stopping", "validation"]
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    opens: str
+    closes: str
+    code: Code
+    insert: Template
+
+
+@dataclass(frozen=True)
+class SubTree:
+    program: "Program"
+    inputs: Mapping[str, Template]
 
 
 @dataclass(frozen=True)
@@ -41,9 +58,19 @@ class Step:
     action: str | None = None
     when: Literal["always", "first", "later"] = "always"
     concludes: bool = False
+    tools: tuple[Tool, ...] = ()
+    call: Code | None = None
+    timeout: float = 10.0
+    tree: SubTree | None = None
+    each: Template | None = None
+    bound: Mapping[str, object] = field(default_factory=dict)  # The `item` of an `each`, once it is known.
+
+    @property
+    def asks_model(self) -> bool:
+        return self.call is None and self.tree is None
 
     def shape_at(self, scope: Mapping[str, object]) -> Shape:
-        return self.shape if self.template is None else self.template.filled(scope)
+        return self.shape if self.template is None else self.template.filled({**scope, **self.bound})
 
     @property
     def lists_options(self) -> bool:
@@ -158,6 +185,7 @@ class Program:
     conclusion_wrap: Wrap
     callback: Code | None
     reward: Code | None
+    same_by: Code | None
     grade: Code | None
     revision: Template
     thought_revision: Template
@@ -174,8 +202,10 @@ class Program:
     @property
     def limits(self) -> Limits:
         search, budget = self.spec.reasoning.search, self.spec.reasoning.budget
+        has_each = "max_iterations" not in search.model_fields_set and any(step.each for step in self.steps)
+        iterations = ITERATIONS_WITH_EACH if has_each else search.max_iterations
         return Limits(
-            search.max_iterations,
+            iterations,
             budget.nodes,
             budget.tokens,
             budget.seconds,
@@ -187,6 +217,14 @@ class Program:
     def can_prove(self) -> bool:
         by_world = self.world_defines("judge") and (self.world_defines("answer") or self.is_two_player)
         return by_world or any(criterion.proves for criterion in self.criteria["validation"])
+
+    @property
+    def sub_trees(self) -> list["Program"]:
+        return [step.tree.program for step in self.steps if step.tree]
+
+    @property
+    def executes(self) -> bool:
+        return self.spec.initial.executes or any(inner.executes for inner in self.sub_trees)
 
     @property
     def is_two_player(self) -> bool:
@@ -202,17 +240,6 @@ class Program:
         steps = tuple(replace(step, temperature=temperature) for step in self.steps)
         conclusion = self.conclusion if steps else replace(self.conclusion, temperature=temperature)
         return replace(self, steps=steps, conclusion=conclusion)
-
-    def steps_after(self, depth: int) -> tuple[Step, ...]:
-        """The ways to write the thought after `depth` others; none once the steps are done."""
-        if self.repeats:
-            return tuple(step for step in self.steps if step.when != ("first" if depth else "later"))
-        return self.steps[depth : depth + 1]
-
-    def step(self, depth: int, action: str | None = None) -> Step | None:
-        """That action if there is one by its name, and otherwise the first way."""
-        steps = self.steps_after(depth)
-        return next((step for step in steps if step.action == action), steps[0] if steps else None)
 
     def world_defines(self, method: str) -> bool:
         return defines(self.world, method)

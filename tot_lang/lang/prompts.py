@@ -28,9 +28,18 @@ class View:
     thoughts: tuple[str, ...] = ()
     reasoning: str = ""
 
+    @property
+    def last_thought(self) -> str:
+        return self.thoughts[-1] if self.thoughts else ""
+
     def scope(self, **more: object) -> dict[str, object]:
-        thought = self.thoughts[-1] if self.thoughts else ""
-        return {"thought": thought, "depth": len(self.thoughts), **self.values, "state": self.state, **more}
+        return {
+            "thought": self.last_thought,
+            "depth": len(self.thoughts),
+            **self.values,
+            "state": self.state,
+            **more,
+        }
 
 
 @dataclass(frozen=True)
@@ -105,14 +114,16 @@ def worked_example(program: Program, view: View, answer: str | None) -> Prompt:
 
 def extended(step: Step, view: View, thought: str, state: Mapping[str, object]) -> View:
     """The view after one more thought, which led to `state`."""
-    written = continued(step.prompt.render(view.scope()), thought)
-    after = step.after.render(view.scope(thought=thought, depth=len(view.thoughts) + 1, state=state))
+    written = continued(step.prompt.render(view.scope(**step.bound)), thought)
+    after = step.after.render(
+        view.scope(**step.bound, thought=thought, depth=len(view.thoughts) + 1, state=state)
+    )
     return View(view.opening, view.values, state, (*view.thoughts, thought), view.reasoning + written + after)
 
 
 def thought_prompt(program: Program, step: Step, view: View, attempts: Sequence[Attempt] = ()) -> Prompt:
     before = _so_far(view) if step.history else _on_new_line(view.opening.text)
-    cue = step.prompt.render(view.scope())
+    cue = step.prompt.render(view.scope(**step.bound))
     text = _with_attempts(before + cue, cue, program.thought_revision, view, attempts)
     return Prompt(text, view.opening.messages)
 

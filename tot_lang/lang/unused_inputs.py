@@ -16,7 +16,7 @@ def report_unused_inputs(context: Context, program: Program) -> None:
     wanted = {*context.wanted, *(program.world.wants if program.world else ())}
     names = [one.name for one in program.inputs]
     by_code = set(names) if "**" in wanted else wanted
-    is_blind = not program.world and not shown - {*AT_NODE, "result", "reason", "attempt"}
+    is_blind = not program.world and not shown - {*AT_NODE, "result", "reason", "attempt", "value"}
     text = "\0".join(part for template in templates for part in template.parts if isinstance(part, str))
     prompt, before = ("initial", "prompt"), len(context.diagnostics)
     for name in names:

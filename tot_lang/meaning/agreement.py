@@ -58,7 +58,7 @@ def groups(answers: Sequence[object], alike: Alike = by_words) -> list[list[int]
     leaders: list[str] = []
     leader_of: dict[Hashable, Hashable] = {}
     for text in prose_among(answers):
-        like = (one for one in leaders if not differ_in_a_point(text, one) and alike(text, one))
+        like = (one for one in leaders if alike(text, one) and not differ_in_a_point(text, one))
         leader_of[text] = next(like, text)
         if leader_of[text] == text:
             leaders.append(text)

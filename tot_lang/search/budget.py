@@ -5,6 +5,7 @@ import contextlib
 import math
 import time
 from collections.abc import AsyncIterator, Callable, Iterator
+from dataclasses import replace
 
 from tot_lang.events import Limits
 from tot_lang.search.journal import Halt
@@ -102,3 +103,21 @@ class Budget:
     def _set_timer(self, when: float | None) -> None:
         if self._timeout and not self._timeout.expired():
             self._timeout.reschedule(when)
+
+
+class SubBudget(Budget):
+    """A sub-tree has its own iterations, rollouts and nodes, within the outer run's whole budget."""
+
+    def __init__(self, limits: Limits, outer: Budget) -> None:
+        super().__init__(replace(limits, seconds=None))
+        self._outer = outer
+
+    def count_node(self) -> None:
+        super().count_node()
+        self._outer.count_node()
+
+    def _node_room(self) -> float:
+        return min(super()._node_room(), self._outer._node_room())
+
+    def check_time(self) -> None:
+        self._outer.check_time()

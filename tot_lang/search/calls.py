@@ -34,7 +34,7 @@ def query_key(query: Query) -> str:
 def _shape_key(shape: Shape) -> tuple[str, Sequence[object]]:
     match shape:
         case Text():
-            return "Text", [shape.stop]
+            return "Text", [shape.stop, *(["goes on"] if shape.goes_on else [])]
         case Regex():
             return "Regex", [shape.pattern]
         case Choice():

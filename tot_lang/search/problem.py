@@ -12,6 +12,7 @@ from tot_lang.events import Trajectory
 from tot_lang.lang import prompts
 from tot_lang.lang.fitting import check_answer, check_shapes, check_thought
 from tot_lang.lang.inputs import bind
+from tot_lang.lang.next_steps import next_step
 from tot_lang.lang.program import Example, Program
 from tot_lang.lang.prompts import View
 from tot_lang.query import Prompt
@@ -102,7 +103,7 @@ async def _worked(program: Program, example: Example, *, is_recalled: bool = Fal
             if isinstance(state, Verdict):
                 raise InputError(f"'{thought}' is illegal: {state.reason}")
             seen = await _refusing(f"{code.name}.view", code.target.view, state)
-        step = program.step(depth, example.actions[depth] if depth < len(example.actions) else None)
+        step = next_step(program, view, example.actions[depth] if depth < len(example.actions) else None)
         if step is None:
             raise InputError(f"the tree has no step for '{thought}'")
         if not is_recalled:

@@ -1,7 +1,7 @@
-"""What each phase is handed: the program, the tree, the budget, and the three things that it may call."""
+"""What each phase is handed: the program, the tree, the budget, and what it may call."""
 
 import hashlib
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Awaitable, Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -15,6 +15,7 @@ from tot_lang.search.code_calls import CodeCalls
 from tot_lang.search.problem import arguments
 from tot_lang.search.state import SearchNode, SearchTree
 from tot_lang.search.world_calls import WorldCalls
+from tot_lang.worlds.world import Verdict
 
 
 @dataclass
@@ -26,6 +27,10 @@ class Declared:
     selects: Literal["best", "newest"] | None = None
 
 
+# Searches a tree below a node, on these inputs. It gives the answer's text, or Verdict(False, why).
+SolveSubTree = Callable[["Run", SearchNode, Program, Mapping[str, object]], Awaitable[str | Verdict]]
+
+
 @dataclass(frozen=True)
 class Run:
     program: Program
@@ -34,11 +39,17 @@ class Run:
     model: ModelCalls
     code: CodeCalls
     world: WorldCalls | None
+    solve_sub_tree: SolveSubTree
     declared: Declared = field(default_factory=Declared)
 
     @property
     def is_game(self) -> bool:
         return self.declared.plays_game or self.program.is_two_player
+
+    @property
+    def votes_on_proofs(self) -> bool:
+        """Answers may all pass the same tests and still do different things."""
+        return self.program.same_by is not None and self.program.spec.answer.choose == "agreement"
 
     @property
     def is_answered(self) -> bool:
@@ -48,6 +59,8 @@ class Run:
             self.declared.collects_answers or spec.answer.choose == "agreement" or spec.answer.tournament
         )
         stop = spec.reasoning.search.stop or ("verified" if collects else "first")
+        if self.votes_on_proofs and not spec.reasoning.search.stop:
+            return False
         news = self.tree.news
         return stop != "exhaust" and bool(news - {"unverified"} if stop == "verified" else news)
 
@@ -58,8 +71,9 @@ class Run:
     async def enter(self, phase: Phase, nodes: Sequence[SearchNode]) -> None:
         await self.tree.journal.checkpoint()
         self.budget.keep_time()
-        self.model.phase = phase
-        self.tree.journal.emit(Entered(self.budget.iteration, phase, [node.id for node in nodes]))
+        if self.tree.outer is None:  # All of a sub-tree is one step of the outer generate phase.
+            self.model.phase = phase
+            self.tree.journal.emit(Entered(self.budget.iteration, phase, [node.id for node in nodes]))
 
     # The rest is what lang.criteria.judges.Judges asks for.
 
@@ -73,11 +87,15 @@ class Run:
         node: SearchNode,
         timeout: float,
         read: Callable[[Any], Any] | None = None,
+        argument: str | None = None,
+        more: Mapping[str, object] | None = None,
     ) -> Any:
-        offered = {**node.view.values, "thoughts": list(node.view.thoughts)}
+        """Call code on the node's value, or on an `argument` in its place."""
+        subject = node.value if argument is None else argument
+        offered = {**node.view.values, **(more or {}), "thoughts": list(node.view.thoughts)}
         if self.world:
             offered["state"] = node.world_state
-        return await self.code.call(purpose, code, node, node.value, arguments(code, offered), timeout, read)
+        return await self.code.call(purpose, code, node, subject, arguments(code, offered), timeout, read)
 
     def seed_for(self, node: str, *purpose: object) -> int:
         """From the run's seed and the node's path alone, so that nothing depends on the order of replies."""

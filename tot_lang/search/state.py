@@ -49,11 +49,17 @@ class SearchNode(Node):
     is_illegal: bool = False  # Its world refused the move.
     owes_answers: bool = False  # Its vital and fatal questions are still to be asked.
     concludes: bool | None = None  # The result of its review.
+    sameness: str | None = None  # What `same_by` made of its result.
     growth: Growth = field(default_factory=Growth)
 
     @property
     def is_complete(self) -> bool:
         return self.outcome is not None and self.outcome.kind not in ("open", "dead")
+
+    @property
+    def may_go_on(self) -> bool:
+        """It holds an answer, but need not be the end of its line."""
+        return self.outcome is not None and self.outcome.goes_on
 
     @property
     def was_selected(self) -> bool:
@@ -92,8 +98,10 @@ class SearchTree:
 
     root: SearchNode
 
-    def __init__(self, journal: Journal, budget: Budget) -> None:
+    def __init__(self, journal: Journal, budget: Budget, outer: SearchNode | None = None) -> None:
+        """A sub-tree hangs from its `outer` node, in the same log."""
         self.journal = journal
+        self.outer = outer
         self.nodes = cast("dict[str, SearchNode]", journal.tree.nodes)
         self.twins: dict[Hashable, SearchNode] = {}  # The node that stands for each distinct state or text.
         self.answers: list[Answer] = []
@@ -129,8 +137,10 @@ class SearchTree:
     ) -> SearchNode:
         """`logged` are further fields of the Proposed event."""
         id = f"{parent.id}.{len(parent.children) + 1}" if parent else ROOT
+        if parent and kind == "root":
+            id = f"{parent.id}.0{len(parent.sub_trees) + 1}"
         seen = rendered(dict(view.state)) if kind != "conclusion" and world_state is not None else None
-        line = view.reasoning[len(parent.view.reasoning) :] if parent else ""
+        line = view.reasoning[len(parent.view.reasoning) :] if parent and kind != "root" else ""
         line_if_unusual = None if line in ("", f"{text}\n") else line
         self.journal.emit(
             Proposed(
@@ -171,7 +181,10 @@ class SearchTree:
         """Only answers/ calls this."""
         assert "final" in NEXT_STAGES[node.stage], f"{node.id} cannot go from {node.stage} to final"
         answered = Answered(node.id, status, evidence, rendered(value), node.score)
-        self.journal.emit(answered)
+        # A sub-tree's answer is none of the run's, and its proof says nothing about the run's problem.
+        self.journal.emit(
+            Settled(node.id, "final", node.score, f"{status}: {evidence}") if self.outer else answered
+        )
         self.answers.append(Answer(node, value, answered))
         self.news.add(status)
 

@@ -86,7 +86,7 @@ def _remote(program: Program) -> list[Input]:
 
 def _require_harmless(program: Program) -> None:
     # Even with its inputs fixed, a user's own thought would become the code that such a tree runs.
-    if program.spec.initial.executes:
+    if program.executes:
         raise InputError(f"{program.name} cannot be offered: it runs commands or code")
     for one in program.inputs:
         if one.local and one.required:

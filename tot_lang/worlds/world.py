@@ -23,7 +23,7 @@ class Verdict:
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
-    """A world's judgement of a state. Make one with `open`, `dead`, `complete` or `underdetermined`.
+    """A world's judgement of a state. Make one with its class methods.
 
     Given `state`, the node goes on with that one: the same state, with what judging it found out.
     """
@@ -33,6 +33,7 @@ class Outcome:
     proved: bool = False
     score: float | None = None
     state: Any = field(default=None, repr=False)
+    goes_on: bool = False
 
     @classmethod
     def open(cls, reason: str = "", *, score: float | None = None, state: Any = None) -> "Outcome":
@@ -50,6 +51,13 @@ class Outcome:
     ) -> "Outcome":
         """The state holds an answer. `proved` makes it verified, with `reason` as the evidence."""
         return cls("complete", reason, proved, score, state)
+
+    @classmethod
+    def may_stop(
+        cls, reason: str = "", *, proved: bool = False, score: float | None = None, state: Any = None
+    ) -> "Outcome":
+        """The state holds an answer, as a complete one does, and the search may also go on from it."""
+        return cls("complete", reason, proved, score, state, goes_on=True)
 
     @classmethod
     def underdetermined(cls, reason: str) -> "Outcome":

@@ -86,6 +86,10 @@ class AnswerSpec(Section):
     """A function from the result to its score, from 0 to 1. Left out, the last thought's score."""
     choose: Literal["score", "agreement"] = "score"
     """Among unproved answers: the highest score, or the highest sum of scores over lines that agree."""
+    same_by: CodeName = None
+    """A function of the result. Two results are one answer if it gives equal values."""
+    min_confidence: Annotated[float, Field(ge=0, le=1)] | None = None
+    """An unproved answer with less is not returned."""
     tournament: Annotated[TournamentSpec | None, Switch] = None
     explain: ExplainSpec = Field(default_factory=ExplainSpec)
     """Asked once about the returned answer, and only with --explain."""

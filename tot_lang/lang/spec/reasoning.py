@@ -9,6 +9,7 @@ from tot_lang.lang.spec.base import (
     MAX_BRANCHES,
     CodeName,
     Count,
+    Option,
     Positive,
     Section,
     Temperature,
@@ -16,6 +17,19 @@ from tot_lang.lang.spec.base import (
     mistake,
 )
 from tot_lang.lang.spec.shared import CriterionSpec, ReviseSpec, ShapeSpec, WrapSpec
+
+SHAPES = {*ShapeSpec.model_fields, "moves"} - {"max_tokens", "temperature"}
+
+
+class ToolSpec(Section):
+    """Code that the model calls in the middle of a thought."""
+
+    between: Annotated[list[Option], Field(min_length=2, max_length=2)]
+    """The marks that the model writes before and after the argument."""
+    call: CodeName
+    """A function from the argument's text to a value, or to Verdict(False, why)."""
+    insert: str = "${value}"
+    """What is written after the closing mark."""
 
 
 class ThoughtSpec(ShapeSpec):
@@ -31,6 +45,28 @@ class ThoughtSpec(ShapeSpec):
     """False hides the earlier thoughts while this one is written."""
     rank: bool = True
     """False takes moves or choices in the order given, without asking the model."""
+    tools: dict[str, ToolSpec] = {}
+    """By name. They need free text."""
+    call: CodeName = None
+    """In place of the model: a function from the last thought to this one."""
+    timeout: Annotated[Positive, Field(le=86_400)] = 10.0
+    """Seconds that a `call` or a tool may take."""
+    tree: str | None = None
+    """In place of the model: another tree, whose answer is this thought. A path, or a shipped name."""
+    inputs: dict[str, str] = {}
+    """That tree's inputs. Left out, its first is the last thought, and the others are those of their name."""
+    each: Annotated[str, Field(pattern=r"^\$\{[\w.]+\}$")] | None = None
+    """`${name}` of a list: this step is taken once for each `${item}` of it."""
+
+    @model_validator(mode="after")
+    def _one_writer(self) -> Self:
+        shapes = [name for name in type(self).model_fields if name in SHAPES and name != "stop"]
+        self.at_most_one("call", "tree", "stop", *shapes)
+        if self.tools and (given := self.at_most_one("call", "tree", *shapes)):
+            raise mistake(f"tools need free text, not {given[0]}", "Keep one of them.")
+        if self.inputs and self.tree is None:
+            raise mistake("inputs are those of another tree", "Name it under tree.")
+        return self
 
 
 class ActionSpec(ThoughtSpec):

@@ -1,19 +1,28 @@
 """Which unproved answers are the same answer, and how much of the search stands behind each."""
 
 import asyncio
+import hashlib
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
 
+from tot_lang.concurrency import together
+from tot_lang.events import rendered
 from tot_lang.meaning import sentences
 from tot_lang.meaning.agreement import Alike, by_meaning, by_words, exact_key, groups, prose_among
 from tot_lang.meaning.numbers import read_number
 from tot_lang.query import Regex, Text
 from tot_lang.search.run import Run
-from tot_lang.search.state import Answer
+from tot_lang.search.state import Answer, SearchNode
 from tot_lang.tree import score_of
-from tot_lang.worlds.runner import in_thread
+from tot_lang.worlds.runner import Unknown, in_thread
+
+SAME_BY_TIMEOUT = 30.0
+DECIDED = 0.95  # Four lines to none reach it, as do six to one.
+MOST_POLLED = 500  # Each poll compares all the answers.
 
 
 @dataclass(frozen=True)
@@ -25,6 +34,45 @@ class AnswerGroup:
     share: float  # Of all the lines' scores.
 
 
+async def note_sameness(run: Run, nodes: Sequence[SearchNode]) -> None:
+    """Put each result to `same_by`. One on which that fails agrees with no other."""
+    if code := run.program.same_by:
+        said = await together(
+            run.compute("same_by", code, node, SAME_BY_TIMEOUT, fingerprint) for node in nodes
+        )
+        for node, sameness in zip(nodes, said, strict=True):
+            node.sameness = node.id if isinstance(sameness, Unknown) else sameness
+
+
+def fingerprint(value: object) -> str:
+    """Equal for values that Python finds equal, in whichever process they were made."""
+    if isinstance(value, Set | Mapping):
+        parts = sorted(map(fingerprint, value.items() if isinstance(value, Mapping) else value))
+        text = f"{{{','.join(parts)}}}"
+    elif isinstance(value, list | tuple):
+        text = f"[{','.join(map(fingerprint, value))}]"
+    elif isinstance(value, int | float | Fraction | Decimal) and value == value and abs(value) != math.inf:
+        text = "/".join(map(hex, value.as_integer_ratio()))
+    else:
+        text = json.dumps(rendered(value), sort_keys=True)
+    return hashlib.blake2b(text.encode(), digest_size=12).hexdigest()
+
+
+def is_decided(run: Run) -> bool:
+    """Whether more samples could not plausibly change which answer most lines agree on."""
+    spec, answers = run.program.spec, run.tree.answers
+    if spec.answer.choose != "agreement" or spec.reasoning.search.stop or not 0 < len(answers) <= MOST_POLLED:
+        return False
+    if all(node.is_ranked for answer in answers for node in answer.node.path()):
+        return False  # Options are listed, not sampled, so their number is no evidence.
+    leader, *others = sorted(agreeing(run, lambda *_: False), key=lambda group: -group.share)
+    ahead, behind = leader.lines, max((group.lines for group in others), default=0)
+    # The chance that the leader is the likelier of the two, from a flat prior.
+    draws = ahead + behind + 1
+    doubt: float = sum(math.comb(draws, k) for k in range(behind + 1)) / 2**draws
+    return 1 - doubt >= DECIDED
+
+
 def by_score(run: Run) -> list[Answer]:
     return sorted(
         run.tree.answers, key=lambda one: (one.answered.status == "unverified", -score_of(one.node))
@@ -32,7 +80,9 @@ def by_score(run: Run) -> list[Answer]:
 
 
 def agreeing(run: Run, alike: Alike = by_words) -> list[AnswerGroup]:
+    """Among the proved answers if there are any, and else among all."""
     answers = by_score(run)
+    answers = [one for one in answers if one.answered.status != "unverified"] or answers
     # Equal samples share one node, but each of them is a voice.
     lines = [math.prod(node.copies for node in one.node.path()) for one in answers]
     weights = [count * score_of(one.node) for count, one in zip(lines, answers, strict=True)]
@@ -68,6 +118,8 @@ def _ballots(run: Run, answers: Sequence[Answer]) -> list[object]:
 
 def _ballot(run: Run, answer: Answer) -> object:
     program, result, text = run.program, answer.answered.answer, answer.node.text
+    if answer.node.sameness is not None:
+        return [answer.node.sameness]
     # A record that a callback has built round the conclusion says what the conclusion says.
     if program.callback and isinstance(result, dict) and exact_key(text) in map(exact_key, result.values()):
         result = text

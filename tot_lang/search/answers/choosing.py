@@ -8,6 +8,7 @@ from tot_lang.lang.criteria.vote import shares
 from tot_lang.lang.template import Template
 from tot_lang.meaning.agreement import Alike, by_words
 from tot_lang.search.answers.agreeing import AnswerGroup, agreeing, by_score, likeness
+from tot_lang.search.answers.confidence import confidence
 from tot_lang.search.journal import Stop
 from tot_lang.search.run import Run
 from tot_lang.search.state import Answer
@@ -17,6 +18,7 @@ from tot_lang.search.state import Answer
 class Chosen:
     answers: list[Answer]  # The distinct ones, best first.
     confidence: float | None = None
+    withheld: Answer | None = None  # The best one, if it has too little confidence to be returned.
 
 
 async def choose(run: Run, *, may_ask: bool) -> Chosen:
@@ -33,14 +35,15 @@ async def choose(run: Run, *, may_ask: bool) -> Chosen:
             ordered.sort(key=lambda group: group.members[0] is not champion)
         except Stop as stop:
             run.notice(f"the tournament was not played out: stopped by {stop.by}")
-    return _first_of(ordered)
+    return _first_of(run, ordered)
 
 
 def choose_at_once(run: Run) -> Chosen:
     """With no model, as when the run has failed. A proof needs no confidence."""
     if run.tree.has_proof or not run.tree.answers:
-        return Chosen(_distinct(by_score(run)))
-    return _first_of(_ordered(run, by_words))
+        voted = _ordered(run, by_words) if run.votes_on_proofs else []
+        return Chosen(_distinct([*(one for group in voted for one in group.members), *by_score(run)]))
+    return _first_of(run, _ordered(run, by_words))
 
 
 def _ordered(run: Run, alike: Alike) -> list[AnswerGroup]:
@@ -48,10 +51,11 @@ def _ordered(run: Run, alike: Alike) -> list[AnswerGroup]:
     return sorted(agreeing(run, alike), key=lambda group: -group.share if by_agreement else 0)
 
 
-def _first_of(ordered: list[AnswerGroup]) -> Chosen:
-    answers = [answer for group in ordered for answer in group.members]
-    is_alone = len(answers) == 1 and answers[0].node.copies == 1
-    return Chosen(_distinct(answers), None if is_alone else ordered[0].share)
+def _first_of(run: Run, ordered: list[AnswerGroup]) -> Chosen:
+    answers, trust = [answer for group in ordered for answer in group.members], confidence(run, ordered)
+    if (trust or 0.0) < (run.program.spec.answer.min_confidence or 0.0):
+        return Chosen([], trust, answers[0])
+    return Chosen(_distinct(answers), trust)
 
 
 def _distinct(answers: list[Answer]) -> list[Answer]:

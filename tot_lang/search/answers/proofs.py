@@ -38,7 +38,7 @@ def is_best_play(run: Run, line: GameLine) -> bool:
 
 def _bounds(run: Run, node: SearchNode, deeper: dict[SearchNode, _Bounds]) -> _Bounds:
     """The least and the most that the side that moves first can be getting from here."""
-    if node.stage == "pruned" or node.outcome is None:
+    if node.stage == "pruned" or node.outcome is None or node.may_go_on:
         return _ANY
     if node.is_complete:
         score = node.outcome.score

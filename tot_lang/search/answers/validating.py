@@ -1,13 +1,16 @@
 """From conclusions to answers: their type, the callback, validation, and the status that they earn."""
 
+import math
 from collections.abc import Sequence
 
 from tot_lang.concurrency import together
 from tot_lang.events import Status, rendered
 from tot_lang.lang.criteria.call import Call
+from tot_lang.lang.program import Question
+from tot_lang.search.answers.agreeing import note_sameness
 from tot_lang.search.answers.second_look import second_look
 from tot_lang.search.code_calls import CALLBACK
-from tot_lang.search.evaluate.judging import Failures, explain, judge
+from tot_lang.search.evaluate.judging import Failures, explain, judge, mean_grade
 from tot_lang.search.run import Run
 from tot_lang.search.state import SearchNode
 from tot_lang.tree import UNGRADED
@@ -35,6 +38,9 @@ async def validate(run: Run, conclusions: Sequence[SearchNode]) -> Failures:
             changed.add(node)
         node.value = result
     failures |= await judge(run, living(), program.criteria["validation"])
+    if not program.steps:  # The conclusions are then the branches. A question would not be shown them.
+        graded = [one for one in program.criteria["graded"] if not isinstance(one, Question)]
+        failures |= await judge(run, living(), graded)
     if code := program.reward:
         reward = Call(group="graded", index=0, label=code.name, code=code, own_name=REWARD)
         failures |= await judge(run, living(), [reward])
@@ -44,6 +50,7 @@ async def validate(run: Run, conclusions: Sequence[SearchNode]) -> Failures:
         run.tree.settle(node, "evaluated", _score(node))
     # What code has proved is not put to the model again.
     failures |= await second_look(run, [node for node in statuses if statuses[node][0] == "unverified"])
+    await note_sameness(run, living())
     for node in living():
         run.tree.accept(node, node.value, *statuses[node])
     return {node: failures[node] for node in conclusions if node in failures}
@@ -103,9 +110,12 @@ def _status(run: Run, node: SearchNode, *, is_changed: bool) -> tuple[Status, st
 
 
 def _score(node: SearchNode) -> float | None:
-    """The reward, or else the last thought's score; halved for each advisory check that failed."""
+    """Its own grade times its reward, or with neither its last thought's; halved for each doubt."""
     assert node.parent is not None
-    score = node.judgements[REWARD].value if REWARD in node.judgements else node.parent.score
+    reward = node.judgements[REWARD].value if REWARD in node.judgements else None
+    grade = mean_grade(one for name, one in node.judgements.items() if name != REWARD)
+    own = [value for value in (grade, reward) if value is not None]
+    score = math.prod(own) if own else node.parent.score
     if doubts := sum(not judged.passed for judged in node.judgements.values()):
         return (UNGRADED if score is None else score) / 2.0**doubts
     return score

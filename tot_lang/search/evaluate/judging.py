@@ -1,6 +1,6 @@
 """Putting nodes to their judges: the world, then code, then the model; none once a node has failed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from tot_lang.concurrency import together
@@ -10,6 +10,7 @@ from tot_lang.search.run import Run
 from tot_lang.search.state import SearchNode
 from tot_lang.worlds.runner import Unknown
 
+MODEL_SAID = "the model said"
 Failures = dict[SearchNode, str]  # The nodes that failed, each with the reason.
 
 
@@ -64,11 +65,20 @@ async def judge_by_world(run: Run, nodes: Sequence[SearchNode]) -> Failures:
     return failures
 
 
+def mean_grade(judgements: Iterable[Judged]) -> float | None:
+    grades = [(one.weight, one.value) for one in judgements if one.weight and one.value is not None]
+    return (
+        sum(weight * value for weight, value in grades) / sum(weight for weight, _ in grades)
+        if grades
+        else None
+    )
+
+
 def explain(judged: Judged) -> str:
     """Why a criterion failed, in words that serve both the user and a revised attempt."""
     if judged.by == "model" and judged.value is not None:
         answer, chance = ("yes", judged.value) if judged.value > 0.5 else ("no", 1 - judged.value)
-        return f'the model said {answer} ({chance:.0%}) to "{judged.label}"'
+        return f'{MODEL_SAID} {answer} ({chance:.0%}) to "{judged.label}"'
     if judged.verdict == "unknown":
         return f"{judged.label} {judged.reason}"
     return judged.reason or f"{judged.label} said {judged.verdict}"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from tot_lang.search.answers.validating import validate
 from tot_lang.search.evaluate.deferred import UNASKED, deferred_questions
-from tot_lang.search.evaluate.judging import judge, judge_by_world
+from tot_lang.search.evaluate.judging import judge, judge_by_world, mean_grade
 from tot_lang.search.generate.nodes import NewNodes, set_aside
 from tot_lang.search.generate.requests import BranchRequest
 from tot_lang.search.run import Run
@@ -60,13 +60,7 @@ async def _judge_thoughts(run: Run, nodes: list[SearchNode]) -> None:
     failures |= await judge(run, [node for node in nodes if node not in failures], criteria)
     for node in nodes:
         node.rejected, node.owes_answers = failures.get(node), bool(deferred)
-        grades = [
-            (one.weight, one.value)
-            for one in node.judgements.values()
-            if one.weight and one.value is not None
-        ]
-        if grades and node.rejected is None:
-            node.grade = sum(weight * value for weight, value in grades) / sum(weight for weight, _ in grades)
+        node.grade = None if node.rejected else mean_grade(node.judgements.values())
 
 
 def _take_over(node: SearchNode, twin: SearchNode) -> SearchNode:

@@ -19,6 +19,11 @@ async def generate(run: Run, reviewed: Reviewed, branches: int | None) -> NewNod
     requests += [] if by_world else [conclusion_request(run, leaf, branches) for leaf in reviewed.finished]
     replies = await write(run, requests)
     _mark_expanded(run, replies)
+    for leaf in reviewed.leaves:
+        if (
+            leaf.concludes and leaf.may_go_on and leaf.stage == "evaluated"
+        ):  # It has reached the greatest depth.
+            run.tree.settle(leaf, "expanded", leaf.score)
     return await make_nodes(run, replies, by_world)
 
 
@@ -31,7 +36,7 @@ async def conclude_finished(run: Run, nodes: Sequence[SearchNode]) -> NewNodes:
     """The world's answers at its complete states; but in a game, the other side may avoid those."""
     answers = run.program.world_defines("answer") and not run.declared.plays_game
     return await make_nodes(
-        run, [], [n for n in nodes if answers and n.stage == "evaluated" and n.is_complete]
+        run, [], [n for n in nodes if answers and n.stage == "evaluated" and n.is_complete and not n.children]
     )
 
 

@@ -89,7 +89,7 @@ class _Maker:
             node = self._tree.add(leaf, "conclusion", worded(answer), leaf.view, leaf.world_state)
             node.value = answer
             self.new.conclusions.append(node)
-            if leaf.stage == "evaluated":
+            if leaf.stage == "evaluated" and not leaf.may_go_on:
                 self._tree.settle(leaf, "expanded", leaf.score)
 
     def add_thought(

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from tot_lang.errors import ConfigError, Diagnostic
 from tot_lang.events import Given
 from tot_lang.lang import prompts
+from tot_lang.lang.next_steps import next_step, next_steps
 from tot_lang.lang.program import MOST_REPEATS, SAMPLING_TEMPERATURE, Step
 from tot_lang.lang.prompts import Attempt
 from tot_lang.lang.template import Template
@@ -44,13 +45,20 @@ class BranchRequest:
 async def thought_requests(
     run: Run, leaves: Sequence[SearchNode], branches: int | None
 ) -> list[BranchRequest]:
-    requests = [_given(run, leaf, given) for leaf in leaves for given in run.tree.given.get(leaf.id, ())]
+    requests = [
+        _given(run, leaf, given)
+        for leaf in leaves
+        for given in run.tree.given.get(leaf.id, ())
+        if next_steps(run.program, leaf.view)
+    ]
     leaves = [leaf for leaf in leaves if run.tree.given.pop(leaf.id, None) is None]
     listed = await run.world.moves(leaves) if run.world else [None] * len(leaves)
     for leaf, moves in zip(leaves, listed, strict=True):
         leaf.growth.moves = moves.options if isinstance(moves, Choice) else None
         if isinstance(moves, Unknown):
             run.tree.prune(leaf, moves.reason)
+        elif moves == Choice(()) and leaf.may_go_on:
+            run.tree.settle(leaf, "expanded", leaf.score)
         elif moves == Choice(()):
             run.tree.prune(leaf, "it has no legal move")
         else:
@@ -70,8 +78,8 @@ def conclusion_request(run: Run, leaf: SearchNode, branches: int | None) -> Bran
 def revision(run: Run, request: BranchRequest, node: SearchNode, reason: str) -> BranchRequest | None:
     """Another try at a rejected node, if the tree allows one."""
     program, view, is_thought = run.program, request.leaf.view, request.kind == "thought"
-    if is_thought and isinstance(request.shape, Choice):
-        return None  # The next option in the ranking takes its place.
+    if is_thought and (isinstance(request.shape, Choice) or not request.step.asks_model):
+        return None  # The next option in the ranking takes its place, and code would say the same again.
     if request.has_tried(node.text):
         # The same words again are no new attempt. Sampling gives the next one a chance to differ.
         warmer = max(request.temperature, SAMPLING_TEMPERATURE)
@@ -94,7 +102,7 @@ def free_step(action: str, prompt: str) -> Step:
 
 
 def _given(run: Run, leaf: SearchNode, given: Given) -> BranchRequest:
-    step = run.program.step(leaf.depth, given.action)
+    step = next_step(run.program, leaf.view, given.action)
     if given.action and (step is None or step.action != given.action):
         step = free_step(given.action, (given.line or "").removesuffix(f"{given.text}\n"))
     assert step is not None
@@ -110,7 +118,7 @@ def _range(run: Run, branches: int | None) -> tuple[int, int]:
 
 def _deal(run: Run, leaf: SearchNode, branches: int | None) -> list[tuple[Step, int, int]]:
     """Branches go round the actions like cards, in an order that is the node's own."""
-    steps, (least, most) = list(run.program.steps_after(leaf.depth)), _range(run, branches)
+    steps, (least, most) = list(next_steps(run.program, leaf.view)), _range(run, branches)
     if len(steps) == 1 or (run.program.spec.reasoning.search.branches.all and not branches):
         return [(step, least, most) for step in steps]
     random.Random(run.seed_for(leaf.id, "actions")).shuffle(steps)
@@ -127,6 +135,10 @@ async def _thoughts(
 ) -> BranchRequest:
     program = run.program
     shape = moves or step.shape_at(leaf.view.scope())
+    if not step.asks_model:
+        return BranchRequest(leaf, "thought", step, shape, leaf.view.opening, 1, 1, 0.0)
+    if isinstance(shape, Text):
+        shape = replace(shape, pauses=tuple((tool.opens, tool.closes) for tool in step.tools))
     if program.spec.reasoning.search.branches.all and not isinstance(shape, Choice):
         place = program.source.place(("reasoning", "search", "branches"))
         message = f"branches is all, but the world lists no moves at node {leaf.id}"

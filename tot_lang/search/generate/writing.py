@@ -1,15 +1,20 @@
-"""Texts for new nodes: sampled from the model, or drawn from its ranking of options."""
+"""Texts for new nodes: sampled from the model, drawn from its ranking of options, or made by code."""
 
 import math
 import random
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
+from tot_lang.concurrency import together
 from tot_lang.events import Called
 from tot_lang.lang.program import ROOM_WHEN_CUT
+from tot_lang.lang.template import Template, look_up
 from tot_lang.query import Choice, Query
 from tot_lang.search.generate.requests import BranchRequest
+from tot_lang.search.generate.tools import Sample, as_thought, use_tools
 from tot_lang.search.run import Run
+from tot_lang.worlds.runner import Unknown
+from tot_lang.worlds.world import Verdict
 
 COVERED_MASS = 0.9  # A range of branches takes ranked options until they hold this much probability.
 
@@ -62,15 +67,42 @@ async def _wave(
         counts.append(0 if request.given else run.budget.allow_nodes(count, promised=spent))
         spent += counts[-1]
     queries = [_queries(run, request, count) for request, count in zip(requests, counts, strict=True)]
-    asked = [
-        (request.leaf.id, query) for request, own in zip(requests, queries, strict=True) for query in own
-    ]
-    calls = iter(await run.model.ask_whole(asked))
+    asked = [(request, query) for request, own in zip(requests, queries, strict=True) for query in own]
+    calls = await run.model.ask_whole([(request.leaf.id, query) for request, query in asked])
+    samples = iter(
+        await use_tools(run, [Sample(*one, (call,)) for one, call in zip(asked, calls, strict=True)])
+    )
+    by_code = [one for one, count in zip(requests, counts, strict=True) if count and not one.step.asks_model]
+    made = dict(zip(map(id, by_code), await together(_by_code(run, one) for one in by_code), strict=True))
     replies = [
-        _reply(run, request, [next(calls) for _ in own], is_allowed=count > 0)
+        made.get(id(request)) or _reply(run, request, [next(samples) for _ in own], is_allowed=count > 0)
         for request, own, count in zip(requests, queries, counts, strict=True)
     ]
     return replies, spent
+
+
+async def _by_code(run: Run, request: BranchRequest) -> Reply:
+    leaf, step = request.leaf, request.step
+    made: str | Verdict | Unknown
+    if step.tree:
+        scope, name = leaf.view.scope(**step.bound), step.tree.program.name
+        inputs = {key: _value(template, scope) for key, template in step.tree.inputs.items()}
+        made = await run.solve_sub_tree(run, leaf, step.tree.program, inputs)
+    else:
+        assert step.call is not None
+        name, purpose = step.call.name, f"step_{step.action}"
+        made = await run.compute(
+            purpose, step.call, leaf, step.timeout, as_thought, leaf.view.last_thought, step.bound
+        )
+    if isinstance(made, Unknown | Verdict):
+        return Reply(request, failure=f"{name}{'' if isinstance(made, Unknown) else ':'} {made.reason}")
+    return Reply(request, (Candidate(made, 1.0),))
+
+
+def _value(template: Template, scope: Mapping[str, object]) -> object:
+    """A template that is one name alone hands over the value itself, be it a list or an object."""
+    is_one_name = len(template.parts) == len(template.paths) == 1
+    return look_up(template.paths[0], scope, template.place) if is_one_name else template.render(scope)
 
 
 def _queries(run: Run, request: BranchRequest, count: int) -> list[Query]:
@@ -79,18 +111,28 @@ def _queries(run: Run, request: BranchRequest, count: int) -> list[Query]:
         pool, is_known = request.pool or shape, (request.kind, step.action) in leaf.growth.untried
         needs_model = count and not is_known and step.rank and len(pool.options) > 1
         return [Query(request.prompt, pool)] if needs_model else []
+    if not step.asks_model:
+        return []
     numbers = range(leaf.growth.samples + 1, leaf.growth.samples + count + 1)
     leaf.growth.samples += count
-    seeds = [run.seed_for(leaf.id, number) if request.temperature else 0 for number in numbers]
-    return [Query(request.prompt, shape, step.max_tokens, request.temperature, seed) for seed in seeds]
+    # Where conclusions vote, the model's one likeliest reply is always among them.
+    has_greedy = run.program.conclusions_vary and run.program.spec.answer.choose == "agreement"
+    greedy = Query(request.prompt, shape, step.max_tokens)
+    return [
+        replace(greedy, temperature=request.temperature, seed=run.seed_for(leaf.id, number))
+        if request.temperature and not (has_greedy and number == 1)
+        else greedy
+        for number in numbers
+    ]
 
 
-def _reply(run: Run, request: BranchRequest, calls: Sequence[Called], *, is_allowed: bool) -> Reply:
+def _reply(run: Run, request: BranchRequest, samples: Sequence[Sample], *, is_allowed: bool) -> Reply:
+    calls = [sample.calls[-1] for sample in samples]
     failure = next((call.too_long for call in calls if call.overflow), None)
     if request.given:
         return Reply(request, (Candidate(request.given.text, request.given.likelihood),))
     if not isinstance(request.shape, Choice):
-        return Reply(request, tuple(_written(request, call) for call in calls if not call.overflow), failure)
+        return Reply(request, tuple(_written(one) for one in samples if not one.calls[-1].overflow), failure)
     if not is_allowed:
         return Reply(request)
     if failure or (calls and not calls[0].probabilities):
@@ -104,15 +146,14 @@ def _reply(run: Run, request: BranchRequest, calls: Sequence[Called], *, is_allo
     return Reply(request, _draw(request, untried[key]))
 
 
-def _written(request: BranchRequest, call: Called) -> Candidate:
-    limit = request.step.max_tokens
+def _written(sample: Sample) -> Candidate:
+    call, limit = sample.calls[-1], sample.request.step.max_tokens
     defects = {
         "misfit": call.misfit or f"it did not fit its shape within {limit} tokens",
         "length": f"it was cut off unfinished, even with {ROOM_WHEN_CUT} times its max_tokens of {limit}",
         "context": "the context ran out while it was being written",
     }
-    likelihood = None if call.logprob is None else math.exp(min(0.0, call.logprob))
-    return Candidate(call.text or "", likelihood, defects.get(call.finish or ""))
+    return Candidate(sample.text, sample.likelihood, sample.defect or defects.get(call.finish or ""))
 
 
 def _ranking(

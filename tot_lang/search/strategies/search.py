@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeVar
 from tot_lang.errors import ConfigError, Diagnostic
 from tot_lang.events import Status, Visited
 from tot_lang.lang.program import Program
+from tot_lang.search.answers.agreeing import is_decided
 from tot_lang.search.evaluate.deferred import ask_deferred, deferred_questions
 from tot_lang.search.journal import Halt
 from tot_lang.search.loop import iterate
@@ -155,13 +156,13 @@ class Search:
                 self._frontier.note(wanted, leaves)
                 await self._question_contenders(born)
                 await self._steering.apply_due(run)
-                self._stop_if_answered()
+                self._stop_if_answered(polls=True)
                 await self._question_contenders(born + self._steering.added)
                 run.budget.end_iteration()
         return born
 
-    def _stop_if_answered(self) -> None:
-        if self._run.is_answered:
+    def _stop_if_answered(self, *, polls: bool = False) -> None:
+        if self._run.is_answered or (polls and is_decided(self._run)):
             raise Halt("answer")
 
     async def _question_contenders(self, born: list[SearchNode]) -> None:
