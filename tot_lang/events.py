@@ -46,6 +46,7 @@ class Trajectory:
     thoughts: list[str]
     actions: list[str | None]
     answer: str
+    row: int | None = None  # Its number, if it is a row of the tree's file of examples.
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,7 +100,7 @@ class Started(Event):
     folder: str | None = None  # Where the tree's code is; None if it was given as dicts.
     live: bool = False  # It holds Python objects, so only the program that has them can resume it.
     problem: str | None = None  # The prompt without its examples.
-    recalled: list[Trajectory] | None = None  # The examples that came from memory.
+    recalled: list[Trajectory] | None = None  # The examples that came from a file or from memory.
     fork: Fork | None = None
 
 

@@ -87,3 +87,9 @@ def test_a_callback_that_builds_a_record_still_gets_a_vote(callback):
     reasoning = {"steps": [{}], "search": {"width": 3, "max_iterations": 2}}
     result, tree = search(engine, reasoning, {"callback_fn": callback, "choose": "agreement"})
     assert (tree.finished.answer["total"], len(result.answers)) == (7, 3)
+
+
+def test_revise_branches_limits_how_many_rejected_siblings_are_revised():
+    answer = {"validation": {"items": [lambda text: False]}, "revise": {"max": 1, "branches": 2}}
+    result, _ = search(Scripted(), {"steps": [], "search": {"branches": 5, "widen": False}}, answer)
+    assert result.usage.calls == 5 + 2

@@ -91,9 +91,7 @@ def _without_empty(data: Any) -> Any:
 
 def code_hash(program: Program, *, with_grader: bool = False) -> str:
     """Of the code as it was loaded. An eval's results also depend on `answer.eval.grade`."""
-    return tree_files.hash_of(
-        tree_files.named_code(program.spec, program.source.folder, program.code), with_grader
-    )
+    return tree_files.hash_of(tree_files.named_by(program), with_grader)
 
 
 def stored_source(folder: Path, started: Started) -> Source:
@@ -159,11 +157,12 @@ def _require_same(
 
 
 def _require_code(spec: TreeSpec, source: Source, loaded: Iterable[Code], stored: str, folder: Path) -> None:
-    named = tree_files.named_code(spec, source.folder, loaded)
+    named = tree_files.named_code(spec, source.folder, loaded) + tree_files.named_files(spec, source.folder)
     if not tree_files.matches(named, stored):
         lost = next((f" ({one.fault})" for one in named if one.fault), "")
+        what = " or ".join(["code", *(one.name for one in named if one.file)])
         raise InputError(
-            f"the tree's code has changed since {folder}{lost}, so its verdicts may not hold. Run it anew."
+            f"the tree's {what} has changed since {folder}{lost}, so its verdicts may not hold. Run it anew."
         )
 
 

@@ -89,7 +89,7 @@ async def start(setup: Setup, inputs: Mapping[str, object]) -> Result:
     if memory and setup.recalled is None:
         recall = Memory(memory.file).recall
         recalled = await asyncio.to_thread(recall, program.name, inputs, memory.examples, setup.last_memory)
-    problem = await pose(program, inputs, recalled)
+    problem = await pose(program, inputs, recalled, may_store=setup.runs is not None)
     started = records.start_of(program, problem, setup.model, setup.seed)
     with contextlib.ExitStack() as stack:
         log = None
@@ -152,8 +152,8 @@ async def _search(
     folder: Path | None,
     edits: Sequence[Edited] = (),
 ) -> Result:
-    for warning in program.warnings:
-        journal.notice(warning.message)
+    for message in (*(warning.message for warning in program.warnings), *problem.notices):
+        journal.notice(message)
     opening = Opening(problem.fixed_opening, storable=folder is not None) if problem.fixed_opening else None
     tree, fork = SearchTree(journal, budget), journal.tree.started.fork
     if fork:

@@ -18,6 +18,7 @@ from tot_lang.lang.program import Program
 from tot_lang.lang.source import SHIPPED
 from tot_lang.lang.spec import TreeSpec
 from tot_lang.lang.spec.base import CodeName
+from tot_lang.lang.tree_file import FILE_MARK, TreeFile, read_tree_file
 from tot_lang.search.strategies import STRATEGIES
 from tot_lang.yaml_reader import KeyPath
 
@@ -49,18 +50,36 @@ _PLUG_INS = {"world": "worlds", "strategy": "strategies"}
 
 @dataclass(frozen=True)
 class Named:
-    """A piece of code that the YAML names."""
+    """A piece of code, or another file, that the YAML names."""
 
     key: KeyPath
     name: str
     reference: Reference | None
-    fault: str = ""  # Why it has no reference.
+    fault: str = ""  # Why it has no reference or file.
+    file: TreeFile | None = None
+
+
+def named_by(program: Program) -> list[Named]:
+    spec, folder = program.spec, program.source.folder
+    loaded = [program.example_file] if program.example_file else []
+    return named_code(spec, folder, program.code) + named_files(spec, folder, loaded)
+
+
+def named_files(spec: TreeSpec, folder: Path | None, loaded: Iterable[TreeFile] = ()) -> list[Named]:
+    """The files that are not code: the values of the keys whose type is FileName."""
+    known, named = {file.name: file for file in loaded}, []
+    for key, name in _names_in(spec, (), FILE_MARK):
+        try:
+            named.append(Named(key, name, None, file=known.get(name) or read_tree_file(name, folder)))
+        except InputError as error:
+            named.append(Named(key, name, None, str(error)))
+    return named
 
 
 def named_code(spec: TreeSpec, folder: Path | None, loaded: Iterable[Code] = ()) -> list[Named]:
     """What is `loaded` counts as it was loaded, and the rest as it is on the disk."""
     known, named = {code.name: code.reference for code in loaded}, []
-    for key, written in _names_in(spec, ()):
+    for key, written in _names_in(spec, (), _CODE_MARK):
         name, home = written, folder
         if ":" not in name and key[-1] in _PLUG_INS and not _is_built_in(key, name):
             name, home = installed(_PLUG_INS[str(key[-1])]).get(name, name), Path()
@@ -76,28 +95,31 @@ def _is_built_in(key: KeyPath, name: str) -> bool:
     return key[-1] == "strategy" and name in STRATEGIES
 
 
-def _names_in(value: Any, key: KeyPath) -> Iterator[tuple[KeyPath, str]]:
+def _names_in(value: Any, key: KeyPath, mark: object) -> Iterator[tuple[KeyPath, str]]:
     if isinstance(value, BaseModel):
         for name, info in type(value).model_fields.items():
             inner = getattr(value, name)
-            if isinstance(inner, str) and _CODE_MARK in info.metadata:
+            if isinstance(inner, str) and mark in info.metadata:
                 yield (*key, name), inner
             else:
-                yield from _names_in(inner, (*key, name))
+                yield from _names_in(inner, (*key, name), mark)
     elif isinstance(value, list | dict):
         for index, inner in value.items() if isinstance(value, dict) else enumerate(value):
             if isinstance(inner, BaseModel):
-                yield from _names_in(inner, (*key, index))
+                yield from _names_in(inner, (*key, index), mark)
 
 
 def listing(named: Iterable[Named]) -> dict[str, dict[str, str] | int]:
     """For each file or module that is named: its declared version, or the hash of each file that it uses."""
-    return {
-        one.name.strip().rpartition(":")[0]: _version(one.reference)
-        or {file: digest(content) for file, content in one.reference.files.items()}
-        for one in named
-        if one.reference
-    }
+    listed: dict[str, dict[str, str] | int] = {}
+    for one in named:
+        if one.reference:
+            listed[one.name.strip().rpartition(":")[0]] = _version(one.reference) or {
+                file: digest(content) for file, content in one.reference.files.items()
+            }
+        elif one.file:
+            listed[one.name] = {one.file.path.name: one.file.digest}
+    return listed
 
 
 def hash_of(named: Iterable[Named], with_grader: bool) -> str:
@@ -115,13 +137,20 @@ def matches(named: Sequence[Named], stored: str) -> bool:
 def users_files(program: Program) -> dict[str, bytes]:
     """What another machine needs beside the YAML, by path from the tree's folder. Shipped code is there."""
     home, files = program.source.folder, {}
-    for one in named_code(program.spec, home, program.code):
-        if home and one.reference and one.reference.snapshot and not _version(one.reference):
-            if not (path := Path(one.reference.location)).is_relative_to(home):
-                raise InputError(f"{path} is outside the tree's folder, so it cannot be sent with the tree")
+    for one in named_by(program):
+        if home and one.file:
+            files[_inside(home, one.file.path)] = one.file.content
+        elif home and one.reference and one.reference.snapshot and not _version(one.reference):
+            _inside(home, path := Path(one.reference.location))
             for file, content in one.reference.files.items():
                 files[(path.parent / file).relative_to(home).as_posix()] = content
     return files
+
+
+def _inside(home: Path, path: Path) -> str:
+    if not path.is_relative_to(home):
+        raise InputError(f"{path} is outside the tree's folder, so it cannot be sent with the tree")
+    return path.relative_to(home).as_posix()
 
 
 def digest(*parts: bytes) -> str:

@@ -9,6 +9,7 @@ from tot_lang.errors import ConfigError, InputError
 from tot_lang.lang.advice import advise
 from tot_lang.lang.context import AT_NODE, Context
 from tot_lang.lang.criteria.compiling import compile_criteria, compile_deliberation, compile_wrap
+from tot_lang.lang.example_file import compile_example_file
 from tot_lang.lang.inputs import Input, bind, convert
 from tot_lang.lang.linker import BadCode, returned_keys, wanted_names
 from tot_lang.lang.program import Example, Program, defines
@@ -47,6 +48,7 @@ def compile_tree(source: Source, strategies: Mapping[str, object], outer: Sequen
         prepare=prepare,
         preamble=context.template(initial.preamble, ("initial", "preamble")),
         examples=_examples(context, inputs),
+        example_file=compile_example_file(context),
         prompt=_prompt(context, inputs),
         steps=compile_steps(context, world, compile_inner),
         repeats=reasoning.steps is None,
@@ -124,6 +126,8 @@ def _examples(context: Context, inputs: tuple[Input, ...]) -> tuple[Example, ...
     steps = context.spec.reasoning.steps
     structured = {one.name for one in inputs if one.type == "json"}
     for index, spec in enumerate(context.spec.initial.examples):
+        if spec.file:
+            continue
         path = ("initial", "examples", index)
         bound: dict[str, object] = {}
         if spec.inputs is not None and not context.validated.lost("initial", "inputs"):

@@ -14,6 +14,7 @@ from tot_lang.lang.shapes import Parser
 from tot_lang.lang.source import Source
 from tot_lang.lang.spec import TreeSpec
 from tot_lang.lang.template import Template
+from tot_lang.lang.tree_file import TreeFile
 from tot_lang.query import Choice, Shape
 from tot_lang.yaml_reader import KeyPath
 
@@ -175,6 +176,7 @@ class Program:
     prepare: Code | None
     preamble: Template
     examples: tuple[Example, ...]
+    example_file: TreeFile | None
     prompt: Template
     steps: tuple[Step, ...]
     repeats: bool  # The steps are not one for each depth, but kinds of step for any depth.

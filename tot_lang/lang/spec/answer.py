@@ -70,6 +70,15 @@ class EvalSpec(Section):
     """Seconds that `grade` may take."""
 
 
+class CalibrationSpec(Section):
+    """Turns the confidence into a chance of being right. `tot tune` fits it."""
+
+    slope: Annotated[float, Field(ge=0, le=100)] = 1.0
+    """Multiplies the confidence's log-odds."""
+    shift: Annotated[float, Field(ge=-100, le=100)] = 0.0
+    """Is then added to them."""
+
+
 class AnswerSpec(Section):
     """How an attempt becomes a result."""
 
@@ -90,6 +99,7 @@ class AnswerSpec(Section):
     """A function of the result. Two results are one answer if it gives equal values."""
     min_confidence: Annotated[float, Field(ge=0, le=1)] | None = None
     """An unproved answer with less is not returned."""
+    calibration: CalibrationSpec = Field(default_factory=CalibrationSpec)
     tournament: Annotated[TournamentSpec | None, Switch] = None
     explain: ExplainSpec = Field(default_factory=ExplainSpec)
     """Asked once about the returned answer, and only with --explain."""

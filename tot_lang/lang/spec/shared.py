@@ -88,5 +88,7 @@ class WrapSpec(Section):
 class ReviseSpec(Section):
     max: Annotated[int, Field(ge=0, le=100)] = 0
     """Further attempts after a rejected one."""
+    branches: Annotated[int, Field(ge=1)] | None = None
+    """Of the siblings that are rejected together, only this many are revised."""
     prompt: str = "That is wrong: ${reason}\n"
     """What follows the rejected attempt."""

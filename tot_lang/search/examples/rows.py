@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 
 from tot_lang.data import DataSet, Held, Problem, column_key, read_problems
@@ -12,6 +13,7 @@ from tot_lang.events import Trajectory
 from tot_lang.lang.example_answers import as_text, as_written
 from tot_lang.lang.fitting import check_answer, check_thought
 from tot_lang.lang.inputs import Input, bind
+from tot_lang.lang.next_steps import next_step
 from tot_lang.lang.program import Program
 from tot_lang.lang.prompts import View
 from tot_lang.lang.tree_file import TreeFile
@@ -120,8 +122,11 @@ def _fitted(program: Program, answer: str) -> str:
 
 
 def _check_thoughts(program: Program, thoughts: Sequence[str], actions: Sequence[str]) -> None:
+    if any(step.each for step in program.steps):  # Their steps depend on the row's inputs.
+        return
     for depth, thought in enumerate(thoughts):
-        step = program.step(depth, actions[depth] if depth < len(actions) else None)
+        view = replace(_NO_VIEW, thoughts=tuple(thoughts[:depth]))
+        step = next_step(program, view, actions[depth] if depth < len(actions) else None)
         if step is None:
             raise InputError(f"it has {len(thoughts)} thoughts, but the tree has {depth} steps")
         if step.template is None:

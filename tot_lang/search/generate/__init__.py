@@ -1,5 +1,6 @@
 """The generate phase: what to ask of each leaf, the texts that come, and the nodes that they make."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from tot_lang.search.generate.nodes import NewNodes, make_nodes
@@ -28,6 +29,14 @@ async def generate(run: Run, reviewed: Reviewed, branches: int | None) -> NewNod
 
 
 async def generate_again(run: Run, revisions: Sequence[BranchRequest]) -> NewNodes:
+    spec, counts = run.program.spec, Counter[SearchNode]()
+
+    def has_turn(request: BranchRequest) -> bool:
+        counts[request.leaf] += 1
+        most = (spec.reasoning if request.kind == "thought" else spec.answer).revise.branches
+        return most is None or counts[request.leaf] <= most
+
+    revisions = list(filter(has_turn, revisions))
     await run.enter("generate", [request.leaf for request in revisions])
     return await make_nodes(run, await write(run, revisions), [])
 
