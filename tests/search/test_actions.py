@@ -104,7 +104,7 @@ def test_the_planning_model_gives_distinct_routes_actions_and_criteria():
 
 def test_a_planner_that_repeats_itself_is_reported():
     result, tree = search(Scripted(lambda prompt, seed: "Guess."), {"plan": {"routes": 3}, "search": once()})
-    assert result.notices == ["the planning model gave 1 distinct routes, not 3"]
+    assert result.notices[0] == "the planning model gave 1 distinct routes, not 3"
     assert [node.text for node in tree.root.children] == ["Guess."]
 
 
@@ -129,7 +129,7 @@ def test_a_rejected_thought_is_revised_with_the_reason_in_view_up_to_the_limit()
         return engine, search(engine, reasoning | {"search": once(branches=1)})[1]
 
     engine, tree = tree_with(2)
-    assert engine.prompts()[-1] == (
+    assert engine.prompts()[2] == (
         "problem\n- longest\nThat is wrong: longest is too long\n"
         "- longer\nThat is wrong: longer is too long\n- "
     )

@@ -113,7 +113,7 @@ def test_a_sub_tree_shares_the_log_and_usage_and_its_proof_stays_its_own():
     assert result.usage.calls == sum(map(len, tree.calls.values())) > len(tree.calls["0"])
 
 
-@pytest.mark.parametrize(("limit", "size"), [("nodes", 3), ("tokens", 150)])
+@pytest.mark.parametrize(("limit", "size"), [("nodes", 3), ("tokens", 70)])
 def test_a_sub_tree_spends_the_outer_budget_and_resumes(limit, size):
     whole, tree = outer_of_game24()("x"), outer_of_game24(**{limit: size})
     result = tree("x")
