@@ -6,6 +6,7 @@ import os
 import sqlite3
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
+from itertools import islice
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
@@ -14,7 +15,7 @@ from tot_lang.errors import InputError
 from tot_lang.events import Trajectory, worded
 from tot_lang.files import PRIVATE_FILE, make_private_folder
 from tot_lang.meaning.numbers import folded
-from tot_lang.meaning.words import overlap, wording
+from tot_lang.meaning.words import wording
 from tot_lang.tree import Tree
 
 FORMAT = 1
@@ -39,6 +40,11 @@ class Entry:
 
 def _text(inputs: Mapping[str, object]) -> str:
     return " ".join(worded(inputs[name]) for name in sorted(inputs))
+
+
+def _words(inputs: Mapping[str, object]) -> str:
+    """Without fillers, which would make every problem a little like every other."""
+    return " ".join(wording(_text(inputs)).words)
 
 
 def _identity(inputs: Mapping[str, object]) -> str:
@@ -80,14 +86,16 @@ class Memory:
         self, tree: str, inputs: Mapping[str, object], count: int, last_id: int | None = None
     ) -> list[Trajectory]:
         """The most similar problems, by their words, with the nearest last."""
-        text, itself = _text(inputs), _identity(inputs)
-        scored = [
-            (overlap(text, _text(entry.trajectory.inputs)), entry.id, entry.trajectory)
-            for entry in self.entries(tree)
+        from tot_lang.learning.examples import WordIndex, ranked  # NumPy is slow to import.
+
+        itself = _identity(inputs)
+        latest_first = [
+            entry.trajectory
+            for entry in reversed(self.entries(tree))
             if (last_id is None or entry.id <= last_id) and _identity(entry.trajectory.inputs) != itself
         ]
-        nearest = sorted((one for one in scored if one[0] > 0), key=lambda one: one[:2], reverse=True)[:count]
-        return [trajectory for *_, trajectory in reversed(nearest)]
+        scores = WordIndex.of([_words(one.inputs) for one in latest_first]).similarities(_words(inputs))
+        return [latest_first[position] for position in islice(ranked(scores, scores == 0), count)][::-1]
 
     def keep(self, run: Tree) -> bool:
         """Store a finished run's answer. False if a verified line for that problem is there already."""

@@ -17,7 +17,8 @@ def _read(number: int, row: Row, wanted: Wanted) -> Problem:
     result = _result(row.text("answer"))
     if result is None:
         raise BadRow("the answer does not end with #### and a number")
-    return Problem(number, {wanted.names[0]: row.text("question")}, result)
+    working = row.text("answer").rpartition("####")[0]
+    return Problem(number, {wanted.names[0]: row.text("question")}, result, working=working)
 
 
 GSM8K = Format("gsm8k", _recognises, _read)

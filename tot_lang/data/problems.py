@@ -26,6 +26,7 @@ class Problem:
     expected: object | None
     grader: Grader | None = field(default=None, compare=False, repr=False)
     row: Mapping[str, object] = field(default_factory=dict, compare=False, repr=False)  # by `column_key`
+    working: str = field(default="", compare=False, repr=False)  # a published file's own lines of reasoning
     line: int = field(default=0, compare=False)  # 0 where rows have no lines of their own
 
 

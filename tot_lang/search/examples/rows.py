@@ -17,7 +17,7 @@ from tot_lang.lang.next_steps import next_step
 from tot_lang.lang.program import Program
 from tot_lang.lang.prompts import View
 from tot_lang.lang.tree_file import TreeFile
-from tot_lang.query import Prompt
+from tot_lang.query import Prompt, Text
 from tot_lang.spelling import nearest
 
 MOST_FAULTS = 10
@@ -44,12 +44,15 @@ def read_rows(program: Program, file: TreeFile) -> tuple[list[Trajectory], list[
     ]
     fixed = program.conclusion.template is None and not program.world_defines("answer")
     written = cache(lambda answer: _fitted(program, answer) if fixed and answer else answer)
+    writes_freely = program.repeats and not program.world and program.steps[0].shape == Text()
     rows, lines = [], []
     for row in data.problems:
         if len(faults) == MOST_FAULTS:
             break
         try:
             thoughts, actions = _listed(row, _THOUGHTS), _listed(row, _ACTIONS)
+            if not thoughts and writes_freely:
+                thoughts = [line.strip() for line in row.working.splitlines() if line.strip()]
             answer = written("" if row.expected is None else as_text(row.expected))
             if thoughts or answer:
                 _check_thoughts(program, thoughts, actions)
