@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, Literal
 
@@ -74,12 +75,12 @@ class Event:
     # The name of the run's folder, or with none a random id. The log has it on its first line only.
     run: str | None = field(default=None, kw_only=True, compare=False)
 
-    def to_json(self) -> str:
+    def to_json(self, shorten: Callable[[dict[str, Any]], dict[str, Any]] | None = None) -> str:
         """One line. Fields that are null are left out."""
         entries = {"type": self.type} | {
             name: value for name in _FIELDS[self.type] if (value := getattr(self, name)) is not None
         }
-        return _ENCODER.encode(entries)
+        return _ENCODER.encode(shorten(entries) if shorten else entries)
 
 
 @dataclass(frozen=True, slots=True)

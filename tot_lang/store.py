@@ -13,6 +13,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
+from tot_lang.abbreviations import Expander
 from tot_lang.errors import InputError
 from tot_lang.events import EVENTS, FORMAT, Event, Finished, Proposed, Started
 from tot_lang.files import PRIVATE_FILE, make_private_folder, private_opener
@@ -149,7 +150,8 @@ def read_lines(path: Path) -> Iterator[tuple[bytes, str]]:
 
 
 def read_events(folder: Path) -> list[Event]:
-    events = [_parse(line, place) for line, place in read_lines(folder / LOG)]
+    expander = Expander()
+    events = [_parse(line, place, expander) for line, place in read_lines(folder / LOG)]
     if not events or not isinstance(events[0], Started):
         raise InputError(f"{folder / LOG}:1: the log does not begin with the start of a run")
     return events
@@ -190,13 +192,13 @@ def _adapter(name: str) -> TypeAdapter[Event]:
     return TypeAdapter(EVENTS[name])
 
 
-def _parse(line: bytes, place: str) -> Event:
+def _parse(line: bytes, place: str, expander: Expander) -> Event:
     try:
         entries = json.loads(line)
         name = entries.pop("type")
         if name == Started.type and entries["format"] > FORMAT:
             raise InputError(f"{place}: this log has format {entries['format']}; upgrade tot_lang to read it")
-        return _adapter(name).validate_python(entries)
+        return _adapter(name).validate_python(expander.whole(entries))
     except ValidationError as error:
         first = error.errors()[0]
         raise InputError(f"{place}: the log is damaged: {first['loc'][0]}: {first['msg']}") from None

@@ -136,7 +136,7 @@ def test_a_rejected_thought_is_revised_with_the_reason_in_view_up_to_the_limit()
     assert [(node.stage, node.revises) for node in tree.root.children] == [
         ("pruned", None),
         ("pruned", "0.1"),
-        ("evaluated", "0.2"),
+        ("expanded", "0.2"),
     ]
     assert [node.text for node in tree_with(1)[1].root.children] == ["longest", "longer"]
 

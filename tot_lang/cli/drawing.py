@@ -24,8 +24,9 @@ def draw(tree: Tree, shown: Callable[[Node], bool] = lambda _: True) -> Iterator
     stack = [(tree.root, "", "")]
     while stack:
         node, connector, indent = stack.pop()
-        children = [child for child in node.children if shown(child)]
-        hidden = len(node.children) - len(children)
+        below = [*node.sub_trees, *node.children]
+        children = [child for child in below if shown(child)]
+        hidden = len(below) - len(children)
         line = Text(connector, style="")
         line.append(MARKS[node.stage], _STYLES.get(node.stage))
         line.append(printable(f" {node.id} "), "dim")

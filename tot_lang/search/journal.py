@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
+from tot_lang.abbreviations import Abbreviator
 from tot_lang.events import Answered, Edited, Event, Finished, Noticed, Proposed, Resumed, Reviewed
 from tot_lang.store import RunLog
 from tot_lang.tree import Tree
@@ -52,17 +53,17 @@ class Journal:
             if not isinstance(event, Resumed | Edited | Reviewed | Finished)
             and not (isinstance(event, Answered) and event.node not in conclusions)
         )
+        self._abbreviator = Abbreviator()
         self._pending: list[Awaitable[object]] = []
         self._stop: Stop | None = None
 
     def emit(self, event: Event) -> None:
         self.tree.apply(event)
         if self._log is not None:
-            line = event.to_json()
-            if self._repeats and self._repeats[line] > 0:
+            if self._repeats and self._repeats[line := event.to_json()] > 0:
                 self._repeats[line] -= 1
                 return
-            self._log.append(line)
+            self._log.append(event.to_json(self._abbreviator.shortened))
         if self._on_event is not None:
             try:
                 if inspect.isawaitable(reply := self._on_event(replace(event, run=self._run))):

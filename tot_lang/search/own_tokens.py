@@ -3,20 +3,12 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 
+from tot_lang.abbreviations import common_length
 from tot_lang.engines.base import Engine
 from tot_lang.events import Called
 from tot_lang.query import Choice, Query
 
 _Branches = dict[str, tuple[str, "_Branches"]]  # By first character: a run of text, and what follows it.
-
-
-def common_length(one: str, other: str) -> int:
-    """The length of their common prefix. Halving leaves the comparing to C."""
-    low, high = 0, min(len(one), len(other))
-    while low < high:
-        middle = (low + high + 1) // 2
-        low, high = (middle, high) if one[low:middle] == other[low:middle] else (low, middle - 1)
-    return low
 
 
 class Prefixes:

@@ -4,7 +4,8 @@ import asyncio
 import contextlib
 from collections.abc import AsyncIterator
 
-from tot_lang.errors import TotError
+from tot_lang.abbreviations import Expander
+from tot_lang.errors import InputError, TotError
 from tot_lang.server.errors import as_json
 from tot_lang.server.progress import lines_from
 from tot_lang.server.session import Session
@@ -22,8 +23,16 @@ async def stream(session: Session, after: int, *, follow: bool) -> AsyncIterator
         yield b"event: deleted\ndata: {}\n\n"
 
 
+def _whole(expander: Expander, lines: list[bytes]) -> list[bytes]:
+    try:
+        return [expander.whole_line(line) for line in lines]
+    except (KeyError, TypeError, ValueError):
+        raise InputError("the log is damaged") from None
+
+
 async def _follow(session: Session, after: int, follow: bool) -> AsyncIterator[bytes]:
     number, offset, told = 0, 0, None
+    expander = Expander()
     while not session.closed:
         changed = session.changed
         summary = await session.summary()
@@ -31,7 +40,7 @@ async def _follow(session: Session, after: int, follow: bool) -> AsyncIterator[b
             lines = (await asyncio.to_thread(lines_from, session.folder, offset))[: summary.events - number]
             if not lines:
                 return
-            numbered = enumerate(lines, number + 1)
+            numbered = enumerate(_whole(expander, lines), number + 1)
             yield b"".join(b"id: %d\ndata: %s\n" % (n, line) for n, line in numbered if n > after)
             number, offset = number + len(lines), offset + sum(map(len, lines))
         yield b":\n\n" if summary == told else b"event: session\ndata: %s\n\n" % as_json(summary)

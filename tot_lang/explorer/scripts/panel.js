@@ -50,7 +50,7 @@ export function drawPanel(explorer) {
     make(
       "header",
       {},
-      make("h2", {}, node.kind === "root" ? "problem" : node.kind),
+      make("h2", {}, node.kind !== "root" ? node.kind : node.parent ? "sub-tree" : "problem"),
       make("span.id", { title: node.id }, node.id),
       make(
         "span.badge",
@@ -60,7 +60,7 @@ export function drawPanel(explorer) {
     ),
     node.text
       ? make("p.thought", {}, node.text)
-      : node.kind === "root" && entries(inputsOf(tree.started.inputs)),
+      : !node.parent && entries(inputsOf(tree.started.inputs)),
     outcome(node, explorer),
   ]);
   update(byId("node-body"), key, () => [

@@ -60,7 +60,7 @@ export class Tree {
 
   frontier() {
     const isOpen = (node) => node.stage === "evaluated" && node.kind !== "conclusion";
-    return walk(this.root).filter(isOpen).sort(bestFirst);
+    return walk(this.root, (node) => !node.inSubTree).filter((node) => !node.inSubTree && isOpen(node)).sort(bestFirst);
   }
 
   candidates() {
@@ -112,7 +112,7 @@ export class Tree {
         Object.assign(node, { stage: "final", score: event.score, answered: event });
         break;
       case "visited":
-        for (const above of lineTo(node)) {
+        for (const above of lineTo(node).slice(-1 - node.level)) {
           above.visits += 1;
           above.rewards += event.reward;
           above.version = ++lastVersion;
@@ -156,6 +156,9 @@ export class Tree {
       line,
       revises,
       depth: parent ? parent.depth + 1 : 0,
+      // A sub-tree hangs from the node whose step ran it. Its levels count from its own root.
+      level: kind === "root" || !parent ? 0 : parent.level + 1,
+      inSubTree: Boolean(parent && (kind === "root" || parent.inSubTree)),
       stage: "proposed",
       version: ++lastVersion,
       callsBefore: this.calls.length,

@@ -76,7 +76,7 @@ export function captionOf(node, category) {
   }
   if (node.stage === "pruned") return node.reason ?? "";
   if (node.sameAs) return `same as ${node.sameAs}`;
-  if (node.stage === "final") return node.answered?.status ?? "";
+  if (node.stage === "final") return node.answered?.status ?? (node.inSubTree ? "answer of the sub-tree" : "");
   if (node.action) return node.action;
   const key = node.parent && SUMMING_UP.find((name) => node.state?.[name] != null && node.state[name] !== "");
   if (!key || (key === "line" && node.state.line === node.parent.state?.line)) return "";
