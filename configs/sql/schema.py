@@ -1,0 +1,80 @@
+"""What the model is shown of a database, and the names that its grammar allows."""
+
+import re
+import sqlite3
+from contextlib import closing, suppress
+from typing import NamedTuple
+
+from database import rows_of
+
+SCHEMA_CHARACTERS, ROWS_SEARCHED, MATCHES_SHOWN = 4_000, 200_000, 8
+TABLES = "SELECT name, type FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'"
+COLUMNS = """SELECT name, type, (SELECT "table" FROM pragma_foreign_key_list(?1) WHERE "from" = name)
+    FROM pragma_table_xinfo(?1) WHERE hidden != 1"""
+NAMED = """SELECT {0}, {2} FROM (SELECT {2} FROM {1} LIMIT ?2)
+    WHERE typeof({2}) = 'text' AND length({2}) > 2 AND instr(lower(?1), lower({2}))"""
+
+
+class Table(NamedTuple):
+    name: str
+    columns: list[str]
+    definition: str
+    matches: list[tuple[str, str]]  # Each text that the question names, as a literal, after its column.
+
+
+def read(question: str, database: str) -> dict[str, object]:
+    try:
+        listed, tables = rows_of(database, TABLES), []
+    except sqlite3.Error as error:
+        raise ValueError(f"{database} cannot be read as a SQLite database: {error}") from None
+    for name, kind in listed:
+        with suppress(sqlite3.OperationalError):  # A view of a table that is gone, or a missing extension.
+            tables.append(_table(database, name, question, ROWS_SEARCHED // len(listed) * (kind == "table")))
+    if not tables:
+        raise ValueError(f"{database} has no table that can be read")
+    for table in sorted(tables, key=lambda table: _relevance(table, question))[:-1]:
+        if sum(len(one.definition) for one in tables) > SCHEMA_CHARACTERS:
+            tables.remove(table)
+    matches = [f"{table.name}.{column} = {text}" for table in tables for column, text in table.matches]
+    return {
+        "schema": "\n".join(table.definition for table in tables),
+        "matches": f"Matches: {', '.join(matches[:MATCHES_SHOWN])}" if matches else "",
+        "named_values": sorted({text for table in tables for _, text in table.matches}),
+        "tables": [table.name for table in tables],
+        "columns": [column for table in tables for column in table.columns],
+        "qualified_columns": [f"{table.name}.{column}" for table in tables for column in table.columns],
+    }
+
+
+def _table(database: str, name: str, question: str, rows_searched: int) -> Table:
+    table, columns, declared, matches = _quoted(name), [], [], []
+    for column, kind, parent in rows_of(database, COLUMNS, name):
+        columns.append(_quoted(column))
+        declared.append(
+            f"{columns[-1]} {kind.upper()}" + (f" REFERENCES {_quoted(parent)}" if parent else "")
+        )
+    search = " UNION ".join(NAMED.format(at, table, column) for at, column in enumerate(columns[:500]))
+    with suppress(sqlite3.Error):  # A table whose values are too large to search can still be queried.
+        for at, text in rows_of(database, search, question, rows_searched):
+            if re.search(rf"(?ai)(?<!\w){re.escape(text)}(?!\w)", question):
+                matches.append((columns[at], "'" + text.replace("'", "''") + "'"))
+    return Table(table, columns, f"CREATE TABLE {table} ({', '.join(declared)});", matches)
+
+
+def _quoted(name: str) -> str:
+    """Only where needed, and in backticks: SQLite takes an unknown name in double quotes for a text."""
+    quoted = "`" + name.replace("`", "``") + "`"
+    with closing(sqlite3.connect(":memory:")) as empty, suppress(sqlite3.Error):
+        if name.isidentifier() and empty.execute(f"SELECT {name} FROM (SELECT 7 {quoted})").fetchone() == (
+            7,
+        ):
+            return name
+    return quoted
+
+
+def _relevance(table: Table, question: str) -> float:
+    asked, name, whole = (
+        {word[:5].rstrip("s") for word in re.findall(r"[^\W_]{3,}|\d+", text.lower())}
+        for text in (question, table.name, table.definition)
+    )
+    return 4 * len(asked & name) / (len(name) or 1) + 2 * bool(table.matches) + len(asked & whole)
