@@ -22,7 +22,7 @@ def runs(result: dict[str, Any]) -> Verdict:
 def plausibility(result: dict[str, Any], named_values: list[str]) -> float:
     finds_something = any(cell for row in result["rows"] for cell in row)
     uses_a_value = not named_values or any(text in result["sql"] for text in named_values)
-    return (1 if finds_something else 0.02) * (1 if uses_a_value else 0.1)
+    return (1 if finds_something else 0.02) * (1 if uses_a_value else 0.05)
 
 
 def distinct_rows(result: dict[str, Any]) -> list[str]:

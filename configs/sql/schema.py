@@ -3,6 +3,7 @@
 import re
 import sqlite3
 from contextlib import closing, suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 from database import rows_of
@@ -30,11 +31,8 @@ def read(question: str, database: str) -> dict[str, object]:
     for name, kind in listed:
         with suppress(sqlite3.OperationalError):  # A view of a table that is gone, or a missing extension.
             tables.append(_table(database, name, question, ROWS_SEARCHED // len(listed) * (kind == "table")))
-    if not tables:
+    if not (tables := _those_that_fit(tables, question)):
         raise ValueError(f"{database} has no table that can be read")
-    for table in sorted(tables, key=lambda table: _relevance(table, question))[:-1]:
-        if sum(len(one.definition) for one in tables) > SCHEMA_CHARACTERS:
-            tables.remove(table)
     matches = [f"{table.name}.{column} = {text}" for table in tables for column, text in table.matches]
     return {
         "schema": "\n".join(table.definition for table in tables),
@@ -61,6 +59,7 @@ def _table(database: str, name: str, question: str, rows_searched: int) -> Table
     return Table(table, columns, f"CREATE TABLE {table} ({', '.join(declared)});", matches)
 
 
+@lru_cache(maxsize=10_000)
 def _quoted(name: str) -> str:
     """Only where needed, and in backticks: SQLite takes an unknown name in double quotes for a text."""
     quoted = "`" + name.replace("`", "``") + "`"
@@ -72,9 +71,12 @@ def _quoted(name: str) -> str:
     return quoted
 
 
-def _relevance(table: Table, question: str) -> float:
-    asked, name, whole = (
-        {word[:5].rstrip("s") for word in re.findall(r"[^\W_]{3,}|\d+", text.lower())}
-        for text in (question, table.name, table.definition)
-    )
-    return 4 * len(asked & name) / (len(name) or 1) + 2 * bool(table.matches) + len(asked & whole)
+def _those_that_fit(tables: list[Table], question: str) -> list[Table]:
+    """The first to go are those with the least of the question's words. A rare word counts for more."""
+    scores = {table.name: float(bool(table.matches)) for table in tables}
+    for stem in (word.rstrip("iesy")[:5] for word in re.findall(r"[^\W_]{3,}|\d+", question.lower())):
+        for name in (holders := [table.name for table in tables if stem in table.definition.lower()]):
+            scores[name] += (4 if stem in name.lower() else 1) / len(holders)
+    while len(tables) > 1 and sum(len(table.definition) for table in tables) > SCHEMA_CHARACTERS:
+        tables.remove(min(tables, key=lambda table: scores[table.name]))
+    return tables
