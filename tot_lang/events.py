@@ -157,6 +157,7 @@ class Called(Event):
     overflow: list[int] | None = None  # The tokens needed and available, if the prompt did not fit.
     own: int | None = None  # The tokens that no earlier call of this run had.
     misfit: str | None = None  # Why the text does not fit its shape, where the engine can say.
+    scores: list[float] | None = None  # A learned judge's for the options, as logits.
 
     @property
     def too_long(self) -> str | None:

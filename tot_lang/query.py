@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, Protocol
 
 # plan: proposing routes. generate: thoughts and conclusions. evaluate: judging thoughts.
 # review: judging final answers.
@@ -80,6 +80,11 @@ class Opening:
     storable: bool  # The engine may keep it on disk for other processes.
 
 
+class Keyed(Protocol):
+    @property
+    def key(self) -> str: ...
+
+
 @dataclass(frozen=True, slots=True)
 class Query:
     prompt: Prompt
@@ -89,6 +94,9 @@ class Query:
     seed: int = 0
     role: Role = "generate"
     opening: Opening | None = None  # Only a hint for caching.
+    judge: Keyed | None = (
+        None  # A learned judge that scores the options. The search sees to it, not an engine.
+    )
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,6 +138,7 @@ class Weights:
     spent: Spent = Spent()
     model: str = ""
     notices: tuple[str, ...] = ()
+    scores: tuple[float, ...] = ()  # A learned judge's, in place of probabilities.
 
 
 _ANCHOR_OR_LITERAL = re.compile(r"\\[AZz]|[$^]|(\\.|\[\^?\]?(?:\\.|[^\]\\])*\])", re.DOTALL)

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from tot_lang.lang.criteria.learned import learned
 from tot_lang.lang.criteria.vote import votes
 from tot_lang.lang.deliberation import PLANNING_TRIES
 from tot_lang.lang.preview import Preview
@@ -34,6 +35,7 @@ def most_calls(program: Program) -> int | None:
     per_result = (
         len(program.questions("validation")) + (_TRIES + 1) * bool(answer.refute) + bool(answer.discriminator)
     )
+    per_thought, per_result = per_thought + len(learned(program)), per_result + len(learned(program))
     review = len(program.questions("stopping"))
     branches = max(search.branches.max, plan.routes)
     by_world = program.world_defines("answer")

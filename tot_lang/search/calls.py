@@ -15,6 +15,7 @@ from tot_lang.lang.program import ROOM_WHEN_CUT
 from tot_lang.lang.shapes import as_released
 from tot_lang.query import Choice, Completion, Grammar, Json, Opening, Query, Regex, Shape, Text, Weights
 from tot_lang.search.budget import Budget
+from tot_lang.search.consulting import ConsultingEngine
 from tot_lang.search.journal import Halt, Journal
 from tot_lang.search.own_tokens import OwnTokens
 from tot_lang.tree import ROOT
@@ -27,7 +28,8 @@ def query_key(query: Query) -> str:
     """Logs store it, so its parts are spelled out here, and a later part counts only where it is set."""
     messages = [(message.role, message.content) for message in query.prompt.messages]
     sampling = (query.max_tokens, float(query.temperature), query.seed, query.role)
-    text = json.dumps([query.prompt.text, messages, *_shape_key(query.shape), sampling])
+    judge = [query.judge.key] if query.judge else []
+    text = json.dumps([query.prompt.text, messages, *_shape_key(query.shape), sampling, *judge])
     return hashlib.blake2b(text.encode(), digest_size=12).hexdigest()
 
 
@@ -105,7 +107,7 @@ class ModelCalls:
             self._budget.check_time()
             if self._engine is None:
                 with self._budget.paused():
-                    self._engine = await self._get_engine()
+                    self._engine = ConsultingEngine(await self._get_engine())
             while self._replayed:
                 self._own.add(self._engine, *self._replayed.pop())
             admitted = self._admit(self._engine, waiting)
@@ -166,6 +168,7 @@ class ModelCalls:
             logprob=completion.logprob if completion else None,
             options=options,
             probabilities=list(reply.probabilities) if isinstance(reply, Weights) else None,
+            scores=list(reply.scores) or None if isinstance(reply, Weights) else None,
             overflow=overflow,
             misfit=completion.reason or None if completion else None,
         )

@@ -7,6 +7,7 @@ from typing import Any, Literal, cast
 
 from tot_lang.events import NEXT_STAGES, Answered, Given, Proposed, Settled, Stage, Status, rendered
 from tot_lang.lang.prompts import View
+from tot_lang.query import Prompt
 from tot_lang.search.budget import Budget
 from tot_lang.search.journal import Journal
 from tot_lang.tree import ROOT, Node
@@ -41,6 +42,7 @@ class SearchNode(Node):
     world_state: Any = None
     outcome: Outcome | None = None
     chance: float | None = None  # Its likelihood, with that of the equal options that were merged into it.
+    prompt: Prompt | None = None  # What the model wrote it after.
     is_ranked: bool = False  # It was drawn from options, so `chance` is its probability among them.
     copies: int = 1  # How often sampling gave this very node.
     grade: float | None = None  # The weighted mean of its own grades.

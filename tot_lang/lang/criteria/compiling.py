@@ -8,6 +8,7 @@ from tot_lang.code import Code
 from tot_lang.lang.context import AT_NODE, Context
 from tot_lang.lang.criteria.ask import Ask
 from tot_lang.lang.criteria.call import Call
+from tot_lang.lang.criteria.learned import Learned
 from tot_lang.lang.criteria.likelihood import Likelihood
 from tot_lang.lang.criteria.vote import Vote
 from tot_lang.lang.program import Criterion, Declaration, Deliberation, Group, Wrap, defines
@@ -16,7 +17,7 @@ from tot_lang.lang.spec.shared import CriterionSpec, WrapSpec
 from tot_lang.lang.template import Template
 from tot_lang.yaml_reader import KeyPath
 
-KINDS: tuple[type[Criterion], ...] = (Ask, Call, Vote, Likelihood)
+KINDS: tuple[type[Criterion], ...] = (Ask, Call, Vote, Likelihood, Learned)
 DEFAULT_STOPPING = "Does the reasoning above already give the final answer?"
 
 

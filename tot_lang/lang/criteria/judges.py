@@ -7,7 +7,7 @@ from tot_lang.code import Code
 from tot_lang.events import Called
 from tot_lang.lang.program import Program
 from tot_lang.lang.prompts import View
-from tot_lang.query import Query
+from tot_lang.query import Prompt, Query
 
 NO_REPLY = "the model gave no usable reply"
 
@@ -16,10 +16,13 @@ class Subject(Protocol):
     """A node under judgement."""
 
     id: str
+    kind: str
     text: str
+    prompt: Prompt | None  # What the model wrote it after, if the model did.
     view: View
     value: Any  # The thought, or a conclusion's result.
     chance: float | None
+    is_ranked: bool
 
     @property
     def parent(self) -> "Subject | None": ...

@@ -17,6 +17,7 @@ from tot_lang.lang.spec.base import (
     mistake,
 )
 from tot_lang.lang.spec.shared import CriterionSpec, ReviseSpec, ShapeSpec, WrapSpec
+from tot_lang.lang.tree_file import FileName
 
 SHAPES = {*ShapeSpec.model_fields, "moves"} - {"max_tokens", "temperature"}
 
@@ -101,10 +102,14 @@ class PlanSpec(Section):
 class GradedSpec(CriterionSpec):
     """A statement that the model grades from 1 to 9, or a function that gives 0 to 1."""
 
+    kinds = (*CriterionSpec.kinds, "likelihood", "vote", "learned")
+
     likelihood: bool = False
     """The thought's own likelihood under the model, which costs no call."""
     vote: str | None = None
     """A question that has the model pick one of the siblings."""
+    learned: FileName = None
+    """A judge that `tot tune` has fitted. It grades conclusions too."""
     rounds: Annotated[int, Field(ge=1, le=8)] = 3
     """How many orders of the siblings a `vote` is asked in."""
     weight: Positive = 1.0

@@ -1,6 +1,6 @@
 """What thoughts and conclusions are both declared with."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field, WithJsonSchema, field_validator, model_validator
 
@@ -57,6 +57,8 @@ class CriterionSpec(Section):
 
     short_form = {"type": "string"}
 
+    kinds: ClassVar[tuple[str, ...]] = ("ask", "call")  # The keys of which an item has exactly one.
+
     ask: str | None = None
     call: CodeName = None
     timeout: Annotated[Positive, Field(le=86_400)] = 10.0
@@ -72,8 +74,7 @@ class CriterionSpec(Section):
 
     @model_validator(mode="after")
     def _one_judge(self) -> Self:
-        judges = ("ask", "call", "likelihood", "vote")
-        if not self.at_most_one(*(name for name in judges if hasattr(self, name))):
+        if not self.at_most_one(*self.kinds):
             raise mistake("a criterion needs ask or call", "Write a question, or {call: checks.py:function}.")
         return self
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from tot_lang.concurrency import together
 from tot_lang.events import Status, rendered
 from tot_lang.lang.criteria.call import Call
+from tot_lang.lang.criteria.learned import learned
 from tot_lang.lang.program import Question
 from tot_lang.search.answers.agreeing import note_sameness
 from tot_lang.search.answers.second_look import second_look
@@ -41,6 +42,8 @@ async def validate(run: Run, conclusions: Sequence[SearchNode]) -> Failures:
     if not program.steps:  # The conclusions are then the branches. A question would not be shown them.
         graded = [one for one in program.criteria["graded"] if not isinstance(one, Question)]
         failures |= await judge(run, living(), graded)
+    else:
+        failures |= await judge(run, living(), learned(program))
     if code := program.reward:
         reward = Call(group="graded", index=0, label=code.name, code=code, own_name=REWARD)
         failures |= await judge(run, living(), [reward])

@@ -122,6 +122,7 @@ class _Maker:
             action=request.step.action,
             revises=request.attempts[-1].node if request.attempts else None,
         )
+        node.prompt = request.prompt if request.given is None and request.step.asks_model else None
         node.is_ranked, self.new.requests[node] = isinstance(request.shape, Choice), request
         return node
 
