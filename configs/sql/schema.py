@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from database import rows_of
 
-SCHEMA_CHARACTERS, ROWS_SEARCHED, MATCHES_SHOWN = 4_000, 200_000, 8
+LONGEST_QUESTION, SCHEMA_CHARACTERS, ROWS_SEARCHED, MATCHES_SHOWN = 2_000, 4_000, 200_000, 8
 TABLES = "SELECT name, type FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'"
 COLUMNS = """SELECT name, type, (SELECT "table" FROM pragma_foreign_key_list(?1) WHERE "from" = name)
     FROM pragma_table_xinfo(?1) WHERE hidden != 1"""
@@ -24,6 +24,8 @@ class Table(NamedTuple):
 
 
 def read(question: str, database: str) -> dict[str, object]:
+    if not question.strip() or len(question) > LONGEST_QUESTION:
+        raise ValueError(f"the question must have 1 to {LONGEST_QUESTION:,} characters")
     try:
         listed, tables = rows_of(database, TABLES), []
     except sqlite3.Error as error:
@@ -48,9 +50,8 @@ def _table(database: str, name: str, question: str, rows_searched: int) -> Table
     table, columns, declared, matches = _quoted(name), [], [], []
     for column, kind, parent in rows_of(database, COLUMNS, name):
         columns.append(_quoted(column))
-        declared.append(
-            f"{columns[-1]} {kind.upper()}" + (f" REFERENCES {_quoted(parent)}" if parent else "")
-        )
+        reference = f" REFERENCES {_quoted(parent)}" if parent else ""
+        declared.append(f"{columns[-1]} {kind.upper()}".rstrip() + reference)
     search = " UNION ".join(NAMED.format(at, table, column) for at, column in enumerate(columns[:500]))
     with suppress(sqlite3.Error):  # A table whose values are too large to search can still be queried.
         for at, text in rows_of(database, search, question, rows_searched):
@@ -64,9 +65,7 @@ def _quoted(name: str) -> str:
     """Only where needed, and in backticks: SQLite takes an unknown name in double quotes for a text."""
     quoted = "`" + name.replace("`", "``") + "`"
     with closing(sqlite3.connect(":memory:")) as empty, suppress(sqlite3.Error):
-        if name.isidentifier() and empty.execute(f"SELECT {name} FROM (SELECT 7 {quoted})").fetchone() == (
-            7,
-        ):
+        if name.isidentifier() and (7,) in empty.execute(f"SELECT {name} FROM (SELECT 7 AS {quoted})"):
             return name
     return quoted
 

@@ -158,6 +158,12 @@ def test_a_file_that_is_no_database_is_refused_before_a_model_loads(content, cau
     assert file.exists() == (content is not None)
 
 
+@pytest.mark.parametrize("question", [" ", "why " * 501])
+def test_a_blank_or_endless_question_is_refused(question):
+    with pytest.raises(InputError, match="question"):
+        ask(database(), "SELECT * FROM orders", question=question)
+
+
 def test_a_locked_file_is_refused(impatient):
     with closing(sqlite3.connect(file := database())) as writer:
         writer.execute("BEGIN EXCLUSIVE")
