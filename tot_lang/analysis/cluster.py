@@ -114,7 +114,7 @@ def _pack(recipe: Recipe, program: Program) -> _Parcel:
         raise InputError("a memory is one machine's file, so it cannot be used with --ray")
     files = users_files(program)
     if sum(map(len, files.values())) > MAX_CODE_BYTES:
-        raise InputError(f"the Python files of {program.name} hold over {MAX_CODE_BYTES:,} bytes")
+        raise InputError(f"the files of {program.name} hold over {MAX_CODE_BYTES:,} bytes")
     options = {**recipe.options, "threads": recipe.options.get("threads") or 1}
     return _Parcel(secrets.token_hex(8), replace(recipe, options=options), _read(recipe.config), files)
 
@@ -141,10 +141,12 @@ def _bench(parcel: _Parcel) -> tuple[Bench, Path]:
         home = Path(tempfile.mkdtemp(prefix="tot-"))
         atexit.register(shutil.rmtree, home, ignore_errors=True)
         _write(home / "config", parcel.config)
-        (home / "code").mkdir()
-        _write(home / "code", parcel.code)
+        # Deep enough that what the tree names with ../ still lies in this folder.
+        code = home.joinpath("code", *["_"] * max((name.count("../") for name in parcel.code), default=0))
+        code.mkdir(parents=True)
+        _write(code, {os.path.normpath(code / name): content for name, content in parcel.code.items()})
         # A shipped tree brings no code, and runs from the worker's own installation.
-        folder = str(home / "code") if parcel.code else parcel.recipe.folder
+        folder = str(code) if parcel.code else parcel.recipe.folder
         recipe = replace(parcel.recipe, config=home / "config", folder=folder)
         _benches[parcel.id] = Bench.load(recipe, home / "runs"), home / "runs"
     return _benches[parcel.id]

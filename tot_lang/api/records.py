@@ -1,7 +1,7 @@
 """What a run records about its tree, and how the tree is found and recognised again."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from datetime import datetime
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import Any
 
 from tot_lang.api import tree_files
 from tot_lang.api.shared import SharedModel
-from tot_lang.code import Code
+from tot_lang.api.tree_files import Named
 from tot_lang.engines.registry import lasting_name
 from tot_lang.errors import ConfigError, InputError
 from tot_lang.events import FORMAT, Limits, Started
@@ -123,22 +123,26 @@ def _stands_for_shipped(home: Path, name: str) -> bool:
 
 
 def code_names(source: Source) -> list[str]:
-    """Each `file.py:object` or `module:object` that a source names. It imports nothing."""
+    """Each `file.py:object`, `module:object` or other tree that a source names. It imports nothing."""
     return [one.name for one in tree_files.named_code(_spec_of(source), source.folder)]
 
 
 def require_same_source(source: Source, started: Started, folder: Path) -> None:
     """For a source with its overrides applied. It imports nothing."""
-    _require_same(_spec_of(source), source, (), started, folder)
+    _require_same(spec := _spec_of(source), _named_on_disk(spec, source), started, folder)
 
 
 def require_same_tree(program: Program, started: Started, folder: Path) -> None:
-    _require_same(program.spec, program.source, program.code, started, folder)
+    _require_same(program.spec, tree_files.named_by(program), started, folder)
 
 
 def require_same_code(source: Source, stored_hash: str, folder: Path) -> None:
     """For a source with its overrides applied, and the `code_hash` stored in `folder`. It imports nothing."""
-    _require_code(_spec_of(source), source, (), stored_hash, folder)
+    _require_code(_named_on_disk(_spec_of(source), source), stored_hash, folder)
+
+
+def _named_on_disk(spec: TreeSpec, source: Source) -> list[Named]:
+    return tree_files.named_code(spec, source.folder) + tree_files.named_files(spec, source.folder)
 
 
 def _spec_of(source: Source) -> TreeSpec:
@@ -148,19 +152,16 @@ def _spec_of(source: Source) -> TreeSpec:
     return validated.spec
 
 
-def _require_same(
-    spec: TreeSpec, source: Source, loaded: Iterable[Code], started: Started, folder: Path
-) -> None:
+def _require_same(spec: TreeSpec, named: Sequence[Named], started: Started, folder: Path) -> None:
     if tree_hash(spec) != started.tree_hash:
         raise InputError(f"{folder} was made by a different tree. On resuming, only the limits may change.")
-    _require_code(spec, source, loaded, started.code_hash, folder)
+    _require_code(named, started.code_hash, folder)
 
 
-def _require_code(spec: TreeSpec, source: Source, loaded: Iterable[Code], stored: str, folder: Path) -> None:
-    named = tree_files.named_code(spec, source.folder, loaded) + tree_files.named_files(spec, source.folder)
+def _require_code(named: Sequence[Named], stored: str, folder: Path) -> None:
     if not tree_files.matches(named, stored):
         lost = next((f" ({one.fault})" for one in named if one.fault), "")
-        what = " or ".join(["code", *(one.name for one in named if one.file)])
+        what = " or ".join(["code", *(one.name for one in named if one.file or one.tree)])
         raise InputError(
             f"the tree's {what} has changed since {folder}{lost}, so its verdicts may not hold. Run it anew."
         )

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import posixpath
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,10 +16,13 @@ from tot_lang.errors import InputError
 from tot_lang.imports import module_file
 from tot_lang.lang.linker import BadCode, installed, locate
 from tot_lang.lang.program import Program
-from tot_lang.lang.source import SHIPPED
+from tot_lang.lang.source import SHIPPED, Source
 from tot_lang.lang.spec import TreeSpec
 from tot_lang.lang.spec.base import CodeName
+from tot_lang.lang.spec.reasoning import ThoughtSpec
+from tot_lang.lang.sub_trees import MAX_NESTED_TREES, inner_source
 from tot_lang.lang.tree_file import FILE_MARK, TreeFile, read_tree_file
+from tot_lang.lang.validate import validate
 from tot_lang.search.strategies import STRATEGIES
 from tot_lang.yaml_reader import KeyPath
 
@@ -50,19 +54,57 @@ _PLUG_INS = {"world": "worlds", "strategy": "strategies"}
 
 @dataclass(frozen=True)
 class Named:
-    """A piece of code, or another file, that the YAML names."""
+    """A piece of code, another file or another tree that the YAML names."""
 
     key: KeyPath
     name: str
     reference: Reference | None
-    fault: str = ""  # Why it has no reference or file.
+    fault: str = ""  # Why it could not be had.
     file: TreeFile | None = None
+    tree: Source | None = None
+    inside: Sequence["Named"] = ()  # What that tree names.
 
 
 def named_by(program: Program) -> list[Named]:
+    """All of it, as it was loaded."""
     spec, folder = program.spec, program.source.folder
-    loaded = [program.example_file] if program.example_file else []
-    return named_code(spec, folder, program.code) + named_files(spec, folder, loaded)
+    trees = {(*step.path, "tree"): step.tree.program for step in program.steps if step.tree}
+    inner_code = {id(code) for inner in trees.values() for code in inner.code}
+    return [
+        *_own_code(spec, folder, [code for code in program.code if id(code) not in inner_code]),
+        *(
+            Named(key, name, None, tree=trees[key].source, inside=named_by(trees[key]))
+            for key, name in _sub_trees(spec)
+            if key in trees
+        ),
+        *named_files(spec, folder, [program.example_file] if program.example_file else []),
+    ]
+
+
+def named_code(spec: TreeSpec, folder: Path | None, depth: int = 0) -> list[Named]:
+    """What can run, as it is on the disk: code, and other trees."""
+    named = _own_code(spec, folder, ())
+    for key, name in _sub_trees(spec):
+        try:
+            source = inner_source(name, folder)
+        except InputError as error:
+            named.append(Named(key, name, None, str(error)))
+            continue
+        # In a circle of trees this would never end. Compiling refuses one.
+        if depth == MAX_NESTED_TREES:
+            raise InputError(f"the tree '{name}' is nested more than {MAX_NESTED_TREES} deep")
+        inner = validate(source).spec
+        inside = named_code(inner, source.folder, depth + 1) + named_files(inner, source.folder)
+        named.append(Named(key, name, None, tree=source, inside=inside))
+    return named
+
+
+def _sub_trees(spec: TreeSpec) -> Iterator[tuple[KeyPath, str]]:
+    reasoning = spec.reasoning
+    steps: dict[KeyPath, ThoughtSpec | None] = {("thought",): reasoning.thought}
+    steps |= {("steps", index): one for index, one in enumerate(reasoning.steps or ())}
+    steps |= {("actions", index): one for index, one in enumerate(reasoning.actions or ())}
+    return ((("reasoning", *key, "tree"), one.tree) for key, one in steps.items() if one and one.tree)
 
 
 def named_files(spec: TreeSpec, folder: Path | None, loaded: Iterable[TreeFile] = ()) -> list[Named]:
@@ -76,7 +118,7 @@ def named_files(spec: TreeSpec, folder: Path | None, loaded: Iterable[TreeFile] 
     return named
 
 
-def named_code(spec: TreeSpec, folder: Path | None, loaded: Iterable[Code] = ()) -> list[Named]:
+def _own_code(spec: TreeSpec, folder: Path | None, loaded: Iterable[Code]) -> list[Named]:
     """What is `loaded` counts as it was loaded, and the rest as it is on the disk."""
     known, named = {code.name: code.reference for code in loaded}, []
     for key, written in _names_in(spec, (), _CODE_MARK):
@@ -109,9 +151,9 @@ def _names_in(value: Any, key: KeyPath, mark: object) -> Iterator[tuple[KeyPath,
                 yield from _names_in(inner, (*key, index), mark)
 
 
-def listing(named: Iterable[Named]) -> dict[str, dict[str, str] | int]:
+def listing(named: Iterable[Named]) -> dict[str, object]:
     """For each file or module that is named: its declared version, or the hash of each file that it uses."""
-    listed: dict[str, dict[str, str] | int] = {}
+    listed: dict[str, object] = {}
     for one in named:
         if one.reference:
             listed[one.name.strip().rpartition(":")[0]] = _version(one.reference) or {
@@ -119,38 +161,65 @@ def listing(named: Iterable[Named]) -> dict[str, dict[str, str] | int]:
             }
         elif one.file:
             listed[one.name] = {one.file.path.name: one.file.digest}
+        elif one.tree:
+            listed[f"tree {one.name}"] = _tree_version(one.tree) or [
+                {file: digest(content) for file, content in one.tree.files.items()},
+                listing(_ungraded(one.inside)),
+            ]
     return listed
 
 
 def hash_of(named: Iterable[Named], with_grader: bool) -> str:
-    counted = (one for one in named if with_grader or one.key[:2] != _GRADING)
+    counted = named if with_grader else _ungraded(named)
     return _HASH_VERSION + digest(json.dumps(listing(counted), sort_keys=True).encode())
+
+
+def _ungraded(named: Iterable[Named]) -> list[Named]:
+    return [one for one in named if one.key[:2] != _GRADING]
 
 
 def matches(named: Sequence[Named], stored: str) -> bool:
     if stored.startswith(_HASH_VERSION):
         return stored in (hash_of(named, with_grader=False), hash_of(named, with_grader=True))
+    if any(one.file or one.tree for one in named):  # The first hash could not cover these.
+        return False
     # The `stopping` checks were not counted if the world has a judge, which only running it would show.
     return stored in (_first_hash(named), _first_hash(one for one in named if one.key[1] != "stopping"))
 
 
 def users_files(program: Program) -> dict[str, bytes]:
     """What another machine needs beside the YAML, by path from the tree's folder. Shipped code is there."""
-    home, files = program.source.folder, {}
-    for one in named_by(program):
-        if home and one.file:
-            files[_inside(home, one.file.path)] = one.file.content
-        elif home and one.reference and one.reference.snapshot and not _version(one.reference):
-            _inside(home, path := Path(one.reference.location))
+    home = program.source.folder
+    return dict(_sent(named_by(program), home, "")) if home else {}
+
+
+def _sent(named: Iterable[Named], home: Path, within: str) -> Iterator[tuple[str, bytes]]:
+    """`home` is the folder of the tree that names them, and `within` its path from the outermost tree's."""
+    for one in named:
+        if one.file:
+            yield _from_outermost(within, one.name), one.file.content
+        elif one.tree and one.tree.folder and not _tree_version(one.tree):
+            place = _from_outermost(within, one.name)
+            folder = posixpath.dirname(place) if (home / one.name).is_file() else place
+            for file, content in one.tree.files.items():
+                yield place if file == "tree.yaml" else posixpath.join(folder, file), content
+            yield from _sent(one.inside, one.tree.folder, folder)
+        elif one.reference and one.reference.snapshot and not _version(one.reference):
+            if not (path := Path(one.reference.location)).is_relative_to(home):
+                raise InputError(f"{path} is outside the tree's folder, so it cannot be sent with the tree")
             for file, content in one.reference.files.items():
-                files[(path.parent / file).relative_to(home).as_posix()] = content
-    return files
+                yield _from_outermost(within, (path.parent / file).relative_to(home).as_posix()), content
 
 
-def _inside(home: Path, path: Path) -> str:
-    if not path.is_relative_to(home):
-        raise InputError(f"{path} is outside the tree's folder, so it cannot be sent with the tree")
-    return path.relative_to(home).as_posix()
+def _from_outermost(within: str, name: str) -> str:
+    if Path(name).is_absolute() or name.startswith("~"):
+        raise InputError(f"{name} cannot be sent with the tree. Write its path from the tree's folder.")
+    return posixpath.normpath(posixpath.join(within, Path(name).as_posix()))
+
+
+def _tree_version(source: Source) -> int | None:
+    is_shipped = source.folder is not None and source.folder.parent == SHIPPED.resolve()
+    return SHIPPED_VERSIONS.get(source.name) if is_shipped else None
 
 
 def digest(*parts: bytes) -> str:
