@@ -92,9 +92,7 @@ async def posing(file):
         began = time.process_time()
         await pose(program_of(tree), {"arg": sentence(rng)}, may_store=True)
         seconds.append(time.process_time() - began)
-    print(
-        f"{seconds[0]:.2f} CPU s to a prompt, then {statistics.median(seconds[1:]) * 1000:.1f} ms each"
-    )
+    print(f"{seconds[0]:.2f} CPU s to a prompt, then {statistics.median(seconds[1:]) * 1000:.1f} ms each")
 
 
 def main():

@@ -10,7 +10,9 @@ from tot_lang import ConfigError, InputError, TreeOfThoughts, evaluate, load
 from tot_lang.api.tree_files import users_files
 from tot_lang.api.tree_of_thoughts import program_of
 from tot_lang.cli.main import main
+from tot_lang.data import read_problems
 from tot_lang.search.examples import shelf
+from tot_lang.search.examples.rows import as_examples
 from tot_lang.store import read_tree_of
 
 PETS = [
@@ -289,3 +291,8 @@ def test_a_large_file_is_indexed_once_for_all_processes_and_only_picked_rows_are
     in_a_new_process()
     assert len(built) == 3
     assert set(prepared) == {"is 1234", "is 77", "pet number 1234", "pet number 77"}
+
+
+def test_rows_that_cannot_be_examples_can_be_sifted_out():
+    data = read_problems([*PETS[:2], {"arg": "moo", "answer": "cow"}, PETS[2]], ["arg"], ["arg"])
+    assert [one.row for one in as_examples(program_of(load(pets_tree())), data.problems)] == [1, 2, 4]

@@ -14,6 +14,7 @@ from pydantic import BaseModel
 from tot_lang.code import Code, Reference
 from tot_lang.errors import InputError
 from tot_lang.imports import module_file
+from tot_lang.lang.criteria.learned import learned
 from tot_lang.lang.linker import BadCode, installed, locate
 from tot_lang.lang.program import Program
 from tot_lang.lang.source import SHIPPED, Source
@@ -69,6 +70,7 @@ def named_by(program: Program) -> list[Named]:
     """All of it, as it was loaded."""
     spec, folder = program.spec, program.source.folder
     trees = {(*step.path, "tree"): step.tree.program for step in program.steps if step.tree}
+    judges = [one.file for one in learned(program)]
     inner_code = {id(code) for inner in trees.values() for code in inner.code}
     return [
         *_own_code(spec, folder, [code for code in program.code if id(code) not in inner_code]),
@@ -77,7 +79,7 @@ def named_by(program: Program) -> list[Named]:
             for key, name in _sub_trees(spec)
             if key in trees
         ),
-        *named_files(spec, folder, [program.example_file] if program.example_file else []),
+        *named_files(spec, folder, filter(None, [program.example_file, *judges])),
     ]
 
 

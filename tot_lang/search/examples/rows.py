@@ -1,7 +1,7 @@
 """Reading a file of examples as `tot eval` reads rows, and refusing those that no problem could show."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -34,21 +34,43 @@ def fault_at(file: TreeFile, line: int, number: int | None, cause: object) -> Di
 def read_rows(program: Program, file: TreeFile) -> tuple[list[Trajectory], list[int]]:
     """The labelled rows, each with the inputs that the file has columns for; and their lines."""
     data = _read(program, file)
-    own = [one for one in program.inputs if any(one.name in row.inputs for row in data.problems)]
-    _require_spelling(program, file, own, data.problems[0])
+    _require_spelling(program, file, _own_inputs(program, data.problems), data.problems[0])
     faults = [
         Diagnostic(
             one.place, one.message.replace("problem", "row", 1).replace("is skipped", "is unusable"), ADVICE
         )
         for one in data.skipped[:MOST_FAULTS]
     ]
+    rows, lines = [], []
+    for row, example in _tried(program, data.problems):
+        if isinstance(example, InputError):
+            faults.append(fault_at(file, row.line, row.number, example))
+        else:
+            rows.append(example)
+            lines.append(row.line)
+        if len(faults) >= MOST_FAULTS:
+            break
+    if faults:
+        raise ConfigError(faults)
+    if not rows:
+        raise _unusable(program, f"no row of {file.path} has an answer or thoughts")
+    return rows, lines
+
+
+def as_examples(program: Program, problems: Sequence[Problem]) -> list[Trajectory]:
+    """Those of the rows that a file of examples may hold."""
+    return [example for _, example in _tried(program, problems) if isinstance(example, Trajectory)]
+
+
+def _tried(
+    program: Program, problems: Sequence[Problem]
+) -> Iterator[tuple[Problem, Trajectory | InputError]]:
+    """Each labelled row, with its example or why it cannot be one."""
+    own = _own_inputs(program, problems)
     fixed = program.conclusion.template is None and not program.world_defines("answer")
     written = cache(lambda answer: _fitted(program, answer) if fixed and answer else answer)
     writes_freely = program.repeats and not program.world and program.steps[0].shape == Text()
-    rows, lines = [], []
-    for row in data.problems:
-        if len(faults) == MOST_FAULTS:
-            break
+    for row in problems:
         try:
             thoughts, actions = _listed(row, _THOUGHTS), _listed(row, _ACTIONS)
             if not thoughts and writes_freely:
@@ -57,15 +79,13 @@ def read_rows(program: Program, file: TreeFile) -> tuple[list[Trajectory], list[
             if thoughts or answer:
                 _check_thoughts(program, thoughts, actions)
                 named = [action or None for action in actions]
-                rows.append(Trajectory(bind(own, (), row.inputs), thoughts, named, answer, row.number))
-                lines.append(row.line)
+                yield row, Trajectory(bind(own, (), row.inputs), thoughts, named, answer, row.number)
         except InputError as error:
-            faults.append(fault_at(file, row.line, row.number, error))
-    if faults:
-        raise ConfigError(faults)
-    if not rows:
-        raise _unusable(program, f"no row of {file.path} has an answer or thoughts")
-    return rows, lines
+            yield row, error
+
+
+def _own_inputs(program: Program, problems: Sequence[Problem]) -> list[Input]:
+    return [one for one in program.inputs if any(one.name in row.inputs for row in problems)]
 
 
 def _read(program: Program, file: TreeFile) -> DataSet:
