@@ -4,8 +4,11 @@ import json
 
 import pytest
 
-from tests.engines.test_llamacpp_text import kit  # noqa: F401 (a fixture)
-from tot_lang.query import Json, Regex
+from tests.engines.test_llamacpp_text import kit, says  # noqa: F401 (a fixture)
+from tot_lang.engines.llamacpp.prompts import Encoded
+from tot_lang.engines.llamacpp.trie import Trie
+from tot_lang.engines.llamacpp.writing import write as write_reply
+from tot_lang.query import Json, Prompt, Query, Regex
 from tot_lang.shapes.numbers import FLOAT, INTEGER
 
 INT, REAL = Regex(INTEGER), Regex(FLOAT)
@@ -109,3 +112,14 @@ def test_a_bound_that_the_mask_misses_is_still_held(kit):  # noqa: F811
 def test_a_sign_is_seen_after_the_opening_space(kit):  # noqa: F811
     script = {"": {" ": 1}, " ": {"-": 1, "5": 0.1}, " -": {"5": 1}}
     assert kit.write(Regex("[0-9]+"), script, lead=" ").reason.startswith("the model meant -5")
+
+
+@pytest.mark.parametrize("shape", [INT, Regex("[0-9]")])
+@pytest.mark.parametrize("room", range(1, 8))
+def test_the_end_of_the_context_cuts_no_number(kit, shape, room):  # noqa: F811
+    def reply(meant):
+        job = write_reply(Trie(), kit.masks, 1 + room, Encoded((1,), "", ()), Query(Prompt(""), shape, 40))
+        return kit.drive(job, says(*meant))
+
+    assert reply("3.75").finish in ("context", "misfit")
+    assert (reply("3. So").text, reply("3. So").finish) == ("3", "stop" if room > 1 else "context")

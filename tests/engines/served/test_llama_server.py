@@ -9,6 +9,7 @@ import pytest
 
 from tests.engines.served.calls import generate, weigh
 from tests.engines.served.servers import llama_server
+from tests.engines.test_segments import SHOTS
 from tot_lang.errors import ContextOverflow
 from tot_lang.query import Grammar, Json, Message, Prompt, Regex, Text
 
@@ -103,3 +104,11 @@ def test_a_prompt_that_is_too_long_gives_both_sizes(engine):
     with pytest.raises(ContextOverflow) as error:
         generate(engine, Text(), Prompt("1" * 3000))
     assert (error.value.needed, error.value.available) == (3000, 2048)
+
+
+def test_a_line_pauses_at_a_call_and_goes_on_from_its_result(engine):
+    question, pauses = f"{SHOTS}Q: What is 6 times 7?\nA:", (("<<", "="),)
+    assert generate(engine, Text(pauses=pauses), Prompt(question)).text == "It is <<6*7="
+    for line, rest in [("It is <<6*7=42>>", " in all."), ("It is <<6*7=42>> in all.", "")]:
+        reply = generate(engine, Text(pauses=pauses, goes_on=True), Prompt(f"{question} {line}"))
+        assert (reply.text, reply.finish) == (rest, "stop")

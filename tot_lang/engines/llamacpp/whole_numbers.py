@@ -30,10 +30,15 @@ class Ruling:
     is_separator: bool = False  # `instead` is the comma of 3,400: the model reads it, and the reply omits it.
     redraw: bool = False
     meant: str = ""  # The number that the shape cannot hold as the model spells it.
+    out_of_room: bool = False  # The context ends before it is clear whether the number does.
 
     @property
     def reason(self) -> str:
         return f"the model meant {self.meant}, which its shape cannot hold"
+
+
+class _OutOfRoom(Exception):
+    pass
 
 
 class NumberGuard:
@@ -45,14 +50,25 @@ class NumberGuard:
         self._is_free = isinstance(shape, Text)
         self._steered = False  # The mask, not the model, chose how the number begins.
         self._grouped = False
+        self._room = 0
 
     def number(self, text: str) -> str:
         """The number that the reply is in."""
         number = "" if self._is_free else numbers.last_number(text)
         return "" if number and self._is_json and numbers.in_string(text) else number
 
-    def rule(self, cursor: Cursor, text: str, row: Logprobs, allowed: Mask, drawn: int) -> Looking:
-        """`text` is the reply so far, and `drawn` the token, or the end, that the mask let through."""
+    def rule(self, cursor: Cursor, text: str, row: Logprobs, allowed: Mask, drawn: int, room: int) -> Looking:
+        """`text` is the reply so far, and `drawn` the token, or the end, that the mask let through.
+
+        `room` is how many more tokens the context holds.
+        """
+        self._room = room
+        try:
+            return (yield from self._rule(cursor, text, row, allowed, drawn))
+        except _OutOfRoom:
+            return Ruling(out_of_room=True)
+
+    def _rule(self, cursor: Cursor, text: str, row: Logprobs, allowed: Mask, drawn: int) -> Looking:
         piece, best = self._piece(drawn), int(row.argmax())
         if not (number := self.number(text)):
             # A space may be a token of its own, before the first digit.
@@ -123,6 +139,8 @@ class NumberGuard:
         """What the model writes from this token on, for as long as it may be part of a number."""
         tokens, text = [token], self._piece(token)
         while self._piece(tokens[-1]) and numbers.undecided(text[skipped:]) and len(tokens) < LOOK_AHEAD:
+            if len(tokens) > self._room:
+                raise _OutOfRoom
             tokens.append(int((yield list(tokens)).argmax()))
             text += self._piece(tokens[-1])
         return text

@@ -12,7 +12,8 @@ from tot_lang.engines.llamacpp.prompts import Encoded
 from tot_lang.engines.llamacpp.sampler import Sampler, log_total
 from tot_lang.engines.llamacpp.scheduler import Job
 from tot_lang.engines.llamacpp.trie import Node, Trie
-from tot_lang.engines.llamacpp.whole_numbers import LOOK_AHEAD, NumberGuard, Ruling
+from tot_lang.engines.llamacpp.whole_numbers import NumberGuard, Ruling
+from tot_lang.engines.segments import changes_result, goes_on, lead_of, up_to_end
 from tot_lang.query import Choice, Completion, Json, Query, Spent, Text
 from tot_lang.shapes.matching import lower, misfit
 
@@ -23,12 +24,13 @@ THINKING = b"<think"
 def write(trie: Trie, masks: Masks, window: int, prompt: Encoded, query: Query) -> Job[Logprobs, Completion]:
     start = trie.insert(prompt.tokens)
     room = window - len(prompt.tokens)
-    draft = _Draft(masks, prompt.lead, query, room)
+    lead = lead_of(query) if goes_on(query.shape) else prompt.lead
+    draft = _Draft(masks, lead, query, room)
     finish = yield from draft.write(trie, start)
     # A mask that holds a number's bounds knows no exponents, so it serves only if the model oversteps them.
     overstepped = finish == "misfit" and _has_bounds(query) and not draft.changed_number
     if finish is None or overstepped:
-        draft = _Draft(masks, prompt.lead, query, room, second_try=True)
+        draft = _Draft(masks, lead, query, room, second_try=True)
         finish = yield from draft.write(trie, start)
     assert finish
     mean = sum(draft.logprobs) / len(draft.logprobs) if draft.logprobs else None
@@ -49,13 +51,14 @@ class _Draft:
         assert not isinstance(shape, Choice)
         self._masks = masks
         self._cursor = masks.start(shape, lead, bounded=second_try)
+        self._query = query
         self._shape = shape
         self._guard = NumberGuard(masks, shape)
         self._chose_last = False  # The last token was the model's, and not dictated by the shape.
         self._sampler = Sampler(query.seed, query.temperature)
         self._lead = lead
         self._free = isinstance(shape, Text)
-        self._stops = [stop for stop in shape.stop if stop] if isinstance(shape, Text) else []
+        self._needs_text = self._free and not goes_on(shape)
         self._cap = min(query.max_tokens, room)
         self._context_is_cap = room < query.max_tokens
         self._second_try = second_try
@@ -77,12 +80,14 @@ class _Draft:
                 allowed = self._cursor.allowed() if in_number else self._write_forced()
                 if self.data.lstrip().startswith(THINKING) and not self._second_try:
                     return None
-                looks_on = in_number and not allowed.any() and len(self.tokens) < self._room
+                looks_on = in_number and not allowed.any()
                 if not looks_on and (finish := self._finish(allowed)):
                     return self._validated(finish)
                 node, fed = trie.extend(node, self.tokens[fed:]), len(self.tokens)
                 _, row = yield [node]
                 token, ruling = yield from self._next(trie, node, row, allowed)
+                if ruling.out_of_room:
+                    return "context"
                 if ruling.meant and not ruling.is_separator:
                     self.reason, self.changed_number = ruling.reason, True
                     return "misfit"
@@ -98,10 +103,9 @@ class _Draft:
             node.lasting = True
 
     def reply(self, data: bytes) -> tuple[str, bool]:
-        """The whole characters between the lead and any stop string, and whether there was one."""
+        """The whole characters between the lead and any stop or pause, and whether there was one."""
         text = data.decode(errors="ignore").removeprefix(self._lead)
-        stops = [place for stop in self._stops if (place := text.find(stop)) >= 0]
-        return (text[: min(stops)], True) if stops else (text, False)
+        return up_to_end(self._shape, text) if isinstance(self._shape, Text) else (text, False)
 
     def _next(
         self, trie: Trie, node: Node, row: Logprobs, allowed: Mask
@@ -109,9 +113,10 @@ class _Draft:
         if self._after_separator:
             return self._sample(row, allowed & self._masks.digits, may_end=False), Ruling()
         token = self._sample(row, allowed, may_end=self._cursor.may_end())
-        if token is None or len(self.tokens) + LOOK_AHEAD > self._room:
+        if token is None:
             return token, Ruling()
-        looking = self._guard.rule(self._cursor, self.reply(self.data)[0], row, allowed, token)
+        room = self._room - len(self.tokens)
+        looking = self._guard.rule(self._cursor, self.reply(self.data)[0], row, allowed, token, room)
         try:
             ahead = next(looking)
             while True:
@@ -171,7 +176,7 @@ class _Draft:
         if self._context_is_cap:
             return "context"
         # If the cap split a character, what counts is the text before it.
-        fits = bool(text.strip()) if self._free else self._cursor.may_end() or text == self._last_fit
+        fits = bool(text.strip()) if self._needs_text else self._cursor.may_end() or text == self._last_fit
         return "length" if fits else "misfit"
 
     def _sample(self, row: Logprobs, allowed: Mask, *, may_end: bool) -> int | None:
@@ -180,7 +185,7 @@ class _Draft:
         text = self.reply(self.data)[0]
         # The mask for a number over 0 takes 0, and there is more to write than that.
         broken = may_end and self._second_try and isinstance(self._shape, Json) and misfit(self._shape, text)
-        if may_end and not broken and (text.strip() or not self._free):
+        if may_end and not broken and (text.strip() or not self._needs_text):
             # A model ends a number by writing a full stop, so all that the shape forbids counts as ending.
             scores[-1] = log_total(row[~allowed])
             self._last_fit = text
@@ -188,12 +193,14 @@ class _Draft:
         return next((token for token in draws if token == self._masks.end or self._accepts(token)), None)
 
     def _accepts(self, token: int) -> bool:
-        """The rules that no mask holds: free text is not blank, and a second try does not think."""
+        """The rules that no mask holds: text is not blank, changes no result, and thinks only once."""
         data = self.data + self._masks.tokenizer.pieces[token]
         text, stopped = self.reply(data)
         if self._second_try and not self.data.strip() and text.lstrip().startswith("<"):
             return False
-        if text.strip() or not self._free:
+        if changes_result(self._query, text):
+            return False
+        if text.strip() or not self._needs_text:
             return True
         if stopped or len(self.tokens) + 1 >= self._cap:
             return False

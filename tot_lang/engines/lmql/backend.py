@@ -13,7 +13,7 @@ from lmql.models.lmtp.lmtp_dcmodel import LMTPDcModel
 from tot_lang.engines.llamacpp.masks import Mask
 from tot_lang.engines.llamacpp.native import Logprobs
 from tot_lang.engines.llamacpp.sampler import Sampler, log_total
-from tot_lang.engines.llamacpp.whole_numbers import LOOK_AHEAD, NumberGuard, Ruling
+from tot_lang.engines.llamacpp.whole_numbers import NumberGuard, Ruling
 from tot_lang.engines.lmql.token_model import TokenModel
 from tot_lang.engines.lmql.tokenizer import GgufTokenizer, Vocabulary
 from tot_lang.errors import ModelError
@@ -35,6 +35,7 @@ class Backend:
         self.logprobs: list[float] = []  # Of the tokens that the model chose.
         self.num_queries = 0  # LMQL counts here.
         self.changed_number = ""  # Why the reply is a misfit, if its shape changed a number.
+        self.out_of_room = False  # The context ended where a number may have gone on.
         self._guarded: tuple[NumberGuard, str] | None = None
 
     def guard_numbers(self, shape: Shape, pattern: str) -> None:
@@ -94,11 +95,12 @@ class Backend:
             yield {"token": token, "logprob": logprob}
 
     async def _rule(self, written: list[int], row: Logprobs, allowed: Mask, drawn: int) -> Ruling:
-        if not self._guarded or len(self._prompt) + len(written) + LOOK_AHEAD > self._model.window:
+        if not self._guarded:
             return Ruling()
         guard, pattern = self._guarded
         cursor, text = self.tokenizer.cursor(pattern, written), self.tokenizer.decode(written)
-        looking = guard.rule(cursor, text, row, allowed, drawn)
+        room = self._model.window - len(self._prompt) - len(written)
+        looking = guard.rule(cursor, text, row, allowed, drawn, room)
         try:
             ahead = next(looking)
             while True:
@@ -107,6 +109,7 @@ class Backend:
                 ahead = looking.send(later)
         except StopIteration as stop:
             ruling: Ruling = stop.value
+        self.out_of_room |= ruling.out_of_room
         return ruling
 
     async def finish(self, written: list[int]) -> None:
@@ -114,7 +117,7 @@ class Backend:
         if not self._guarded or not self._guarded[0].number(self.tokenizer.decode(written)):
             return
         allowed = self.tokenizer.cursor(self._guarded[1], written).allowed()
-        if not allowed.any() and len(self._prompt) + len(written) < self._model.window:
+        if not allowed.any() and len(self._prompt) + len(written) <= self._model.window:
             row, evaluated = await self._model.predict(self._prompt, written)
             self.evaluated += evaluated
             if (ruling := await self._rule(written, row, allowed, self.tokenizer.eos_token_id)).meant:

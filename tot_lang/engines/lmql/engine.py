@@ -21,6 +21,7 @@ from tot_lang.engines.lmql.replies import Tokens, Transcript, finish_of, whole_s
 from tot_lang.engines.lmql.token_model import TokenModel
 from tot_lang.engines.lmql.tokenizer import Vocabulary
 from tot_lang.engines.own_loop import OwnLoop
+from tot_lang.engines.segments import CHANGED_RESULT, changes_result, goes_on, lead_of, up_to_end
 from tot_lang.errors import ContextOverflow, ModelError, TotError
 from tot_lang.lmql_source import Inexpressible, lower
 from tot_lang.query import Choice, Completion, Query, Spent, Text, Weights
@@ -77,7 +78,10 @@ class LmqlEngine(Engine):
     async def _write(self, query: Query, prompt: Encoded) -> Completion:
         room = self._room(len(prompt.tokens))
         cap = max(min(query.max_tokens, room), 0)
-        lowered = lower(query.shape, prompt.lead, cap)
+        lead = lead_of(query)
+        lowered = lower(query.shape, lead, cap)
+        if goes_on(query.shape):  # It may be blank.
+            lowered = replace(lowered, arguments={**lowered.arguments, "pattern": lead + r"[\s\S]*"})
         backend, transcript = self.backend(query.seed), Transcript()
         backend.guard_numbers(query.shape, lowered.arguments["pattern"])
         reply: str = await compile_query(lowered.body)(
@@ -90,22 +94,22 @@ class LmqlEngine(Engine):
             max_len=len(prompt.tokens) + 8 * (cap + 1024),  # Never reached: `limit` ends the reply.
         )
         tokens = transcript.tokens
-        text = reply.removeprefix(prompt.lead)
+        text = reply.removeprefix(lead)
         finish: Literal["stop", "length", "misfit", "context"]
         finish = finish_of(backend.tokenizer, lowered.arguments["pattern"], tokens, cap)
         if isinstance(query.shape, Text):
             # LMQL cuts at a token's last stop string, and misses one that ends inside a later token.
-            written = backend.tokenizer.decode(tokens).removeprefix(prompt.lead)
-            if stops := [written.index(stop) for stop in query.shape.stop if stop and stop in written]:
-                text, finish = text[: min(stops)], "stop"
-            if not text.strip() or text.lstrip().startswith("<think"):
+            written, ended = up_to_end(query.shape, backend.tokenizer.decode(tokens).removeprefix(lead))
+            if ended:
+                text, finish = text[: len(written)], "stop"
+            if not (text.strip() or query.shape.goes_on) or text.lstrip().startswith("<think"):
                 finish = "misfit"
         await backend.finish(backend.tokenizer.convert_bytes_to_ids(tokens))
-        reason = backend.changed_number
+        reason = CHANGED_RESULT if changes_result(query, text) else backend.changed_number
         if finish != "misfit" and not isinstance(query.shape, Text):
             reason = reason or misfit(query.shape, text) or ""
         finish = "misfit" if reason else finish
-        if finish != "stop" and len(tokens) >= room < query.max_tokens:
+        if backend.out_of_room or (finish != "stop" and len(tokens) >= room < query.max_tokens):
             finish = "context"
         mean = sum(backend.logprobs) / len(backend.logprobs) if backend.logprobs else None
         spent = Spent(len(prompt.tokens) + len(tokens), backend.evaluated, len(tokens))

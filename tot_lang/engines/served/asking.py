@@ -3,6 +3,7 @@
 import zlib
 from dataclasses import replace
 
+from tot_lang.engines.segments import CHANGED_RESULT, changes_result, goes_on, lead_of
 from tot_lang.engines.served import control_tokens, fitting, wording
 from tot_lang.engines.served.backend import (
     Backend,
@@ -14,7 +15,7 @@ from tot_lang.engines.served.backend import (
     kind_of,
     total,
 )
-from tot_lang.query import Choice, Completion, Grammar, Json, Query, Text, split_boundary
+from tot_lang.query import Choice, Completion, Grammar, Json, Query, Shape, Text, split_boundary
 from tot_lang.shapes.matching import check, misfit
 
 ATTEMPTS = 3
@@ -89,16 +90,16 @@ class Asker:
 
     def request(self, query: Query, attempt: int = 0) -> Request:
         shape, backend = query.shape, self.backend
-        enforced = backend.enforces(shape)
+        enforced = self._enforces(shape)
         told = wording.shape_in_words(shape) + (f"\n{wording.AGAIN}" if attempt else "")
         stop: tuple[str, ...] = ()
         if backend.continues(query.prompt):
-            stem, lead = split_boundary(query.prompt.text)
+            stem, lead = split_boundary(query.prompt.text)[0], lead_of(query)
             prompt = replace(query.prompt, text=stem)
             if isinstance(shape, Text):
                 # A server would find such a stop in the lead; and a retry may have to get past a blank line.
                 usable = (each for each in shape.stop if each and not (lead and each.startswith(lead)))
-                stop = tuple(usable) if enforced or not attempt else ()
+                stop = tuple(usable) if enforced or shape.goes_on or not attempt else ()
             elif not enforced:
                 prompt = wording.with_instruction(prompt, told)
         else:
@@ -127,22 +128,32 @@ class Asker:
         schema = guess_tokens(str(request.shape)) if unseen else 0
         return guess_prompt(request.prompt) + schema + request.max_tokens + room
 
+    def _enforces(self, shape: Shape) -> bool:
+        """All that a server enforces of free text is that it is not blank."""
+        return self.backend.enforces(shape) and not goes_on(shape)
+
     def _attempts(self, query: Query) -> int:
         """Servers loosen schemas and grammars without a word, so even those are retried."""
-        reliable = self.backend.enforces(query.shape) and not isinstance(query.shape, Json | Grammar)
+        reliable = self._enforces(query.shape) and not isinstance(query.shape, Json | Grammar)
         return 1 if reliable else ATTEMPTS
 
     def _read(self, query: Query, request: Request, reply: Reply) -> Completion:
         shape, finish = query.shape, reply.finish
         text = reply.text.removeprefix(request.lead)
         cue = None if self.backend.continues(query.prompt) else wording.last_line(query.prompt)
-        text = text if cue is None else wording.without_marks(text)
+        # A line break after a tool's result ends the line.
+        is_over = goes_on(shape) and text.lstrip(" \r").startswith("\n")
+        text = text if cue is None or is_over else wording.without_marks(text)
         found: str | None
         if finish != "stop":
             text = text.rstrip("\ufffd")  # The cap fell inside a character.
         if isinstance(shape, Text):
             found, stopped = fitting.free_text(shape, text, cue=cue)
-            found, finish = found if found.strip() else None, "stop" if stopped else finish
+            if cue is not None and query.prompt.text.endswith(" "):
+                found = found.removeprefix(" ")
+            if changes_result(query, found):
+                return Completion(found, "misfit", reply.logprob, reason=CHANGED_RESULT)
+            found, finish = found if found.strip() or shape.goes_on else None, "stop" if stopped else finish
         elif request.shape is not None:
             found = fitting.exact(shape, text)
         else:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from tot_lang.engines.segments import up_to_end
 from tot_lang.query import Choice, Grammar, Json, Regex, Shape, Text
 from tot_lang.shapes import numbers
 from tot_lang.shapes.matching import fits
@@ -22,6 +23,8 @@ _AFTER_NUMBER = re.compile(
     r")[^\W\d]",
     re.IGNORECASE,
 )
+_MID_WORD = re.compile(r"(?<=\w)\w|(?<=\d)[.,]\d")
+_CLOSING = re.compile(r"[;:!?)\]}%]|[.,](?!\d)")
 _MOVED_ON = re.compile(r"\S*(\s*\n|\s+\S+\s)")
 _VERDICT = re.compile(r"[*\"'`]*(\w+)[*\"'`]*(?:[.,:;!](?:\s|\*|$)|\s*\n| [-–—(](?!\s*\d)|/9\b)")
 
@@ -37,17 +40,17 @@ def without_thinking(text: str, *, enforced: bool) -> tuple[str, bool]:
 
 
 def free_text(shape: Text, text: str, *, cue: str | None) -> tuple[str, bool]:
-    """The text up to its first stop string, and whether there was one.
+    """The text up to its first stop or pause, and whether there was one.
 
     `cue` is the line that a chat model was asked to continue, and None where the model wrote on directly.
     """
-    if cue is not None:
+    if cue is not None and not (shape.goes_on and text.lstrip(" \r").startswith("\n")):
         first, _, rest = text.strip().partition("\n")
         text = rest.strip() if rest.strip() and _PREAMBLE.fullmatch(first.strip()) else text.strip()
-        text = _without_cue(fenced[1].strip() if (fenced := _FENCED.fullmatch(text)) else text, cue)
-    text = text.lstrip("\r\n")
-    places = [place for stop in shape.stop if stop and (place := text.find(stop)) >= 0]
-    return text[: min(places, default=len(text))].removesuffix("\r"), bool(places)
+        text = fenced[1].strip() if (fenced := _FENCED.fullmatch(text)) else text
+        text = _rest_of_line(text, cue) if shape.goes_on else _without_cue(text, cue)
+    text, ended = up_to_end(shape, text if shape.goes_on else text.lstrip("\r\n"))
+    return text.removesuffix("\r"), ended
 
 
 def find(shape: Regex | Choice | Json | Grammar, text: str, *, cue: str | None) -> str | None:
@@ -141,6 +144,16 @@ def _wrappings(shape: Shape, text: str, cue: str) -> Iterator[str]:
         if len(text) > 2 * len(mark) and text.startswith(mark) and text.endswith(mark):
             yield (text := text[len(mark) : -len(mark)])
     yield text.removesuffix(".")
+
+
+def _rest_of_line(text: str, line: str) -> str:
+    """A chat model may first repeat the line's last words, and leaves out the space after them."""
+    for word in re.finditer(r"(?<!\S)\S", line):
+        repeated = line[word.start() :]
+        if text.startswith(repeated) and not _MID_WORD.match(text, len(repeated)):
+            return text[len(repeated) :]
+    is_attached = not text or _CLOSING.match(text) or line.endswith(("(", "[", "{"))
+    return text if is_attached else f" {text}"
 
 
 def _without_cue(text: str, cue: str) -> str:

@@ -11,6 +11,9 @@ AGAIN = "An earlier reply was rejected for not having this form."
 
 def shape_in_words(shape: Shape) -> str:
     match shape:
+        case Text(stop) if shape.goes_on:
+            what = "the rest of its last line" if "\n" in stop else "the rest"
+            return f"Write only {what}, with no preamble. If nothing is missing, write only </text>"
         case Text(stop):
             return "Write one line, with no preamble." if "\n" in stop else "Write no preamble."
         case Regex(pattern):
