@@ -6,11 +6,13 @@ import pytest
 
 from tests.engines.served import protocols
 from tests.engines.served.calls import generate
+from tot_lang import TreeOfThoughts
 from tot_lang.engines.segments import CHANGED_RESULT
 from tot_lang.query import Prompt, Text
 
 CALLS = Text(pauses=(("<<", "="),))
 GOING_ON = replace(CALLS, goes_on=True)
+LAST = {"conclusion": {"choice": ["${thought}"]}}
 
 
 @pytest.fixture
@@ -58,3 +60,13 @@ def test_a_cap_after_a_call_cuts_nothing(ask, protocol):
 def test_a_result_gets_no_more_digits(ask):
     reply = ask(protocols.LlamaServer, ".5 cats")
     assert (reply.finish, reply.reason) == ("misfit", CHANGED_RESULT)
+
+
+@pytest.mark.parametrize("protocol", [protocols.LlamaServer, protocols.Anthropic])
+def test_a_thought_with_tools_comes_out_whole(serve, protocol):
+    server = serve(protocol)
+    server.protocol.model.script += ["It is [2+3] 6 cats", " cats, and [5+4] 8.", "."]
+    add = {"between": ["[", "]"], "call": lambda text: sum(map(int, text.split("+"))), "insert": " ${value}"}
+    reasoning = {"steps": [{"tools": {"add": add}}], "search": {"width": 1, "branches": 1}}
+    with TreeOfThoughts({"prompt": "Count ${arg}:"}, reasoning, LAST, model=server.model) as count:
+        assert count("them").path == ["It is [2+3] 5 cats, and [5+4] 9."]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from tot_lang.concurrency import together
 from tot_lang.events import Called, worded
 from tot_lang.lang.program import MOST_TOOL_CALLS, Tool
-from tot_lang.query import Prompt, Query, Text, continued, split_boundary
+from tot_lang.query import Prompt, Query, Text, split_boundary
 from tot_lang.search.generate.requests import BranchRequest
 from tot_lang.search.run import Run
 from tot_lang.worlds.runner import Unknown
@@ -26,8 +26,7 @@ class Sample:
 
     @property
     def text(self) -> str:
-        segment = self.calls[-1].text or ""
-        return continued(self.before, segment) if self.before and segment else self.before + segment
+        return self.before + (self.calls[-1].text or "")
 
     @property
     def likelihood(self) -> float | None:
