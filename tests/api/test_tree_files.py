@@ -11,10 +11,10 @@ from tot_lang import InputError, load
 from tot_lang.analysis import cluster
 from tot_lang.analysis.jobs import Recipe
 from tot_lang.api import records
-from tot_lang.api.tree_of_thoughts import program_of
+from tot_lang.api.tree_of_thoughts import from_source, program_of
 from tot_lang.api.trust import require_consent
-from tot_lang.cli.main import main
 from tot_lang.lang.source import read_tree
+from tot_lang.store import read_tree_of
 
 PREPARE = "def derive(arg):\n    return {{'{}': arg}}\n"
 
@@ -33,11 +33,13 @@ def run():
 
 
 @pytest.mark.parametrize("file", ["rows.jsonl", "trees/inner/checks.py", "trees/inner/answer.yaml"])
-def test_a_change_in_an_inner_tree_is_refused_on_resuming(run, file, capsys):
-    assert main(["resume", str(run)]) in (0, 1)  # It is replayed, with an answer or none.
+def test_a_change_in_an_inner_tree_is_refused_on_resuming(run, file):
+    started = read_tree_of(run).started
+    with from_source(records.stored_source(run, started), model="random") as tree:
+        assert tree.resume(run).run.name == run.name
     Path(file).write_text(Path(file).read_text() + "\n")
-    assert main(["resume", str(run)]) == 2
-    assert "../inner or letter_count has changed" in capsys.readouterr().err
+    with pytest.raises(InputError, match="inner or letter_count has changed"):
+        records.stored_source(run, started)
 
 
 def test_a_stored_run_cannot_choose_a_tree_of_its_own(run):

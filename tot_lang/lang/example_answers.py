@@ -12,6 +12,8 @@ _ORNAMENTS = " \t\n.()\"'`*"
 
 
 def as_text(label: object) -> str:
+    if isinstance(label, float) and label.is_integer() and abs(label) < 2**53:
+        label = int(label)
     return label.strip() if isinstance(label, str) else json.dumps(label, ensure_ascii=False, default=str)
 
 
