@@ -54,7 +54,7 @@ class Knowing(Scripted):
         noise = np.random.default_rng(zlib.crc32(prompt.encode()))
         states = noise.normal(0, 0.1, (len(options), len(layers), 4)).astype(np.float32)
         states[:, :, 0] += np.array([[self.knows(prompt, text)] for text in options])
-        return Reading(states, Spent(len(options), len(options)))
+        return Reading(states, states, Spent(len(options), len(options)))
 
 
 def equal_to(answer):

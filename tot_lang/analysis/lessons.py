@@ -88,7 +88,8 @@ async def _run(
         roots.append(search.root)
         await strategy(search)
 
-    program = program_of(tree)
+    program, engine = program_of(tree), await setup_of(tree).model.engine()
+    engine.keep_states(origin_of(engine, "").layers)
     program = replace(program, strategy=replace(program.strategy, target=watched))
     result = await altered(tree, program=program).acall(**inputs)
     return result, [node for root in roots for node in root.walk()]

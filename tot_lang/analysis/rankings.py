@@ -64,6 +64,9 @@ class _Remembering(Engine):
     async def read(self, query: Query, layers: Sequence[int]) -> Reading:
         return await self._engine.read(query, layers)
 
+    def keep_states(self, layers: Sequence[int]) -> None:
+        self._engine.keep_states(layers)
+
     def most_tokens(self, query: Query) -> int:
         return self._engine.most_tokens(query)
 

@@ -32,6 +32,7 @@ from tot_lang.query import Opening
 from tot_lang.search.budget import Budget, Gate
 from tot_lang.search.calls import ModelCalls
 from tot_lang.search.code_calls import CodeCalls, Kept
+from tot_lang.search.consulting import keeping_states
 from tot_lang.search.driver import drive, solve_sub_tree
 from tot_lang.search.journal import Journal, OnEvent
 from tot_lang.search.problem import Problem, pose
@@ -159,7 +160,7 @@ async def _search(
     if fork:
         program = program.at_temperature(fork.temperature)
         tree.given |= fork.given
-    model = ModelCalls(setup.model.engine, journal, budget, opening)
+    model = ModelCalls(keeping_states(setup.model.engine, program), journal, budget, opening)
     code = CodeCalls(setup.runner, journal, strict=setup.strict, kept=setup.kept)
     run = Run(
         program,

@@ -44,9 +44,10 @@ class Interior:
 
 @dataclass(frozen=True)
 class Reading:
-    """The reply to `read`."""
+    """The reply to `read`. Both arrays are by option, layer and dimension."""
 
-    states: "NDArray[np.float32]"  # By option, layer and dimension.
+    last: "NDArray[np.float32]"  # At the option's last token.
+    mean: "NDArray[np.float32]"  # Over its tokens.
     spent: Spent
 
 
@@ -70,8 +71,11 @@ class Engine(ABC):
         """Give the probability of each whole option of the query's Choice."""
 
     async def read(self, query: Query, layers: Sequence[int]) -> Reading:
-        """Give the input of these layers at the last token of each option of the query's Choice."""
+        """Give the input of these layers for each option of the query's Choice."""
         raise ModelError(f"{self.name} does not show its hidden states")
+
+    def keep_states(self, layers: Sequence[int]) -> None:  # noqa: B027 (most engines have none)
+        """A hint that `read` will follow, so that it need not run again what other calls evaluate."""
 
     def most_tokens(self, query: Query) -> int:
         """What `spent.requested` can reach for this query, which the token budget reserves.

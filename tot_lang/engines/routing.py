@@ -52,6 +52,9 @@ class RoutedEngine(Engine):
     async def read(self, query: Query, layers: Sequence[int]) -> Reading:
         return await self._writer.read(query, layers)
 
+    def keep_states(self, layers: Sequence[int]) -> None:
+        self._writer.keep_states(layers)
+
     def most_tokens(self, query: Query) -> int:
         return max(self._engines[leg.spec].most_tokens(query) for leg in self._routes[query.role])
 

@@ -1,14 +1,15 @@
 """A learned judge's scores as model calls, so that they are logged, replayed and counted like any other."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from tot_lang.engines.base import Engine, Reading
+from tot_lang.engines.base import Engine
 from tot_lang.engines.registry import lasting_name
 from tot_lang.errors import ModelError
-from tot_lang.lang.criteria.learned import Consultation
+from tot_lang.lang.criteria.learned import Consultation, layers_read
+from tot_lang.lang.program import Program
 from tot_lang.meaning import sentences
 from tot_lang.query import Choice, Completion, Query, Spent, Text, Weights
 from tot_lang.worlds.runner import in_thread
@@ -16,7 +17,7 @@ from tot_lang.worlds.runner import in_thread
 if TYPE_CHECKING:
     from tot_lang.learning.judge import Floats, Origin
 
-DEPTHS = (0.65, 0.8)  # The layers that a new judge reads, as shares of the model's depth.
+DEPTHS = (0.6, 0.82)  # The layers that a new judge reads, as shares of the model's depth.
 NEEDS_EXTRA = 'needs the sentence model, as in pip install "tot_lang[meaning]"'
 
 
@@ -31,13 +32,27 @@ def origin_of(engine: Engine, prompts: str) -> "Origin":
     return Origin(name, name, (), prompts)
 
 
+def keeping_states(
+    get_engine: Callable[[], Awaitable[Engine]], program: Program
+) -> Callable[[], Awaitable[Engine]]:
+    """The engine is told before its first call which layers the tree's judges will read."""
+
+    async def told() -> Engine:
+        engine = await get_engine()
+        if layers := layers_read(program):
+            engine.keep_states(layers)
+        return engine
+
+    return told
+
+
 async def features(engine: Engine, query: Query, layers: Sequence[int]) -> tuple["Floats", Spent]:
     """A row for each option: its hidden states, or without layers, a sentence model's view of it."""
     import numpy as np
 
     if layers:
         reading = await engine.read(query, layers)
-        return reading.states.reshape(len(reading.states), -1), reading.spent
+        return np.hstack([reading.last, reading.mean]).reshape(len(reading.last), -1), reading.spent
     context, texts = query.prompt.text, _options(query)
     vectors = await _vectors([context, *texts, *(context + text for text in texts)])
     alone, in_context = np.split(vectors[1:], 2)
@@ -61,9 +76,6 @@ class ConsultingEngine(Engine):
         if fault := self._fault(query.judge):
             return _without(query.judge, fault)
         return await self._score(query.judge, replace(query, judge=None))
-
-    async def read(self, query: Query, layers: Sequence[int]) -> Reading:
-        return await self._engine.read(query, layers)
 
     def most_tokens(self, query: Query) -> int:
         return self._engine.most_tokens(query) if self._runs_model(query) else 0

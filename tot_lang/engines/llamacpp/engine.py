@@ -89,7 +89,12 @@ class LlamaCppEngine(Engine):
             return await super().read(query, layers)
         if not layers or not all(0 <= layer < self.interior.layers for layer in layers):
             raise ModelError(f"{self.name} has layers 0 to {self.interior.layers - 1}, not {list(layers)}")
+        self.keep_states(layers)
         return await self._run(self._read(query, layers))
+
+    def keep_states(self, layers: Sequence[int]) -> None:
+        if self.interior:
+            self._hidden.ask_for([layer for layer in layers if 0 <= layer < self.interior.layers])
 
     def most_tokens(self, query: Query) -> int:
         prompt = self._prompts.encode(query.prompt)
@@ -137,13 +142,13 @@ class LlamaCppEngine(Engine):
     def _read(self, query: Query, layers: Sequence[int]) -> Job[Logprobs, Reading]:
         prompt = self._prompts.encode(query.prompt)
         options = self._options(query, prompt)
-        if self._hidden.watch(layers):
-            self._scheduler.forget_rows()  # A row at hand would stand in for a pass that kept no state.
         yield from self._open(query, prompt)
-        states = yield from self._hidden.read(prompt.tokens, options, layers)
-        return Reading(states, Spent(ranking.requested(prompt, options)))
+        last, mean = yield from self._hidden.read(prompt.tokens, options, layers)
+        return Reading(last, mean, Spent(ranking.requested(prompt, options)))
 
     def _open(self, query: Query, prompt: Encoded) -> Job[Logprobs, None]:
+        if self._hidden.catch_up():
+            self._scheduler.forget_rows()  # A row at hand would stand in for a pass that kept no state.
         if query.opening and self._openings:
             opening = self._prompts.encode(query.opening.prompt).tokens
             if query.opening.prompt.messages:  # The template closes the last message, which goes on.

@@ -1,7 +1,7 @@
 """Hidden states, kept from the forward passes that are made anyway."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -39,17 +39,21 @@ def _fingerprint(model: Model) -> str:
 
 
 class HiddenStates:
-    """It keeps nothing until a layer is asked for. All of it runs on the worker's thread."""
+    """It keeps nothing until a layer is asked for. All but `ask_for` runs on the worker's thread."""
 
     def __init__(self, context: Context, trie: Trie) -> None:
         self._context = context
         self._trie = trie
+        self._asked: dict[int, None] = {}
         self._layers: list[int] = []
         self._states: WeakKeyDictionary[Node, NDArray[np.float32]] = WeakKeyDictionary()
 
-    def watch(self, layers: Sequence[int]) -> bool:
-        """Returns whether any is new, in which case what was evaluated before must be evaluated again."""
-        new = [layer for layer in dict.fromkeys(layers) if layer not in self._layers]
+    def ask_for(self, layers: Iterable[int]) -> None:
+        self._asked.update(dict.fromkeys(layers))
+
+    def catch_up(self) -> bool:
+        """Between batches. Returns whether a layer is new, so that nothing evaluated before has its state."""
+        new = list(self._asked)[len(self._layers) :]
         for layer in new:
             self._context.expose(layer)
             self._layers.append(layer)
@@ -57,23 +61,26 @@ class HiddenStates:
         return bool(new)
 
     def keep(self, slots: Sequence[Slot]) -> None:
-        """After a batch: the states of the tokens whose logits it gave."""
-        if not self._layers:
-            return
-        batch = [self._context.states(layer, len(slots)) for layer in self._layers]
-        for index, slot in enumerate(slots):
-            if slot.entry.output:
-                self._states[slot.node] = np.stack([states[index] for states in batch])
+        """After a batch. A state lives as long as its token's node."""
+        if self._layers:
+            batch = np.stack([self._context.states(layer, len(slots)) for layer in self._layers], axis=1)
+            self._states.update((slot.node, states.copy()) for slot, states in zip(slots, batch, strict=True))
 
     def read(
         self, prompt: Tokens, texts: Sequence[Tokens], layers: Sequence[int]
-    ) -> Job[Logprobs, NDArray[np.float32]]:
+    ) -> Job[Logprobs, tuple[NDArray[np.float32], NDArray[np.float32]]]:
+        """For each text, the state at its last token and the mean over its tokens."""
         start = self._trie.insert(prompt)
-        ends = [self._trie.extend(start, text) for text in texts]
+        paths = [self._path(start, text) for text in texts]
+        nodes = dict.fromkeys(node for path in paths for node in path)
         rows = [self._layers.index(layer) for layer in layers]
-        found = {node: self._states[node][rows] for node in ends if node in self._states}
-        missing = [node for node in dict.fromkeys(ends) if node not in found]
+        found = {node: self._states[node][rows] for node in nodes if node in self._states}
+        missing = [node for node in nodes if node not in found]
         for count in range(len(missing)):
             node, _ = yield () if count else missing
             found[node] = self._states[node][rows]
-        return np.stack([found[node] for node in ends])
+        means = [np.mean([found[node] for node in path], axis=0) for path in paths]
+        return np.stack([found[path[-1]] for path in paths]), np.stack(means)
+
+    def _path(self, node: Node, text: Tokens) -> list[Node]:
+        return [node := self._trie.extend(node, [token]) for token in text] or [node]

@@ -41,6 +41,7 @@ class Learned(Criterion):
     turn = 3
     file: TreeFile
     fitted: "Judge" = field(compare=False, repr=False)
+    layers: tuple[int, ...]  # Those whose hidden states it reads.
 
     @classmethod
     def settings(cls, context: Context, item: Declaration) -> dict[str, Any] | None:
@@ -66,7 +67,8 @@ class Learned(Criterion):
             message = f"{name} was fitted on {stale}, so the search goes on without it"
             context.report(path, message, REFIT, "warning")
             return None
-        return {"label": name, "file": file, "fitted": fitted}
+        layers = fitted.origin.layers if isinstance(fitted, Probe) else ()
+        return {"label": name, "file": file, "fitted": fitted, "layers": layers}
 
     @property
     def waits_for_others(self) -> bool:
@@ -105,7 +107,7 @@ class Learned(Criterion):
         from tot_lang.learning.judge import Probe
 
         if isinstance(self.fitted, Probe):
-            prompt = features_prompt(program, group[0], reads_states=bool(self.fitted.origin.layers))
+            prompt = features_prompt(program, group[0], reads_states=bool(self.layers))
         else:
             prompt = Prompt("\n".join(worded(group[0].view.values[name]) for name in self.fitted.inputs))
         consultation = Consultation(f"{self.file.digest} {kind}", self.label, self.fitted, kind)
@@ -114,6 +116,11 @@ class Learned(Criterion):
 
 def learned(program: Program) -> list[Learned]:
     return [criterion for criterion in program.criteria["graded"] if isinstance(criterion, Learned)]
+
+
+def layers_read(program: Program) -> list[int]:
+    inner = [layer for tree in program.sub_trees for layer in layers_read(tree)]
+    return inner + [layer for criterion in learned(program) for layer in criterion.layers]
 
 
 def sibling_groups(nodes: Iterable[S]) -> list[tuple["Kind", list[S]]]:
