@@ -16,6 +16,7 @@ from tot_lang.learning.judge_file import pack, unpack
 # For each dimension, strongest first. The first leaves the likelihood alone.
 DECAYS = (math.inf, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 0.003)
 FOLDS = 5
+LEAST_GAIN = 3.0  # In held-out log-likelihood. With few labels, a smaller one is mostly luck.
 LIKELIHOOD_DECAY = 2.0  # Toward a weight of 1.
 BIAS_DECAY = 0.1  # Only so that it stays finite where every text is right, or none.
 
@@ -104,7 +105,7 @@ def _cross_validate(numbered: Sequence[tuple[int, Siblings]]) -> tuple[float, Do
         table = _Table([group for group, own in zip(groups, folds, strict=True) if own != fold])
         splits.append((table, np.repeat(folds == fold, whole.sizes)))
     starts: list[Doubles | None] = [None] * len(splits)
-    best = math.inf, math.inf, whole.log_chances
+    tried: list[tuple[float, float, Doubles]] = []
     for decay in DECAYS:
         logits = np.empty(len(whole.right))
         for index, (table, rows) in enumerate(splits):
@@ -113,10 +114,10 @@ def _cross_validate(numbered: Sequence[tuple[int, Siblings]]) -> tuple[float, Do
             logits[rows] = whole.raw[rows] @ head.weights + head.bias
             logits[rows] += head.likelihood * whole.log_chances[rows]
         loss = whole.loss(logits)[0]
-        if loss >= best[0]:
+        if tried and loss >= tried[-1][0]:
             break
-        best = loss, decay, logits
-    return best[1:]
+        tried.append((loss, decay, logits))
+    return tried[-1 if tried[0][0] - tried[-1][0] >= LEAST_GAIN else 0][1:]
 
 
 class _Table:

@@ -24,6 +24,7 @@ from tot_lang.engines.llamacpp.tree_cache import TreeCache
 from tot_lang.engines.llamacpp.trie import Trie, shared_length
 from tot_lang.engines.llamacpp.worker import Worker
 from tot_lang.engines.llamacpp.writing import write
+from tot_lang.engines.segments import lead_of
 from tot_lang.errors import ContextOverflow, ModelError
 from tot_lang.query import Choice, Completion, Query, Spent, Weights
 from tot_lang.shapes.options import allowing_for_prior, prior_query
@@ -108,7 +109,7 @@ class LlamaCppEngine(Engine):
         if isinstance(query.shape, Choice):  # An option's last token is only predicted.
             tails = [option[:-1] for option in self._tokenize_options(query.shape, prompt)]
         else:
-            tails = [self._option_tokens(prompt.lead + reply)] if reply else []
+            tails = [self._option_tokens(lead_of(query) + reply)] if reply else []
         priors = self.tokens(prior) if (prior := prior_query(query)) else []
         return [prompt.tokens, *(prompt.tokens + tail for tail in tails), *priors]
 
