@@ -34,4 +34,5 @@ test: lint
 	$(BIN)/pytest --quiet --numprocesses logical --maxprocesses 4 --dist loadfile
 
 queries: setup
+	rm -f queries/*/*_queries.py
 	for tree in configs/*/; do $(BIN)/tot compile $$tree --output queries || exit; done

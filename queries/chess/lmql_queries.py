@@ -3,6 +3,23 @@
 import lmql
 
 
+def split_boundary(text: str) -> tuple[str, str]:
+    """Split a prompt's text into what the model reads and the space that must open its reply.
+
+    Tokenizers attach a space to the word after it, so `Answer:` and `Answer: ` both become
+    `Answer:` and a space. After a line break, an opening bracket, a quote or a sign there is none.
+    """
+    stem = text.rstrip(" ")
+    if not stem or stem[-1] in "\n\t":
+        return text, ""
+    wants_space = stem != text or stem[-1] in ":;,.?!=" or (stem[-1].isascii() and stem[-1].isalnum())
+    return stem, " " if wants_space else ""
+
+
+def as_line(text):
+    return text if not text or text.endswith('\n') else text + '\n'
+
+
 @lmql.query
 async def lmql_text(prompt, pattern, limit, stop_1):
     '''lmql
@@ -29,11 +46,11 @@ def opening():
     )
 
 
-async def explanation(model, reasoning, state_words, state_player):
-    prompt = opening() + (
+async def explanation(model, reasoning, state_words, state_player, *, max_tokens=48, temperature=0.0):
+    prompt, lead = split_boundary(opening() + (
         '\n'
-        f'{reasoning}\n'
+        f'{as_line(reasoning)}'
         f'Line: {state_words}\n'
         f'Why it is best for {state_player}:'
-    )
-    return await lmql_text(prompt, pattern=' [ \\t]*\\S[\\s\\S]*', limit=49, stop_1='\n', model=model, temperature=0.0)
+    ))
+    return await lmql_text(prompt, pattern=lead + '[ \\t]*\\S[\\s\\S]*', limit=max_tokens + 1, stop_1='\n', model=model, temperature=temperature)

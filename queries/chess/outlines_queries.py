@@ -3,6 +3,23 @@
 from outlines import inputs, types
 
 
+def split_boundary(text: str) -> tuple[str, str]:
+    """Split a prompt's text into what the model reads and the space that must open its reply.
+
+    Tokenizers attach a space to the word after it, so `Answer:` and `Answer: ` both become
+    `Answer:` and a space. After a line break, an opening bracket, a quote or a sign there is none.
+    """
+    stem = text.rstrip(" ")
+    if not stem or stem[-1] in "\n\t":
+        return text, ""
+    wants_space = stem != text or stem[-1] in ":;,.?!=" or (stem[-1].isascii() and stem[-1].isalnum())
+    return stem, " " if wants_space else ""
+
+
+def as_line(text):
+    return text if not text or text.endswith('\n') else text + '\n'
+
+
 def opening():
     return (
         'A chess coach sums up each line in one sentence, using only the moves that it shows.\n'
@@ -21,11 +38,11 @@ def opening():
     )
 
 
-def explanation(model, reasoning, state_words, state_player):
-    prompt = opening() + (
+def explanation(model, reasoning, state_words, state_player, *, max_tokens=48, temperature=0.0):
+    prompt, lead = split_boundary(opening() + (
         '\n'
-        f'{reasoning}\n'
+        f'{as_line(reasoning)}'
         f'Line: {state_words}\n'
         f'Why it is best for {state_player}:'
-    )
-    return model(prompt, stop=['\n'], max_tokens=48, temperature=0.0)
+    ))
+    return model(prompt, stop=['\n'], max_tokens=max_tokens, temperature=temperature)

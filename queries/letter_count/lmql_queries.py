@@ -3,6 +3,23 @@
 import lmql
 
 
+def split_boundary(text: str) -> tuple[str, str]:
+    """Split a prompt's text into what the model reads and the space that must open its reply.
+
+    Tokenizers attach a space to the word after it, so `Answer:` and `Answer: ` both become
+    `Answer:` and a space. After a line break, an opening bracket, a quote or a sign there is none.
+    """
+    stem = text.rstrip(" ")
+    if not stem or stem[-1] in "\n\t":
+        return text, ""
+    wants_space = stem != text or stem[-1] in ":;,.?!=" or (stem[-1].isascii() and stem[-1].isalnum())
+    return stem, " " if wants_space else ""
+
+
+def as_line(text):
+    return text if not text or text.endswith('\n') else text + '\n'
+
+
 @lmql.query
 async def lmql_choice(prompt, options):
     '''lmql
@@ -17,6 +34,19 @@ async def lmql_regex(prompt, pattern, limit):
     "{prompt}[REPLY]" where REGEX(REPLY, pattern) and len(TOKENS(REPLY)) < limit
     return REPLY
     '''
+
+
+@lmql.query
+async def lmql_text(prompt, pattern, limit, stop_1):
+    '''lmql
+    "{prompt}[REPLY]" where REGEX(REPLY, pattern) and len(TOKENS(REPLY)) < limit and STOPS_BEFORE(REPLY, stop_1)
+    return REPLY
+    '''
+
+
+async def choose(model, prompt, lead, options):
+    [scores] = await lmql_choice(prompt, options=[lead + option for option in options], model=model)
+    return scores
 
 
 def opening(word, letter):
@@ -41,39 +71,59 @@ def opening(word, letter):
 
 
 async def first_thought(model, word, letter, state_next):
-    prompt = opening(word, letter) + (
+    prompt, lead = split_boundary(opening(word, letter) + (
         '\n'
-        f'Is {state_next} the letter {letter}?'
-    )
-    [scores] = await lmql_choice(prompt, options=[' yes', ' no'], model=model)
-    return scores
+        f'Is {state_next} the letter {letter}? '
+    ))
+    return await choose(model, prompt, lead, ['yes', 'no'])
 
 
 async def thought(model, word, letter, reasoning, state_next):
-    prompt = opening(word, letter) + (
+    prompt, lead = split_boundary(opening(word, letter) + (
         '\n'
-        f'{reasoning}\n'
-        f'Is {state_next} the letter {letter}?'
-    )
-    [scores] = await lmql_choice(prompt, options=[' yes', ' no'], model=model)
-    return scores
+        f'{as_line(reasoning)}'
+        f'Is {state_next} the letter {letter}? '
+    ))
+    return await choose(model, prompt, lead, ['yes', 'no'])
 
 
-async def conclusion(model, word, letter, reasoning):
-    prompt = opening(word, letter) + (
+async def conclusion(model, word, letter, reasoning, *, max_tokens=4, temperature=0.0):
+    prompt, lead = split_boundary(opening(word, letter) + (
         '\n'
-        f'{reasoning}\n'
-        'The count is'
-    )
-    return await lmql_regex(prompt, pattern=' (-?(0|[1-9][0-9]*))', limit=5, model=model, temperature=0.0)
+        f'{as_line(reasoning)}'
+        'The count is '
+    ))
+    return await lmql_regex(prompt, pattern=lead + '(-?(0|[1-9][0-9]*))', limit=max_tokens + 1, model=model, temperature=temperature)
 
 
-async def revision(model, word, letter, reasoning, attempt, reason):
-    prompt = opening(word, letter) + (
+async def revision(model, word, letter, reasoning, attempt, reason, *, max_tokens=4, temperature=0.0):
+    prompt, lead = split_boundary(opening(word, letter) + (
         '\n'
-        f'{reasoning}\n'
+        f'{as_line(reasoning)}'
         f'The count is {attempt}\n'
         f'That is wrong: {reason}\n'
-        'The count is'
-    )
-    return await lmql_regex(prompt, pattern=' (-?(0|[1-9][0-9]*))', limit=5, model=model, temperature=0.0)
+        'The count is '
+    ))
+    return await lmql_regex(prompt, pattern=lead + '(-?(0|[1-9][0-9]*))', limit=max_tokens + 1, model=model, temperature=temperature)
+
+
+async def revision_2(model, word, letter, reasoning, attempt, reason, attempt_2, reason_2, *, max_tokens=4, temperature=0.0):
+    prompt, lead = split_boundary(opening(word, letter) + (
+        '\n'
+        f'{as_line(reasoning)}'
+        f'The count is {attempt}\n'
+        f'That is wrong: {reason}\n'
+        f'The count is {attempt_2}\n'
+        f'That is wrong: {reason_2}\n'
+        'The count is '
+    ))
+    return await lmql_regex(prompt, pattern=lead + '(-?(0|[1-9][0-9]*))', limit=max_tokens + 1, model=model, temperature=temperature)
+
+
+async def explanation(model, word, letter, reasoning, result, *, max_tokens=80, temperature=0.0):
+    prompt, lead = split_boundary(opening(word, letter) + (
+        '\n'
+        f'{as_line(reasoning)}'
+        f'The answer is {result}. In one sentence, the reason is:'
+    ))
+    return await lmql_text(prompt, pattern=lead + '[ \\t]*\\S[\\s\\S]*', limit=max_tokens + 1, stop_1='\n', model=model, temperature=temperature)

@@ -1,16 +1,12 @@
-import inspect
 import runpy
+import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
 from tests.scripted import write_tree
 from tot_lang.cli.main import main
 from tot_lang.lang.source import shipped_trees
-from tot_lang.lang.targets import lmql, outlines
-from tot_lang.lang.template import Placeholder
-from tot_lang.query import Prompt, Query, Regex
 
 QUERIES = Path(__file__).parents[2] / "queries"
 
@@ -40,18 +36,6 @@ def test_a_trees_text_stays_text_in_the_outlines_source():
     assert output_type.items == [' a"b', " {c}"]
 
 
-@pytest.mark.parametrize("name", shipped_trees())
-def test_every_shipped_outlines_query_can_be_called(name):
-    functions = [
-        value
-        for key, value in outlines_module(name).items()
-        if inspect.isfunction(value) and key != "opening"
-    ]
-    for function in functions:
-        values = {name: ["m"] if name == "moves" else "x" for name in inspect.signature(function).parameters}
-        assert function(**values | {"model": lambda *asked, **settings: settings["max_tokens"]}) > 0
-
-
 @pytest.mark.model
 def test_outlines_itself_runs_a_compiled_query(small_model):
     import llama_cpp
@@ -62,10 +46,26 @@ def test_outlines_itself_runs_a_compiled_query(small_model):
     assert reply in (" yes", " no")
 
 
-def test_a_shape_that_only_a_run_knows_is_a_parameter():
-    query = Query(Prompt("So:"), Regex(Placeholder.named("arg") + ": [0-9]+"))
-    preview = SimpleNamespace(opening=Prompt(""), queries={"thought": query})
-    Path("written.py").write_text(outlines.write("tree", preview), "utf-8")
-    _, output_type = runpy.run_path("written.py")["thought"](lambda *asked, **_: asked, shape="a: [0-9]+")
-    assert output_type.pattern == " (?:a: [0-9]+)"
-    assert "pattern=f' ({shape})'" in lmql.write("tree", preview)
+def test_without_numba_a_constraint_is_refused_and_not_dropped(monkeypatch):
+    def model(*asked, **settings):
+        return "asked"
+
+    first_thought = outlines_module("letter_count")["first_thought"]
+    monkeypatch.setitem(sys.modules, "numba", None)
+    monkeypatch.delitem(sys.modules, "outlines_core.kernels.numpy", raising=False)
+    assert first_thought(model, word="ab", letter="a", state_next="a") == "asked"
+    model.tensor_library_name = "numpy"  # As Outlines' llama.cpp wrapper has it.
+    with pytest.raises(ImportError, match="pip install numba"):
+        first_thought(model, word="ab", letter="a", state_next="a")
+
+
+def test_the_reader_is_shown_the_shape_that_serves_where_a_world_gives_none(capsys):
+    assert main(["compile", "debug"]) == 0
+    assert "step_4: follows the world's moves, or with none writes up to 80 tokens" in capsys.readouterr().out
+
+
+def test_a_name_that_the_source_uses_for_itself_stays_the_trees():
+    initial = "{inputs: {lead: str, as_chat: str}, prompt: '$lead $as_chat', chat: true}"
+    tree = write_tree(initial=initial, reasoning="steps: []")
+    prompt, *_ = outlines_module(tree)["conclusion"](lambda *asked, **_: asked, lead_="A", as_chat_="B")
+    assert prompt.messages[0]["content"] == "A B"

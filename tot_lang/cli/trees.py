@@ -45,7 +45,8 @@ def check(flags: Namespace) -> int:
     if flags.model or flags.runtime:
         from tot_lang.engines.registry import DEFAULT_MODEL, describe_model
 
-        shapes = {type(query.shape).__name__.lower() for query in preview.queries.values()}
+        queries = [query for _, tree in preview.walk() for query in tree.queries.values()]
+        shapes = {type(query.shape).__name__.lower() for query in queries}
         notes = describe_model(flags.model or DEFAULT_MODEL, shapes, flags.runtime)
     if flags.json:
         diagnostics = [_diagnostic_json(found) for found in program.warnings]
@@ -97,9 +98,10 @@ def _summary(program: Program, cost: Cost) -> list[str]:
 def compile_(flags: Namespace) -> int:
     program = compiled(read_tree(flags.tree), options.overrides(flags))
     has_inputs = flags.first_input is not None or bool(flags.input)
-    preview = preview_of(program, options.inputs(flags, program) if has_inputs else None)
+    inputs = options.inputs(flags, program) if has_inputs else None
+    preview = preview_of(program, inputs, in_full=bool(flags.output) or flags.target in TARGETS)
     options.warn(program)
-    if flags.target == "lmql" or (flags.output and not flags.target):
+    if flags.target == "lmql":
         lmql.check(program)
     if flags.output is None:
         print(printable(TARGETS.get(flags.target, text).write(program.name, preview), "\n\t"), end="")

@@ -1,112 +1,170 @@
 """Every query of a tree, with placeholders for what only a run can know."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import cast
 
 from tot_lang.lang import deliberation, prompts
 from tot_lang.lang.criteria.vote import votes
+from tot_lang.lang.planned import planned_action, planned_criterion
 from tot_lang.lang.program import Program, Step
 from tot_lang.lang.prompts import Attempt, View
-from tot_lang.lang.template import Placeholder
-from tot_lang.query import Choice, Prompt, Query, Shape
+from tot_lang.lang.template import Placeholder, Template
+from tot_lang.query import Choice, Message, Prompt, Query, Shape, Text, split_boundary
 
 MOVES = Choice((Placeholder.named("moves"),))
+REASONING = Placeholder.named("reasoning")
+PICKED = Placeholder.named("picked_examples")
+_RESULT = Placeholder.named("result")
+_PAIR = (Placeholder.named("first"), Placeholder.named("second"))
 _UNKNOWN_STATE = cast("Mapping[str, object]", Placeholder.named("state"))
-_ATTEMPT = Attempt(Placeholder.named("attempt"), Placeholder.named("reason"))
 
 
 @dataclass(frozen=True)
 class Preview:
     opening: Prompt
     queries: Mapping[str, Query]
+    # The queries whose shape a world picks, each with the shape that serves where it picks none.
+    own_shapes: Mapping[str, Shape] = field(default_factory=dict)
+    sub_trees: Mapping[str, "Preview"] = field(default_factory=dict)  # By the title of their step.
+
+    def walk(self, prefix: str = "") -> Iterator[tuple[str, "Preview"]]:
+        """Itself and its sub-trees, each with the prefix that keeps its titles apart."""
+        yield prefix, self
+        for title, inner in self.sub_trees.items():
+            yield from inner.walk(f"{prefix}{title}_")
 
 
-def blank_view(program: Program, examples: Sequence[str | Prompt]) -> View:
+def blank_view(program: Program, examples: Sequence[str | Prompt], *, in_full: bool = False) -> View:
     """The root as it is before there are any inputs."""
     names = {path[0] for template in (program.prompt, *program.templates) for path in template.paths}
     values = {name: Placeholder.named(name) for name in names - {"state", "result", "reason", "attempt"}}
-    return View(prompts.opening(program, values, examples), values, _UNKNOWN_STATE)
+    if in_full and PICKED in examples:  # What the problem shares with its examples moves above them.
+        program = replace(program, prompt=Template((Placeholder.named("problem.text"),)))
+    if not (program.spec.initial.chat and PICKED in examples):
+        return View(prompts.opening(program, values, examples), values, _UNKNOWN_STATE)
+    *earlier, problem = prompts.opening(program, values, [one for one in examples if one != PICKED]).messages
+    return View(Prompt("", (*earlier, Message("user", PICKED), problem)), values, _UNKNOWN_STATE)
 
 
-def preview(program: Program, root: View, moves: Shape | None = None) -> Preview:
-    """`moves` are the root's, where its state is known."""
+def preview(program: Program, root: View, moves: Shape | None = None, *, in_full: bool = False) -> Preview:
+    """`moves` are the root's, if known. `in_full` adds what only source needs, such as each revision."""
     unknown = {name: Placeholder.named(name) for name in ("thought", "depth")}
-    later = View(
-        root.opening, {**unknown, **root.values}, _UNKNOWN_STATE, (), Placeholder.named("reasoning") + "\n"
-    )
-    queries = _thoughts(program, root, later, moves)
+    later = View(root.opening, {**unknown, **root.values}, _UNKNOWN_STATE, (), REASONING + "\n")
+    queries, own_shapes = {}, {}
+    for title, step, view, attempts in _thoughts(program, root, later, in_full):
+        query = _writing(step, prompts.thought_prompt(program, step, view, attempts), view, varied=True)
+        if moves and view is root:
+            query = replace(query, shape=moves)
+        elif step.moves:
+            own_shapes[title] = query.shape
+            query = replace(query, shape=MOVES, temperature=step.temperature_for(Text(), varied=True))
+        queries[title] = query
+        if step.tools:
+            text = "".join(split_boundary(query.prompt.text)) + Placeholder.named("thought.so_far")
+            queries[f"{title}_after_tool"] = replace(query, prompt=replace(query.prompt, text=text))
     if not program.steps:
         later = root
     for criterion in program.questions("vital", "fatal", "graded", "stopping"):
         queries[criterion.name] = prompts.criterion_query(program, criterion, later)
     if not program.world_defines("answer"):
-        queries["conclusion"] = _writing(
-            program.conclusion,
-            prompts.conclusion_prompt(program, later),
-            later,
-            None,
-            program.conclusions_vary,
-        )
-        if program.spec.answer.revise.max:
-            queries["revision"] = replace(
-                queries["conclusion"], prompt=prompts.conclusion_prompt(program, later, [_ATTEMPT])
-            )
+        revisions = _revisions("revision", program.spec.answer.revise.max, in_full)
+        for title, attempts in {"conclusion": [], **revisions}.items():
+            prompt = prompts.conclusion_prompt(program, later, attempts)
+            queries[title] = _writing(program.conclusion, prompt, later, varied=program.conclusions_vary)
     for criterion in program.questions("validation"):
-        queries[criterion.name] = prompts.validation_query(
-            program, criterion, later, Placeholder.named("result")
-        )
-    queries |= _deliberations(program, root, later)
-    if "explain" in program.spec.answer.model_fields_set:
-        queries["explanation"] = prompts.explanation_query(program, later, Placeholder.named("result"))
-    return Preview(root.opening, queries)
+        queries[criterion.name] = prompts.validation_query(program, criterion, later, _RESULT)
+    queries |= _plans(program, root, later) | _deliberations(program, root, later)
+    if in_full or "explain" in program.spec.answer.model_fields_set:
+        queries["explanation"] = prompts.explanation_query(program, later, _RESULT)
+    return Preview(root.opening, queries, own_shapes)
 
 
-def _thoughts(program: Program, root: View, later: View, moves: Shape | None) -> dict[str, Query]:
-    def query(step: Step, view: View, *attempts: Attempt) -> Query:
-        step = replace(step, bound={"item": Placeholder.named("item")}) if step.each else step
-        prompt = prompts.thought_prompt(program, step, view, attempts)
-        return _writing(step, prompt, view, moves if view is root else None, True)
+def title_of(program: Program, step: Step) -> str:
+    if step.action:
+        return f"action_{step.action}"
+    return "thought" if program.repeats else f"step_{cast('int', step.path[-1]) + 1}"
 
-    queries = {}
+
+def _thoughts(
+    program: Program, root: View, later: View, in_full: bool
+) -> Iterator[tuple[str, Step, View, list[Attempt]]]:
+    if not all(step.after.parts and str(step.after.parts[-1]).endswith("\n") for step in program.steps):
+        later = replace(later, reasoning=REASONING)  # A thought may go on in the line of the last.
     for depth, step in enumerate(program.steps):
-        is_ranked = step.moves or isinstance(step.shape, Choice)
-        if not step.asks_model or (is_ranked and not step.rank):
+        is_ranked = isinstance(step.shape, Choice) and not step.moves
+        if not step.asks_model or ((is_ranked or step.moves) and not step.rank):
             continue
-        if step.action:
-            queries[f"action_{step.action}"] = query(step, root if step.when == "first" else later)
-        elif program.repeats:
-            queries |= {"first_thought": query(step, root), "thought": query(step, later)}
-        else:
-            queries[f"step_{depth + 1}"] = query(step, later if depth else root)
-        if program.spec.reasoning.revise.max and not is_ranked:
-            queries.setdefault("thought_revision", query(step, later, _ATTEMPT))
+        title = title_of(program, step)
+        step = replace(step, bound={"item": Placeholder.named("item")}) if step.each else step
+        if title == "thought":
+            yield "first_thought", step, root, []
+        is_first = step.when == "first" if program.repeats else not depth and not step.each
+        yield title, step, root if is_first else later, []
+        most = 0 if is_ranked else program.spec.reasoning.revise.max
+        for name, attempts in _revisions(f"{title}_revision", most, in_full).items():
+            yield name, step, later, attempts
+
+
+def _revisions(title: str, most: int, in_full: bool) -> dict[str, list[Attempt]]:
+    """Each has all the attempts before it in view."""
+    ends = [f"_{number}" if number > 1 else "" for number in range(1, most + 1)][: None if in_full else 1]
+    # As plain text, since a template would give a placeholder its own name for it.
+    attempts = [
+        Attempt(str(Placeholder.named(f"attempt{end}")), str(Placeholder.named(f"reason{end}")))
+        for end in ends
+    ]
+    return {title + end: attempts[:count] for count, end in enumerate(ends, 1)}
+
+
+def _plans(program: Program, root: View, later: View) -> dict[str, Query]:
+    plan, queries = program.spec.reasoning.plan, {}
+    for kind in deliberation.PLANNING:
+        if getattr(plan, kind):
+            query = deliberation.plan_query(program, root, kind, (), 0)
+            text = query.prompt.text.removesuffix("1.") + Placeholder.named("plan.so_far")
+            queries[f"plan_{kind}"] = replace(query, prompt=replace(query.prompt, text=text))
+    if plan.actions:
+        step = planned_action(1, Placeholder.named("plan.action"))
+        queries["planned_action"] = _writing(
+            step, prompts.thought_prompt(program, step, later), later, varied=True
+        )
+    if plan.criteria:
+        criterion = planned_criterion(0, Placeholder.named("plan.criterion"))
+        queries["planned_criterion"] = prompts.criterion_query(program, criterion, later)
     return queries
 
 
 def _deliberations(program: Program, root: View, later: View) -> dict[str, Query]:
-    asked, result = program.deliberation, Placeholder.named("result")
-    pair = [Placeholder.named("first"), Placeholder.named("second")]
-    queries = {
-        f"plan_{kind}": deliberation.plan_query(program, root, kind, (), 0)
-        for kind in deliberation.PLANNING
-        if getattr(program.spec.reasoning.plan, kind)
-    }
+    asked, queries = program.deliberation, {}
     for vote in votes(program):
-        queries[vote.name] = deliberation.comparison_query(later, vote.question, pair, "evaluate")
+        if program.spec.initial.chat:  # With no reasoning yet, the question joins the problem's turn.
+            queries[f"first_{vote.name}"] = _vote(root, vote.question)
+        queries[vote.name] = _vote(later, vote.question)
     if asked.objection:
-        queries["objection"] = deliberation.objection_query(program, later, result)
+        queries["objection"] = deliberation.objection_query(program, later, _RESULT)
         queries["refuted"] = deliberation.refuted_query(
-            program, later, result, Placeholder.named("objection")
+            program, later, _RESULT, Placeholder.named("objection")
         )
     if asked.consistent:
-        queries["discriminator"] = deliberation.consistency_query(program, later, result)
+        queries["discriminator"] = deliberation.consistency_query(program, later, _RESULT)
     if asked.match:
-        queries["tournament"] = deliberation.comparison_query(root, asked.match, pair, "review")
+        queries["tournament"] = deliberation.comparison_query(root, asked.match, _PAIR, "review")
     return queries
 
 
-def _writing(step: Step, prompt: Prompt, view: View, shape: Shape | None, varied: bool) -> Query:
-    declared = step.template.previewed(view.scope(**step.bound)) if step.template else step.shape
-    shape = shape or (MOVES if step.moves else declared)
+def _vote(view: View, question: Template) -> Query:
+    """Only a run knows how many siblings there are."""
+    query = deliberation.comparison_query(view, question, _PAIR, "evaluate")
+
+    def opened(text: str) -> str:
+        return text.replace(f"A. {_PAIR[0]}\nB. {_PAIR[1]}", Placeholder.named("vote.candidates"))
+
+    messages = tuple(replace(one, content=opened(one.content)) for one in query.prompt.messages)
+    letters = Choice((Placeholder.named("vote.letters"),))
+    return replace(query, prompt=Prompt(opened(query.prompt.text), messages), shape=letters)
+
+
+def _writing(step: Step, prompt: Prompt, view: View, *, varied: bool) -> Query:
+    shape = step.template.previewed(view.scope(**step.bound)) if step.template else step.shape
     return Query(prompt, shape, step.max_tokens, step.temperature_for(shape, varied=varied))

@@ -3,12 +3,10 @@
 from dataclasses import replace
 
 from tot_lang.events import Given, Planned
-from tot_lang.lang.criteria.ask import Ask
 from tot_lang.lang.deliberation import PLANNING, PLANNING_TRIES, Planning, plan_query
+from tot_lang.lang.planned import planned_action, planned_criterion
 from tot_lang.lang.program import Program
-from tot_lang.lang.template import Template
 from tot_lang.meaning.words import restates
-from tot_lang.search.generate.requests import free_step
 from tot_lang.search.run import Run
 
 
@@ -25,14 +23,9 @@ async def plan(run: Run) -> Program:
     for kind, items in lists.items():
         if len(items) < wanted[kind]:
             run.notice(f"the planning model gave {len(items)} distinct {kind}, not {wanted[kind]}")
-    actions = [
-        free_step(f"planned_{n}", f"{text.rstrip('.:')}:") for n, text in enumerate(lists["actions"], 1)
-    ]
+    actions = [planned_action(n, text) for n, text in enumerate(lists["actions"], 1)]
     graded = program.criteria["graded"]
-    planned = [
-        Ask(group="graded", index=n, label=text, ask=Template((text,)))
-        for n, text in enumerate(lists["criteria"], len(graded))
-    ]
+    planned = [planned_criterion(n, text) for n, text in enumerate(lists["criteria"], len(graded))]
     routes = [Given(text, "route", f"Approach: {text}\n") for text in lists["routes"]]
     if routes:
         run.tree.given.setdefault(run.tree.root.id, routes)

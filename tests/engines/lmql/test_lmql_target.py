@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from tot_lang.cli.main import main
-from tot_lang.errors import ContextOverflow, InputError
+from tot_lang.errors import ContextOverflow
 from tot_lang.lang.preview import MOVES, Preview
 from tot_lang.lang.targets import lmql as target
 from tot_lang.lang.template import Placeholder
@@ -107,10 +107,10 @@ def test_the_source_needs_only_lmqls_own_constraints(tiny, loaded, monkeypatch):
 def test_the_command_writes_queries_that_run(tiny, loaded, tree, capsys):
     assert main(["compile", tree, "--target", "lmql"]) == 0
     functions = loaded(capsys.readouterr().out)
-    queries = [one for one in functions.values() if inspect.iscoroutinefunction(one)]
+    queries = [functions[name] for name in functions if re.fullmatch(r"\w*thought|conclusion", name)]
     assert queries
     for query in queries:
-        _, *names = inspect.signature(query).parameters
+        _, *names = inspect.getfullargspec(query).args
         reply = asyncio.run(query(tiny.backend().llm, *(["a", "b"] if n == "moves" else "x" for n in names)))
         assert (reply if isinstance(reply, str) else reply.argmax()).strip()
 
@@ -144,11 +144,12 @@ def test_keywords_are_told_from_keys_and_remarks():
     assert [unsupported(shape) for shape in (Json(json.dumps(schema)), *SHAPES.values())] == [None] * 8
 
 
-def test_a_grammar_is_refused_by_name():
+def test_a_grammar_is_refused_by_name(loaded):
     grammar = Grammar('start: "a"')
     assert "context-free grammar" in unsupported(grammar)
-    with pytest.raises(InputError, match=r"the query thought cannot be compiled: .* grammar"):
-        target.write("tree", Preview(OPENING, {"thought": Query(OPENING, grammar)}))
+    queries = loaded(target.write("tree", Preview(OPENING, {"thought": Query(OPENING, grammar)})))
+    with pytest.raises(NotImplementedError, match="context-free grammar"):
+        asyncio.run(queries["thought"](None, "x"))
 
 
 @pytest.mark.parametrize(

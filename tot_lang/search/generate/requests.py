@@ -8,9 +8,9 @@ from tot_lang.errors import ConfigError, Diagnostic
 from tot_lang.events import Given
 from tot_lang.lang import prompts
 from tot_lang.lang.next_steps import next_step, next_steps
+from tot_lang.lang.planned import free_step
 from tot_lang.lang.program import MOST_REPEATS, SAMPLING_TEMPERATURE, Step
 from tot_lang.lang.prompts import Attempt
-from tot_lang.lang.template import Template
 from tot_lang.query import Choice, Prompt, Shape, Text
 from tot_lang.search.run import Run
 from tot_lang.search.state import Kind, SearchNode
@@ -94,11 +94,6 @@ def revision(run: Run, request: BranchRequest, node: SearchNode, reason: str) ->
         else prompts.conclusion_prompt(program, view, attempts)
     )
     return replace(request, prompt=prompt, least=1, most=1, attempts=attempts)
-
-
-def free_step(action: str, prompt: str) -> Step:
-    """The prompt is literal text, so a `${` that the model wrote stays as it is."""
-    return Step(Text(), str, 48, None, Template((prompt,)), Template(("\n",)), action=action)
 
 
 def _given(run: Run, leaf: SearchNode, given: Given) -> BranchRequest:
