@@ -8,33 +8,28 @@ preamble: |
   CREATE TABLE author (author_name TEXT, age INT, homeland TEXT);
   CREATE TABLE book (title TEXT, written_by TEXT, pages INT, price REAL);
 
+  Values: 'Jane Austen' (author_name, written_by)
   Question: Which books did Jane Austen write?
-  Matches: author.author_name = 'Jane Austen', book.written_by = 'Jane Austen'
   SQL: SELECT title FROM book WHERE written_by = 'Jane Austen'
 
-  Question: what is the longest book by homer
-  Matches: author.author_name = 'Homer', book.written_by = 'Homer'
-  SQL: SELECT title FROM book WHERE written_by = 'Homer' ORDER BY pages DESC LIMIT 1
-
-  Question: How many authors are from Peru?
-  Matches: author.homeland = 'Peru'
-  SQL: SELECT COUNT(*) FROM author WHERE homeland = 'Peru'
-
-  Question: which book has the lowest price
-  SQL: SELECT title FROM book ORDER BY price ASC LIMIT 1
-
+  Values: 'Emma' (title)
   Question: How old is the author of Emma?
-  Matches: book.title = 'Emma'
   SQL: SELECT age FROM author WHERE author_name IN (SELECT written_by FROM book WHERE title = 'Emma')
 
-  Question: Who is the oldest author?
-  SQL: SELECT author_name FROM author ORDER BY age DESC LIMIT 1
+  Question: Who is the youngest author?
+  SQL: SELECT author_name FROM author ORDER BY age ASC LIMIT 1
 
+  Values: 'Peru' (homeland)
+  Question: How many authors are from Peru?
+  SQL: SELECT COUNT(*) FROM author WHERE homeland = 'Peru'
+
+  Values: 'Dracula' (title)
   Question: how much does dracula cost
-  Matches: book.title = 'Dracula'
   SQL: SELECT price FROM book WHERE title = 'Dracula'
 
+  Values: 'Homer' (author_name, written_by)
+  Question: what is the longest book by homer
+  SQL: SELECT title FROM book WHERE written_by = 'Homer' ORDER BY pages DESC LIMIT 1
+
   ${schema}
-prompt: |-
-  Question: ${question}
-  ${matches}
+prompt: '${hints}Question: ${question}'

@@ -3,12 +3,11 @@
 import re
 import sqlite3
 from contextlib import closing, suppress
-from functools import lru_cache
 from typing import NamedTuple
 
 from database import rows_of
 
-LONGEST_QUESTION, SCHEMA_CHARACTERS, ROWS_SEARCHED, MATCHES_SHOWN = 2_000, 4_000, 200_000, 8
+LONGEST_QUESTION, SCHEMA_CHARACTERS, ROWS_SEARCHED, SHOWN = 2_000, 4_000, 200_000, 5
 TABLES = "SELECT name, type FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'"
 COLUMNS = """SELECT name, type, (SELECT "table" FROM pragma_foreign_key_list(?1) WHERE "from" = name)
     FROM pragma_table_xinfo(?1) WHERE hidden != 1"""
@@ -35,11 +34,14 @@ def read(question: str, database: str) -> dict[str, object]:
             tables.append(_table(database, name, question, ROWS_SEARCHED // len(listed) * (kind == "table")))
     if not (tables := _those_that_fit(tables, question)):
         raise ValueError(f"{database} has no table that can be read")
-    matches = [f"{table.name}.{column} = {text}" for table in tables for column, text in table.matches]
+    homes: dict[str, list[str]] = {}
+    for column, text in dict.fromkeys(match for table in tables for match in table.matches):
+        homes.setdefault(text, []).append(column)
+    hints = "; ".join(f"{text} ({', '.join(homes[text][:SHOWN])})" for text in list(homes)[:SHOWN])
     return {
         "schema": "\n".join(table.definition for table in tables),
-        "matches": f"Matches: {', '.join(matches[:MATCHES_SHOWN])}" if matches else "",
-        "named_values": sorted({text for table in tables for _, text in table.matches}),
+        "hints": hints and f"Values: {hints}\n",
+        "named_values": list(homes),
         "tables": [table.name for table in tables],
         "columns": [column for table in tables for column in table.columns],
         "qualified_columns": [f"{table.name}.{column}" for table in tables for column in table.columns],
@@ -60,7 +62,6 @@ def _table(database: str, name: str, question: str, rows_searched: int) -> Table
     return Table(table, columns, f"CREATE TABLE {table} ({', '.join(declared)});", matches)
 
 
-@lru_cache(maxsize=10_000)
 def _quoted(name: str) -> str:
     """Only where needed, and in backticks: SQLite takes an unknown name in double quotes for a text."""
     quoted = "`" + name.replace("`", "``") + "`"

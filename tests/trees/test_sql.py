@@ -123,9 +123,7 @@ def test_awkward_names_are_quoted_and_a_broken_view_is_left_out():
 def test_the_model_sees_keys_and_the_values_that_the_question_names():
     prompt, _ = posed(database(), "Did Zoë or adam buy a cook's pan, or any TOOLS?")
     assert "(product_id INTEGER REFERENCES products, customer TEXT" in prompt
-    assert prompt.endswith(
-        "Matches: products.name = 'Cook''s pan', products.category = 'tools', orders.customer = 'Zoë'"
-    )
+    assert "Values: 'Cook''s pan' (name); 'tools' (category); 'Zoë' (customer)\nQuestion: Did" in prompt
 
 
 def test_a_table_of_huge_values_can_be_queried():
