@@ -40,7 +40,8 @@ def form(answer):
 
 def near(flags):
     train, test = (
-        read_problems(file, [flags.input], [flags.input]).problems for file in (flags.train, flags.test)
+        read_problems(file, [flags.input], [flags.input], columns={"answer": flags.answer}).problems
+        for file in (flags.train, flags.test)
     )
     known, asked = ([row.inputs[flags.input] for row in rows] for rows in (train, test))
     index = WordIndex.of(known)
@@ -101,6 +102,7 @@ def main():
     command = commands.add_parser("near")
     for name in ("train", "test", "input"):
         command.add_argument(name)
+    command.add_argument("--answer", default="answer", help="its column")
     command.add_argument("-k", type=int, default=6)
     command.set_defaults(run=near)
     command = commands.add_parser("scale")

@@ -43,7 +43,7 @@ async def pick(
             faults.append(fault_at(file, shelf.line(position), row.row, error))
         if len(shown) == how.k:
             break
-    if len(faults) > 1 and not shown and _stands_alone(program, shelf):
+    if len(faults) > 1 and not shown and _stands_alone(program, shelf, inputs):
         raise ConfigError(faults[:MOST_FAULTS])
     more = f" So were {len(faults) - 1} more." if faults[1:] else ""
     notices = tuple(
@@ -58,7 +58,7 @@ async def check_rows(
 ) -> None:
     """Put the first rows through the tree's code and shapes, if they need nothing from a problem."""
     shelf, faults = shelf_of(program, file, how, may_store=True), []
-    for position in range(min(len(shelf), MOST_CHECKED) if _stands_alone(program, shelf) else 0):
+    for position in range(min(len(shelf), MOST_CHECKED) if _stands_alone(program, shelf, {}) else 0):
         try:
             await work(row := shelf.row(position))
         except InputError as error:
@@ -69,5 +69,7 @@ async def check_rows(
         raise ConfigError(faults)
 
 
-def _stands_alone(program: Program, shelf: Shelf) -> bool:
-    return all(one.name in shelf.row(0).inputs for one in program.inputs if one.required)
+def _stands_alone(program: Program, shelf: Shelf, inputs: Mapping[str, object]) -> bool:
+    """Whether the rows take nothing from a problem with these inputs, so that their faults are their own."""
+    lacking = (one for one in program.inputs if one.name not in shelf.row(0).inputs)
+    return all(not one.required and inputs.get(one.name, one.default) == one.default for one in lacking)
