@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Callable
 from decimal import Context, Decimal
 from fractions import Fraction
 
@@ -11,7 +12,7 @@ from tot_lang.worlds.expressions import MAX_DIGITS, MAX_LENGTH, ExpressionError,
 ROUNDED_DIGITS = 12  # Of a value that is no fraction, such as the root of 2.
 
 # In this order, from what is written to what `parse` reads.
-_SPELLINGS = {
+_SPELLINGS: dict[str, str | Callable[[re.Match[str]], str]] = {
     r"\\(?:left|right)\b|\\?[$€£¥₹]": "",
     r"\\times|\\cdot|(?<=[0-9)%])\s*[xX]\s*(?=[-0-9(.])": "*",
     r"\\div": "/",
@@ -21,15 +22,15 @@ _SPELLINGS = {
     r"([0-9]*\.?[0-9]+)\s*\\?%(?!\s*[0-9(.])": r"(\1/100)",
     r"(?<=[0-9)])\s+of\s+": "*",
 }
-# Models mean a sum by 3 ((1)/(2)) from LaTeX, and a rise by 80 + 25%. Each has two readings.
+# Each has two readings: 3\frac{1}{2} may be a sum, and 80 + 25% a rise by a quarter.
 _UNCLEAR = {
     r"[0-9]\s*\\[dt]?frac": "it is unclear whether the fraction is added or multiplied; write + or *",
-    r"^[^%]*[0-9)]\s*[-+]\s*[0-9.]+\s*\\?%\s*$": "it is unclear what the percentage is of; multiply it by that",
+    r"^[^%]*[0-9)]\s*[-+]\s*[0-9.]+\s*\\?%\s*$": "it is unclear what the percentage is of; use *",
 }
 
 
 def calculate(expression: str) -> str | Verdict:
-    """The value as text: a whole number, an exact decimal, or a fraction such as 10/3. A tool for any tree."""
+    """The value as text: a whole number, an exact decimal, or a fraction such as 10/3."""
     try:
         return _written(value_of(expression))
     except ExpressionError as error:
@@ -44,7 +45,7 @@ def value_of(expression: str) -> Fraction | float:
             if re.search(pattern, text):
                 raise ExpressionError(fault)
         for pattern, spelling in _SPELLINGS.items():
-            text = re.sub(pattern, spelling, text)  # type: ignore[call-overload]
+            text = re.sub(pattern, spelling, text)
     if word := re.search(r"(?<![0-9A-Za-z])(?!pi\b)[A-Za-z]+\b(?![0-9]*\()", text[:MAX_LENGTH]):
         raise ExpressionError(f"'{word[0]:.40}' is no number; write only numbers and signs")
     try:

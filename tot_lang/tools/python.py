@@ -81,7 +81,8 @@ def _asserts(node: ast.AST) -> bool:
 def run_tests(source: str, tests: str, limits: Limits, function: str = "") -> Verdict:
     """Whether the tests run to their end, and call `function`. Exit statuses and prints count for nothing."""
     reply = _run({"source": source, "tests": tests, "function": function}, limits)
-    return Verdict(False, reply["failure"]) if "failure" in reply else Verdict(True, "the given tests pass")
+    passed = Verdict(True, "the given tests pass, which shows no more than they check")
+    return Verdict(False, reply["failure"]) if "failure" in reply else passed
 
 
 def run_expressions(source: str, expressions: Sequence[str], limits: Limits) -> list[str | None]:
