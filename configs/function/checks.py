@@ -7,21 +7,21 @@ import random
 from typing import Any
 
 from tot_lang import Verdict
-from tot_lang.tools.python import Limits, parse, run_expressions, run_tests
+from tot_lang.tools.python import ProcessLimits, parse, run_expressions, run_tests
 
 PROBES = 24
 
 
-def passes(source: str, name: str, asserts: str, limits: Limits) -> Verdict:
+def passes(source: str, name: str, asserts: str, limits: ProcessLimits) -> Verdict:
     return run_tests(source, asserts, limits, name)
 
 
 def passes_hidden(source: str, hidden_tests: str, seconds: float, megabytes: int) -> bool:
-    return run_tests(source, hidden_tests, Limits(seconds, megabytes)).ok
+    return run_tests(source, hidden_tests, ProcessLimits(seconds, megabytes)).ok
 
 
 @functools.lru_cache(256)
-def outputs(source: str, name: str, asserts: str, limits: Limits) -> tuple[str | None, ...]:
+def outputs(source: str, name: str, asserts: str, limits: ProcessLimits) -> tuple[str | None, ...]:
     """What it gives, or None where it fails, as the tests' literal arguments are changed one at a time."""
     calls, draw = [], random.Random(0)
     for node in ast.walk(parse(asserts, "tests")):
@@ -36,10 +36,10 @@ def outputs(source: str, name: str, asserts: str, limits: Limits) -> tuple[str |
             _varied(one, draw) if at == turn % len(arguments) else one for at, one in enumerate(arguments)
         ]
         probes.append(f"{name}({', '.join([*map(repr, changed), *keywords])})")
-    return tuple(run_expressions(source, probes, Limits(0.5, limits.megabytes)))
+    return tuple(run_expressions(source, probes, ProcessLimits(0.5, limits.megabytes)))
 
 
-def soundness(source: str, name: str, asserts: str, limits: Limits) -> float:
+def soundness(source: str, name: str, asserts: str, limits: ProcessLimits) -> float:
     """A function that fails on other arguments, or gives one value for all, may fit only its tests."""
     given = [one for one in outputs(source, name, asserts, limits) if one not in (None, "None")]
     return (1 + len(given)) / (1 + PROBES) * (1.0 if len(set(given)) > 1 else 0.1)

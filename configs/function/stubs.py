@@ -4,7 +4,7 @@ import ast
 import re
 import textwrap
 
-from tot_lang.tools.python import Limits, check_tests, parse
+from tot_lang.tools.python import ProcessLimits, check_tests, parse
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 PLACEHOLDER = re.compile(r"pass|\.\.\.|raise NotImplementedError(\(.*\))?")
@@ -33,7 +33,7 @@ def read(stub: str, tests: str, seconds: float, megabytes: int) -> dict[str, obj
         "indent": indent,
         "tail": "".join(f"{line}\n" for line in lines[function.end_lineno :]),
         "asserts": tests,
-        "limits": Limits(seconds, megabytes),
+        "limits": ProcessLimits(seconds, megabytes),
     }
 
 

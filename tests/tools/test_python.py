@@ -4,9 +4,9 @@ import textwrap
 import psutil
 import pytest
 
-from tot_lang.tools.python import Limits, check_tests, run_expressions, run_tests
+from tot_lang.tools.python import ProcessLimits, check_tests, run_expressions, run_tests
 
-LIMITS = Limits()
+LIMITS = ProcessLimits()
 TEST = "assert double(2) == 4"
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no resource limits")
 
@@ -82,12 +82,12 @@ def test_tests_that_never_call_the_function_prove_nothing():
 
 @pytest.mark.parametrize("body", ["while True: print('x' * 1000)", "import time\ntime.sleep(60)"])
 def test_time_is_limited(body):
-    assert "limit of 0.1 s" in failure(body, limits=Limits(seconds=0.1))
+    assert "limit of 0.1 s" in failure(body, limits=ProcessLimits(seconds=0.1))
 
 
 @posix_only
 def test_memory_and_files_are_limited():
-    assert "memory limit" in failure("return bytearray(3 * 10**8)", limits=Limits(megabytes=200))
+    assert "memory limit" in failure("return bytearray(3 * 10**8)", limits=ProcessLimits(megabytes=200))
     assert "too large" in failure("open('big', 'wb').write(bytes(2 * 10**7))")
 
 

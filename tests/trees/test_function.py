@@ -48,9 +48,7 @@ def test_of_those_that_pass_the_ones_that_do_the_same_win():
 
 def test_an_eval_grades_by_the_hidden_tests_and_never_shows_them():
     engine = Scripted(in_turn(RIGHT))
-    rows = [
-        {"stub": STUB, "tests": TEST, "hidden_tests": f"assert is_even({n})"} for n in (78, 79)
-    ]
+    rows = [{"stub": STUB, "tests": TEST, "hidden_tests": f"assert is_even({n})"} for n in (78, 79)]
     with tree(engine) as function:
         assert [one.correct for one in evaluate(function, rows).problems] == [True, False]
     assert not engine.prompts("is_even(7")

@@ -14,8 +14,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tot_lang import Verdict
 from tot_lang.processes import APART, kill_with_children
+from tot_lang.worlds.world import Verdict
 
 MOST_CHARACTERS = 100_000
 MOST_SECONDS = 60
@@ -27,7 +27,7 @@ _INHERITED = ("PATH", "PYTHONPATH", "SYSTEMROOT")  # And so no keys.
 
 
 @dataclass(frozen=True)
-class Limits:
+class ProcessLimits:
     seconds: float = 2.0  # Of the CPU.
     megabytes: int = 1000
 
@@ -78,20 +78,20 @@ def _asserts(node: ast.AST) -> bool:
     return isinstance(node, ast.Assert | ast.Raise) or bool(_ASSERTING.fullmatch(name))
 
 
-def run_tests(source: str, tests: str, limits: Limits, function: str = "") -> Verdict:
+def run_tests(source: str, tests: str, limits: ProcessLimits, function: str = "") -> Verdict:
     """Whether the tests run to their end, and call `function`. Exit statuses and prints count for nothing."""
     reply = _run({"source": source, "tests": tests, "function": function}, limits)
     passed = Verdict(True, "the given tests pass, which shows no more than they check")
     return Verdict(False, reply["failure"]) if "failure" in reply else passed
 
 
-def run_expressions(source: str, expressions: Sequence[str], limits: Limits) -> list[str | None]:
+def run_expressions(source: str, expressions: Sequence[str], limits: ProcessLimits) -> list[str | None]:
     """The start of each value's repr, after the source has run. None where it raised, or met a limit."""
     reply = _run({"source": source, "expressions": expressions}, limits)
     return list(reply.get("values", [None] * len(expressions)))
 
 
-def _run(request: dict[str, object], limits: Limits) -> dict[str, Any]:
+def _run(request: dict[str, object], limits: ProcessLimits) -> dict[str, Any]:
     seal = secrets.token_hex()  # Only a reply that bears it is the harness's own.
     request = {**request, **vars(limits), "seal": seal, "bytes": MOST_BYTES}
     with (
@@ -132,7 +132,7 @@ def _environment(folder: str) -> dict[str, str]:
     }
 
 
-def _too_slow(limits: Limits) -> dict[str, Any]:
+def _too_slow(limits: ProcessLimits) -> dict[str, Any]:
     return {"failure": f"the code was stopped at its limit of {limits.seconds:g} s"}
 
 

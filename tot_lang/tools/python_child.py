@@ -49,7 +49,7 @@ def _load(source: str) -> dict[str, Any]:
 
 
 class _Watching(ast.NodeTransformer):
-    """Passes the value of each of the tests' calls through `Trial.saw`."""
+    """Passes the value of each of the tests' calls through `TestRun.saw`."""
 
     def visit_Call(self, call: ast.Call) -> ast.AST:
         where = [ast.Constant(ast.unparse(call)), ast.Constant(call.lineno)]
@@ -57,7 +57,7 @@ class _Watching(ast.NodeTransformer):
         return ast.copy_location(ast.Call(ast.Name("__saw__", ast.Load()), [call, *where], []), call)
 
 
-class Trial:
+class TestRun:
     """One run of the tests. They get names of their own, which the solution cannot rebind."""
 
     def __init__(self, solution: dict[str, Any], tests: str, function: str) -> None:
@@ -183,7 +183,7 @@ def _reply(request: dict[str, Any]) -> dict[str, object]:
         return {"failure": f"loading the code raised {_described(error)}"}
     if "expressions" in request:
         return {"values": [_value(one, solution) for one in request["expressions"]]}
-    failure = Trial(solution, request["tests"], request["function"]).failure()
+    failure = TestRun(solution, request["tests"], request["function"]).failure()
     return {"failure": failure} if failure else {}
 
 
