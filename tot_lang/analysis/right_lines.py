@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Callable, Collection, Coroutine
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -15,7 +15,7 @@ from tot_lang.search.strategies.search import Search
 MOST_NODES = 3000
 SLACK = math.log(3)  # Lines of one length differ in how many moves they pass over.
 
-IsRight = Callable[[Any], Awaitable[bool]]
+IsRight = Callable[[Any], Coroutine[Any, Any, bool]]
 
 
 def can_enumerate(program: Program) -> bool:
