@@ -16,6 +16,7 @@ import pytest
 from huggingface_hub import constants
 
 from tests.engines.tiny_models import SHAPES, safetensors_repo, write_gguf
+from tot_lang.engines.hub_names import HubName
 from tot_lang.engines.llamacpp import model_cache
 from tot_lang.engines.llamacpp.model_files import locate_model
 from tot_lang.errors import ModelError
@@ -37,6 +38,7 @@ class Handler(BaseHTTPRequestHandler):
         elif isinstance(fault, tuple):
             self.reply(fault[0], b"", dict(zip(("X-Error-Code", "X-Error-Message"), fault[1:], strict=False)))
         elif listing:
+            hub.revisions.append(self.path.partition("/revision/")[2].partition("?")[0])
             siblings = [{"rfilename": name} for name in hub.files]
             self.reply(200, json.dumps({"id": "o/r", "sha": COMMIT, "siblings": siblings}).encode(), {})
         else:
@@ -62,7 +64,7 @@ class Handler(BaseHTTPRequestHandler):
 def hub(tmp_path, monkeypatch):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     server.files, server.faults, server.requests, server.finished = {}, {}, [], threading.Event()
-    server.agents = set()
+    server.agents, server.revisions = set(), []
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     address = f"http://127.0.0.1:{server.server_port}"
     # huggingface_hub reads its variables on import: they serve child processes, and its constants this one.
@@ -353,7 +355,7 @@ def test_two_processes_convert_once(hub):
     from filelock import FileLock
 
     hub.files = safetensors_repo()
-    target = model_cache.converted_path("o/r")
+    target = model_cache.converted_path(HubName("o/r"))
     with FileLock(target.with_suffix(".lock")):
         processes = [start_process("hf:o/r") for _ in range(2)]
         for process in processes:
@@ -372,3 +374,37 @@ def test_the_converted_model_answers(small_model):
     reply = llama.create_chat_completion(question, max_tokens=10, temperature=0)
     llama.close()
     assert "Paris" in reply["choices"][0]["message"]["content"]
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["hf:o/r:Q8_0", "hf:o/r:q8_0", "hf.co/o/r:Q8_0", "huggingface.co/o/r:m-Q8_0.gguf", "hf:o/r@v1.0:Q8_0"],
+)
+def test_a_quantisation_is_named_as_llama_cpp_or_ollama_spells_it(hub, model, name):
+    hub.files = {
+        "m-Q4_K_M.gguf": b"",
+        "m-Q8_0.gguf": model,
+        "mtp-m-Q8_0.gguf": b"",
+        "d/eagle3-m-Q8_0.gguf": b"",
+    }
+    assert locate_model(name).name == "m-Q8_0.gguf"
+    assert hub.revisions == ["v1.0" if "@" in name else ""]
+
+
+def test_a_quantisation_that_is_not_there_is_never_replaced_by_another(hub, model):
+    hub.files = {"m-Q8_0.gguf": model, "dflash-m-Q4_0.gguf": model}
+    with pytest.raises(ModelError, match=r"no model at Q4_0. Its models are:\n  hf:o/r/m-Q8_0.gguf$"):
+        locate_model("hf:o/r:Q4_0")
+
+
+def test_the_suffix_chooses_the_conversion_and_each_is_kept_apart(hub, monkeypatch):
+    monkeypatch.setattr("tot_lang.engines.llamacpp.convert._VALUES_AT_ONCE", 160)
+    hub.files = safetensors_repo()
+    for precision in ("Q4_0", "Q8_0", "F16"):
+        tensors = {one.name: one for one in gguf.GGUFReader(locate_model(f"hf:o/r:{precision}")).tensors}
+        up = tensors["blk.0.ffn_up.weight"]
+        assert up.tensor_type.name == precision
+        assert gguf.dequantize(up.data, up.tensor_type)[:, 0] == pytest.approx(range(48), rel=0.01)
+    assert len(cached_models()) == 3
+    with pytest.raises(ModelError, match=r"convert to Q4_0, .* not Q4_K_M"):
+        locate_model("hf:o/r:Q4_K_M")

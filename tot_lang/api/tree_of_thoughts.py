@@ -33,7 +33,7 @@ Section = Mapping[str, Any] | None
 
 class Options(TypedDict, total=False):
     model: Model | SharedModel | None
-    """A GGUF path, `hf:owner/repo[/file.gguf]`, `provider:name` or `random`."""
+    """A GGUF path, `hf:owner/repo[:Q4_K_M]`, `provider:name` or `random`."""
     seed: int
     runs: str | os.PathLike[str] | None
     """The folder for run logs, `runs` by default. None writes nothing to disk."""

@@ -4,6 +4,7 @@ from importlib import import_module
 from importlib.util import find_spec
 
 from tot_lang.engines.base import Engine
+from tot_lang.engines.hub_names import is_hub_name
 from tot_lang.engines.lmql.capabilities import CAPABILITIES
 from tot_lang.engines.provider import ModelSpec, Provider
 from tot_lang.errors import InputError, ModelError, needs_extra
@@ -28,7 +29,7 @@ def _open_gguf(spec: ModelSpec) -> Engine:
 
 
 def _check_gguf(spec: ModelSpec) -> list[str]:
-    if spec.name.startswith("hf:"):
+    if is_hub_name(spec.name):
         return ["runs in this process, and is downloaded on first use."]
 
     from tot_lang.engines.llamacpp.model_files import locate_model

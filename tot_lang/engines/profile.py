@@ -11,6 +11,7 @@ from platformdirs import user_config_path
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from tot_lang.engines.base import EngineSettings
+from tot_lang.engines.hub_names import is_hub_name
 from tot_lang.engines.model_names import checked_address
 from tot_lang.engines.provider import ModelSpec
 from tot_lang.errors import ConfigError, Diagnostic, InputError, Place
@@ -139,7 +140,7 @@ def _stop(
     if spec.provider in ("", "random"):
         for key in entry.model_fields_set.intersection(_SERVED_ONLY):
             raise file.mistake((*at, key), "this is for a served model, and this model runs in the process")
-    if not spec.provider and not spec.name.startswith("hf:"):
+    if not spec.provider and not is_hub_name(spec.name):
         spec = replace(spec, name=str(file.path.parent / _from_home(spec.name)))
     if entry.address is not None:
         if spec.address:

@@ -98,7 +98,7 @@ def strict_flags(parser: argparse.ArgumentParser) -> None:
 
 def engine_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--model", metavar="M", help="a GGUF path, hf:owner/repo[/file.gguf], provider:name or random"
+        "--model", metavar="M", help="a GGUF path, hf:owner/repo[:Q4_K_M], provider:name or random"
     )
     runtime_flags(parser)
     parser.add_argument("--threads", type=positive, metavar="N", help="CPU threads for the model")

@@ -12,22 +12,42 @@ from pydantic import BaseModel, PositiveFloat, PositiveInt, ValidationError
 from tot_lang.errors import ModelError
 
 _WEIGHT_FILE = re.compile(r"model(-\d{5}-of-\d{5})?\.safetensors")
-# What llama.cpp's `smollm` pre-tokenizer does, as tokenizer.json spells it.
-_PRE_TOKENIZER = [
-    {"type": "Digits", "individual_digits": True},
-    {"type": "ByteLevel", "add_prefix_space": False, "use_regex": True},
-]
+_LLAMA_3_WORDS = (
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+"
+    r"|\s+(?!\S)|\s+"
+)
+# llama.cpp's pre-tokenizers, as tokenizer.json spells them; and whether a whole word skips the merges.
+_PRE_TOKENIZERS: dict[str, tuple[list[dict[str, Any]], bool]] = {
+    "smollm": (
+        [
+            {"type": "Digits", "individual_digits": True},
+            {"type": "ByteLevel", "add_prefix_space": False, "use_regex": True},
+        ],
+        False,
+    ),
+    "llama-bpe": (
+        [
+            {"type": "Split", "pattern": {"Regex": _LLAMA_3_WORDS}, "behavior": "Isolated", "invert": False},
+            {"type": "ByteLevel", "add_prefix_space": False, "use_regex": False},
+        ],
+        True,
+    ),
+}
+_NO_ROPE_INTERVAL = (
+    4  # llama.cpp's smollm3 leaves the rotation out of every fourth layer, whatever the file says.
+)
 
 
 class LlamaConfig(BaseModel, frozen=True):
     """config.json. Each Literal is an option that the converter supports at that value alone."""
 
-    model_type: Literal["llama"]
-    architectures: tuple[Literal["LlamaForCausalLM"]]
+    model_type: Literal["llama", "smollm3"]
+    architectures: tuple[Literal["LlamaForCausalLM", "SmolLM3ForCausalLM"]]
     hidden_act: Literal["silu"] = "silu"
     attention_bias: Literal[False] = False
     mlp_bias: Literal[False] = False
     rope_interleaved: Literal[False] = False
+    use_sliding_window: Literal[False] = False
     rope_scaling: None = None
     quantization_config: None = None
     hidden_size: PositiveInt
@@ -60,13 +80,14 @@ class Checkpoint:
     tokens: tuple[str, ...]
     added_tokens: dict[int, bool]  # id: whether it is special
     merges: tuple[str, ...]
+    pre_tokenizer: str
     chat_template: str | None
     weight_files: tuple[str, ...]
 
 
 def cannot_convert(name: str, reason: str) -> ModelError:
     return ModelError(
-        f"cannot convert hf:{name}: {reason}. Only Llama models with SmolLM2's tokenizer are converted. "
+        f"cannot convert hf:{name}: {reason}. Only models of SmolLM2's or SmolLM3's kind are converted. "
         "Name a GGUF version of this model, as hf:owner/repo/file.gguf or a path."
     )
 
@@ -88,7 +109,8 @@ def read_checkpoint(name: str, files: Sequence[str], fetch: Callable[[str], Path
             raise ValueError("it has neither GGUF nor safetensors weights")
         config = _config(read("config.json"))
         tokenizer, settings = read("tokenizer.json"), read("tokenizer_config.json")
-        if not _is_smollm(tokenizer) or settings.get("add_bos_token") or settings.get("add_eos_token"):
+        pre_tokenizer = _pre_tokenizer_of(tokenizer)
+        if not pre_tokenizer or settings.get("add_bos_token") or settings.get("add_eos_token"):
             raise ValueError("it has another tokenizer")
         template = settings.get("chat_template")
         if "chat_template.jinja" in files:
@@ -107,6 +129,7 @@ def read_checkpoint(name: str, files: Sequence[str], fetch: Callable[[str], Path
             tokens=tuple(by_id[number] for number in range(len(by_id))),
             added_tokens={token["id"]: token["special"] for token in added},
             merges=tuple(merge if isinstance(merge, str) else " ".join(merge) for merge in merges),
+            pre_tokenizer=pre_tokenizer,
             chat_template=template,
             weight_files=weight_files,
         )
@@ -122,6 +145,10 @@ def _config(fields: dict[str, Any]) -> LlamaConfig:
         if rope.get("rope_type", "default") != "default":
             raise ValueError(f"its config.json has rope_type {rope['rope_type']!r}")
         fields = {**fields, "rope_theta": rope["rope_theta"]}
+    if fields.get("model_type") == "smollm3":
+        layers = range(1, fields["num_hidden_layers"] + 1)
+        if fields["no_rope_layers"] != [int(layer % _NO_ROPE_INTERVAL > 0) for layer in layers]:
+            raise ValueError("its config.json has other no_rope_layers than every fourth")
     try:
         return LlamaConfig.model_validate(fields)
     except ValidationError as error:
@@ -130,17 +157,22 @@ def _config(fields: dict[str, Any]) -> LlamaConfig:
         raise ValueError(f"its config.json has {found}") from None
 
 
-def _is_smollm(tokenizer: dict[str, Any]) -> bool:
+def _pre_tokenizer_of(tokenizer: dict[str, Any]) -> str | None:
     model = tokenizer["model"]
     steps = (tokenizer.get("pre_tokenizer") or {}).get("pretokenizers", [])
     after = tokenizer.get("post_processor") or {"type": "ByteLevel"}
-    options = ("byte_fallback", "ignore_merges", "continuing_subword_prefix", "end_of_word_suffix")
-    return (
+    options = ("byte_fallback", "continuing_subword_prefix", "end_of_word_suffix")
+    is_plain = (
         model.get("type") == "BPE"
         and not any(model.get(option) for option in options)
         and not tokenizer.get("normalizer")
         and after["type"] in ("ByteLevel", "TemplateProcessing")
         and not after.get("special_tokens")
-        and len(steps) == len(_PRE_TOKENIZER)
-        and all(wanted.items() <= step.items() for wanted, step in zip(_PRE_TOKENIZER, steps, strict=True))
     )
+    for name, (wanted, ignores_merges) in _PRE_TOKENIZERS.items() if is_plain else ():
+        has_steps = len(steps) == len(wanted) and all(
+            a.items() <= b.items() for a, b in zip(wanted, steps, strict=True)
+        )
+        if has_steps and bool(model.get("ignore_merges")) == ignores_merges:
+            return name
+    return None

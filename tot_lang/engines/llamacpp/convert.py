@@ -1,11 +1,11 @@
-"""Write a Llama checkpoint as GGUF, one tensor at a time and without torch."""
+"""Write a Llama-like checkpoint as GGUF, some rows at a time and without torch."""
 
 import math
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import gguf
 import ml_dtypes  # noqa: F401  (teaches NumPy bfloat16, in which the weights are stored)
@@ -15,7 +15,14 @@ from safetensors import SafetensorError, safe_open
 from tot_lang.engines.llamacpp.checkpoint import Checkpoint, LlamaConfig, cannot_convert
 from tot_lang.errors import ModelError
 
-Precision = Literal["Q8_0", "F32"]
+PRECISIONS = {
+    "Q4_0": gguf.LlamaFileType.MOSTLY_Q4_0,
+    "Q5_0": gguf.LlamaFileType.MOSTLY_Q5_0,
+    "Q8_0": gguf.LlamaFileType.MOSTLY_Q8_0,
+    "F16": gguf.LlamaFileType.MOSTLY_F16,
+    "F32": gguf.LlamaFileType.ALL_F32,
+}
+_VALUES_AT_ONCE = 1 << 23
 
 
 @dataclass(frozen=True)
@@ -25,29 +32,23 @@ class _Tensor:
     shape: tuple[int, ...]
     rotary_heads: int = 0
 
-    def stored_as(self, precision: Precision) -> gguf.GGMLQuantizationType:
-        kind = gguf.GGMLQuantizationType[precision]
+    def stored_as(self, precision: str) -> gguf.GGMLQuantizationType:
+        # The layers that read and write tokens lose the most by rounding.
+        is_delicate = precision in ("Q4_0", "Q5_0") and not self.name.startswith("blk.")
+        kind = gguf.GGMLQuantizationType["Q8_0" if is_delicate else precision]
         fits_blocks = len(self.shape) == 2 and self.shape[1] % gguf.GGML_QUANT_SIZES[kind][0] == 0
         return kind if fits_blocks else gguf.GGMLQuantizationType.F32
 
 
-def convert(
-    checkpoint: Checkpoint, weights: Sequence[Path], target: Path, precision: Precision = "Q8_0"
-) -> None:
+def convert(checkpoint: Checkpoint, weights: Sequence[Path], target: Path, precision: str = "Q8_0") -> None:
     tensors = list(_tensors(checkpoint.config))
-    with ExitStack() as stack:
-        holders: dict[str, Any] = {}
-        for path in weights:
-            try:
-                file: Any = stack.enter_context(safe_open(path, framework="numpy"))
-            except SafetensorError as error:
-                raise ModelError(
-                    f"{path} is damaged ({error}). Delete it to have it fetched anew."
-                ) from error
-            holders |= dict.fromkeys(file.keys(), file)
-        _check_weights(checkpoint, tensors, holders)
+    holders: dict[str, Path] = {}
+    for path in weights:
+        with _opened(path) as file:
+            holders |= dict.fromkeys(file.keys(), path)
+    _check_weights(checkpoint, tensors, holders)
 
-        writer = stack.enter_context(closing(gguf.GGUFWriter(target, "llama")))
+    with closing(gguf.GGUFWriter(target, checkpoint.config.model_type)) as writer:
         _add_architecture(writer, checkpoint, precision)
         _add_tokenizer(writer, checkpoint)
         for tensor in tensors:
@@ -58,12 +59,33 @@ def convert(
         writer.write_kv_data_to_file()
         writer.write_ti_data_to_file()
         for tensor in tensors:
-            values = holders[tensor.source].get_tensor(tensor.source).astype(np.float32)
-            if tensor.rotary_heads:
-                # transformers rotates each head's two halves against each other; llama.cpp, neighbours.
-                halves = values.reshape(tensor.rotary_heads, 2, -1, tensor.shape[1])
-                values = halves.swapaxes(1, 2).reshape(tensor.shape)
-            writer.write_tensor_data(gguf.quantize(values, tensor.stored_as(precision)))
+            writer.write_tensor_data(_converted(tensor, holders[tensor.source], tensor.stored_as(precision)))
+
+
+def _opened(path: Path) -> Any:
+    try:
+        return safe_open(path, framework="numpy")
+    except SafetensorError as error:
+        raise ModelError(f"{path} is damaged ({error}). Delete it to have it fetched anew.") from error
+
+
+def _converted(tensor: _Tensor, path: Path, kind: gguf.GGMLQuantizationType) -> np.ndarray:
+    """The file is mapped anew for each part, since what was read through a mapping stays in memory."""
+    rows = tensor.shape[0]
+    step = rows if tensor.rotary_heads else max(1, _VALUES_AT_ONCE * rows // math.prod(tensor.shape))
+    whole = None
+    for first in range(0, rows, step):
+        with _opened(path) as file:
+            values = file.get_slice(tensor.source)[first : min(rows, first + step)].astype(np.float32)
+        if tensor.rotary_heads:
+            # transformers rotates each head's two halves against each other; llama.cpp, neighbours.
+            halves = values.reshape(tensor.rotary_heads, 2, -1, tensor.shape[1])
+            values = halves.swapaxes(1, 2).reshape(tensor.shape)
+        part = gguf.quantize(values, kind)
+        whole = np.empty((rows, *part.shape[1:]), part.dtype) if whole is None else whole
+        whole[first : first + step] = part
+    assert whole is not None
+    return whole
 
 
 def _tensors(config: LlamaConfig) -> Iterator[_Tensor]:
@@ -90,12 +112,13 @@ def _tensors(config: LlamaConfig) -> Iterator[_Tensor]:
         yield _Tensor("lm_head.weight", "output.weight", (config.vocab_size, width))
 
 
-def _check_weights(checkpoint: Checkpoint, tensors: Sequence[_Tensor], holders: dict[str, Any]) -> None:
+def _check_weights(checkpoint: Checkpoint, tensors: Sequence[_Tensor], holders: dict[str, Path]) -> None:
     for tensor in tensors:
         if tensor.source not in holders:
             raise cannot_convert(checkpoint.name, f"its weights lack {tensor.source}")
-        found = holders[tensor.source].get_slice(tensor.source)
-        kind, shape = found.get_dtype(), tuple(found.get_shape())
+        with _opened(holders[tensor.source]) as file:
+            found = file.get_slice(tensor.source)
+            kind, shape = found.get_dtype(), tuple(found.get_shape())
         if shape != tensor.shape or kind not in ("BF16", "F16", "F32"):
             reason = f"{tensor.source} is {kind} {shape}, where floats {tensor.shape} were expected"
             raise cannot_convert(checkpoint.name, reason)
@@ -105,12 +128,10 @@ def _check_weights(checkpoint: Checkpoint, tensors: Sequence[_Tensor], holders: 
             raise cannot_convert(checkpoint.name, f"it has an unknown tensor {source}")
 
 
-def _add_architecture(writer: gguf.GGUFWriter, checkpoint: Checkpoint, precision: Precision) -> None:
+def _add_architecture(writer: gguf.GGUFWriter, checkpoint: Checkpoint, precision: str) -> None:
     config = checkpoint.config
     writer.add_name(checkpoint.name)
-    writer.add_file_type(
-        gguf.LlamaFileType.MOSTLY_Q8_0 if precision == "Q8_0" else gguf.LlamaFileType.ALL_F32
-    )
+    writer.add_file_type(PRECISIONS[precision])
     writer.add_quantization_version(gguf.GGML_QUANT_VERSION)
     writer.add_vocab_size(config.vocab_size)
     writer.add_context_length(config.max_position_embeddings)
@@ -131,7 +152,7 @@ def _add_tokenizer(writer: gguf.GGUFWriter, checkpoint: Checkpoint) -> None:
     for number, special in checkpoint.added_tokens.items():
         kinds[number] = gguf.TokenType.CONTROL if special else gguf.TokenType.USER_DEFINED
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre(checkpoint.pre_tokenizer)
     writer.add_token_list(checkpoint.tokens)
     writer.add_token_types(kinds)
     writer.add_token_merges(checkpoint.merges)

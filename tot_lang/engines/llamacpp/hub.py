@@ -29,12 +29,12 @@ _DISK_ERRORS = {
 
 
 class Repository:
-    """The files of a repository's newest commit. All downloads come from that one commit."""
+    """The files of one revision, by default the newest. All downloads come from that one commit."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, revision: str | None = None) -> None:
         self.name = name
         with self._explained(f"hf:{name}"):
-            info = hub.HfApi().model_info(name, timeout=constants.HF_HUB_DOWNLOAD_TIMEOUT)
+            info = hub.HfApi().model_info(name, revision=revision, timeout=constants.HF_HUB_DOWNLOAD_TIMEOUT)
         self._commit = info.sha
         self.files = sorted(sibling.rfilename for sibling in info.siblings or ())
 
@@ -81,14 +81,17 @@ class Snapshot:
         return self._folder / file
 
 
-def snapshots(repo: str) -> list[Snapshot]:
-    """That of the main branch first, then the newest. No other branch's or tag's is among them.
+def snapshots(repo: str, revision: str | None = None) -> list[Snapshot]:
+    """That of the revision. With none: the main branch's, then the newest that is no other branch's or tag's.
 
     The library's own look-up needs `refs/main`, which it does not write for a download that names a commit.
     """
     home = Path(constants.HF_HUB_CACHE, f"models--{repo.replace('/', '--')}").absolute()
     with suppress(OSError, ValueError):
         refs = {ref: ref.read_text("ascii").strip() for ref in (home / "refs").rglob("*") if ref.is_file()}
+        if revision:
+            folder = home / "snapshots" / refs.get(home / "refs" / revision, revision)
+            return [Snapshot(repo, folder)] if folder.is_dir() else []
         main = refs.get(home / "refs" / "main")
         folders = [
             one for one in (home / "snapshots").iterdir() if one.name == main or one.name not in refs.values()
@@ -110,6 +113,8 @@ def _summary(error: Exception) -> str:
         return "the repository is gated. Accept its terms on the hub, and set HF_TOKEN."
     if isinstance(error, errors.RepositoryNotFoundError):
         return "there is no such repository. Check its spelling; a private one needs HF_TOKEN."
+    if isinstance(error, errors.RevisionNotFoundError):
+        return "there is no such branch, tag or commit"
     if isinstance(error, errors.OfflineModeIsEnabled):
         return "it is not in the cache, and HF_HUB_OFFLINE is set"
     if isinstance(error, errors.HFValidationError):

@@ -6,12 +6,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from tot_lang.engines.hub_names import HubName
 from tot_lang.engines.llamacpp.gguf_file import check_model
 from tot_lang.errors import ModelError
 from tot_lang.files import make_private_folder, write_atomically
 
 # Raise this whenever convert.py would write other bytes, so that older conversions are not used.
 CONVERTER_VERSION = 1
+DEFAULT_PRECISION = "Q8_0"
 _CHOICE_VERSION = 1
 
 
@@ -23,8 +25,9 @@ def cache_folder() -> Path:
     return root.absolute() / "models"
 
 
-def converted_path(repo: str) -> Path:
-    return cache_folder() / f"{repo.replace('/', '--')}.v{CONVERTER_VERSION}.Q8_0.gguf"
+def converted_path(name: HubName) -> Path:
+    precision = name.quantisation or DEFAULT_PRECISION
+    return cache_folder() / f"{name.versioned_repo.replace('/', '--')}.v{CONVERTER_VERSION}.{precision}.gguf"
 
 
 def is_whole(path: Path) -> bool:
@@ -88,4 +91,4 @@ def remember(name: str, path: Path) -> None:
 
 
 def _choice_path(name: str) -> Path:
-    return cache_folder() / f"{name.replace('/', '--')}.json"
+    return cache_folder() / f"{name.replace('/', '--').replace(':', '--')}.json"
