@@ -70,14 +70,18 @@ def private_opener(path: str | Path, flags: int) -> int:
 
 
 @contextlib.contextmanager
-def drafted(path: Path, *, private: bool = True) -> Iterator[Path]:
-    """An empty file to fill, which takes the place of `path` if the block succeeds. Raises OSError."""
+def drafted(path: Path, *, private: bool = True, durable: bool = True) -> Iterator[Path]:
+    """An empty file to fill, which takes the place of `path` if the block succeeds. Raises OSError.
+
+    One that can always be made again need not be `durable`, and does not wait for the disk.
+    """
     draft = path.with_name(f".{path.name[:50]}.{secrets.token_hex(4)}.draft")
     draft.touch(PRIVATE_FILE if private else 0o666, exist_ok=False)
     try:
         yield draft
-        with draft.open("r+b") as file:
-            os.fsync(file.fileno())
+        if durable:
+            with draft.open("r+b") as file:
+                os.fsync(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tot_lang.api.shared import SharedModel
 from tot_lang.engines.base import EngineSettings
-from tot_lang.server.offer import Offer
+from tot_lang.server.catalog import Catalog
 from tot_lang.server.serving import Server
 from tot_lang.server.sessions import Caps
 from tot_lang.worlds.runner import in_thread
@@ -27,10 +27,12 @@ def serving(runs, trees=("game24",), models=None, token=TOKEN, max_expansions=64
     ready, servers = Future(), []
 
     async def listen():
-        servers.append(Server(offer, Caps(max_expansions, max_concurrent), token, ready.set_result))
+        servers.append(Server(catalog, Caps(max_expansions, max_concurrent), token, ready.set_result))
         await servers[0].listen("127.0.0.1", 0)
 
-    with contextlib.closing(Offer([str(tree) for tree in trees], profiles, Path(runs).absolute())) as offer:
+    with contextlib.closing(
+        Catalog([str(tree) for tree in trees], profiles, Path(runs).absolute())
+    ) as catalog:
         ended = in_thread(lambda: asyncio.run(listen()))
         try:
             yield wait([ready, ended], PATIENCE, FIRST_COMPLETED).done.pop().result()

@@ -18,9 +18,9 @@ from tot_lang.server.record import Record
 posix = pytest.mark.skipif(sys.platform == "win32", reason="it needs modes and signals")
 SAYS_WHEN_CLOSED = """
 import pathlib
-from tot_lang.server.offer import Offer
+from tot_lang.server.catalog import Catalog
 
-Offer.close = lambda self: pathlib.Path("closed").touch()
+Catalog.close = lambda self: pathlib.Path("closed").touch()
 """
 
 

@@ -8,8 +8,6 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
 from tot_lang.analysis import evaluation
 from tot_lang.analysis.evaluation import Plan, Request
 from tot_lang.analysis.jobs import Recipe
@@ -20,6 +18,7 @@ from tot_lang.analysis.workers import open_workers
 from tot_lang.api.records import files_of
 from tot_lang.api.tree_of_thoughts import load, program_of
 from tot_lang.cli import options
+from tot_lang.cli.counting import counted
 from tot_lang.cli.flags.shared import pair
 from tot_lang.cli.report import print_json
 from tot_lang.cli.tables import print_scores
@@ -84,22 +83,15 @@ def _complete(flags: Namespace, ledger: Ledger, planned: Plan, recipe: Recipe) -
     asked, runs, earlier = planned.evaluation, ledger.folder / DEFAULT_RUNS, ledger.results()
     with (
         open_workers(recipe, runs, asked.concurrency, flags.ray) as workers,
-        tqdm(
-            total=asked.total,
-            initial=len(earlier),
-            unit="result",
-            disable=flags.quiet,
-            mininterval=1,
-            smoothing=0.05,
-        ) as bar,
+        counted(asked.total, "results", quiet=flags.quiet, done=len(earlier)) as count,
     ):
 
         def keep(one: Scored) -> None:
             ledger.add(one)
             if one.grade_failure or (one.refusal and one.arm == "tree"):
                 arm = "" if one.arm == "tree" else f" ({one.arm})"
-                bar.write(printable(f"{asked.data}: problem {one.number}{arm}: {one.cause}"), sys.stderr)
-            bar.update()
+                count.say(printable(f"{asked.data}: problem {one.number}{arm}: {one.cause}"))
+            count.advance()
 
         try:
             evaluation.complete(planned, workers, keep, earlier, runs)
@@ -108,7 +100,7 @@ def _complete(flags: Namespace, ledger: Ledger, planned: Plan, recipe: Recipe) -
                 write_report(ledger)
             command = f"tot resume {quoted(ledger.folder)}"
             undone = f"{ledger.undone} of {asked.total} are still to do"
-            bar.write(f"The results so far are kept, and {undone}. Go on with: {command}", sys.stderr)
+            count.say(f"The results so far are kept, and {undone}. Go on with: {command}")
             raise
     evaluation.require_figures(asked, ledger.results())
     found, report = summaries(ledger), write_report(ledger)

@@ -20,14 +20,14 @@ def serve(flags: Namespace) -> int:
     if not (find_spec("fastapi") and find_spec("uvicorn")):
         raise InputError(needs_extra("tot serve", "serve"))
     from tot_lang.server.access_token import TOKEN_VARIABLE, given_token, kept_token
-    from tot_lang.server.offer import Offer
+    from tot_lang.server.catalog import Catalog
     from tot_lang.server.serving import Server
     from tot_lang.server.sessions import Caps
 
     given = given_token()
     token = given or kept_token()
-    offer = Offer(flags.trees, _profiles(flags), Path(flags.runs).absolute(), strict=flags.strict)
-    for cause in offer.left_out:
+    catalog = Catalog(flags.trees, _profiles(flags), Path(flags.runs).absolute(), strict=flags.strict)
+    for cause in catalog.left_out:
         print(printable(cause, "\n"), file=sys.stderr)
 
     def announce(address: str) -> None:
@@ -38,11 +38,11 @@ def serve(flags: Namespace) -> int:
 
     async def listen() -> None:
         caps = Caps(flags.max_expansions, flags.max_concurrent)
-        await Server(offer, caps, token, announce).listen(flags.host, flags.port)
+        await Server(catalog, caps, token, announce).listen(flags.host, flags.port)
 
     # A busy search then keeps the interpreter from a request for 1 ms at a time, not 5.
     sys.setswitchinterval(0.001)
-    with _terminated_as_by_ctrl_c(), contextlib.closing(offer), contextlib.suppress(KeyboardInterrupt):
+    with _terminated_as_by_ctrl_c(), contextlib.closing(catalog), contextlib.suppress(KeyboardInterrupt):
         asyncio.run(listen())
     return 0
 

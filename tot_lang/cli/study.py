@@ -8,8 +8,6 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from tqdm import tqdm
-
 from tot_lang.analysis import findings
 from tot_lang.analysis.forking import Design, plan
 from tot_lang.analysis.ledger import Asked, Ledger, Record, Study, Thresholds, Trial
@@ -18,6 +16,7 @@ from tot_lang.analysis.report.overview import section
 from tot_lang.analysis.selection import Selection
 from tot_lang.analysis.workers import open_workers
 from tot_lang.cli import options
+from tot_lang.cli.counting import counted
 from tot_lang.cli.flags.shared import pair
 from tot_lang.cli.report import print_json
 from tot_lang.cli.tables import print_trials
@@ -52,16 +51,15 @@ def trials(flags: Namespace) -> int:
         concurrency = options.concurrency(flags, is_timed=made.is_timed)
         with (
             open_workers(made.recipe, folder / DEFAULT_RUNS, concurrency, flags.ray) as workers,
-            tqdm(
-                total=total, unit="trial", disable=flags.quiet or not total, mininterval=1, smoothing=0.05
-            ) as bar,
+            counted(total, "trials", quiet=flags.quiet) as count,
         ):
 
             def emit(record: Record) -> None:
                 ledger.add(record)
-                bar.update(isinstance(record, Trial))
-                if isinstance(record, Trial) and record.rejection:
-                    raise _Rejected(record.rejection)
+                if isinstance(record, Trial):
+                    count.advance()
+                    if record.rejection:
+                        raise _Rejected(record.rejection)
 
             if asked != ledger.latest(design.kind):
                 ledger.add(asked)
@@ -70,7 +68,7 @@ def trials(flags: Namespace) -> int:
             except _Rejected:
                 raise
             except (TotError, KeyboardInterrupt):
-                bar.write("The trials so far are kept. The same command goes on with the rest.", sys.stderr)
+                count.say("The trials so far are kept. The same command goes on with the rest.")
                 raise
         return _show(flags, ledger, asked)
 

@@ -24,13 +24,13 @@ def as_json(content: Any) -> bytes:
     return json.dumps(content, separators=(",", ":"), default=dict).encode()
 
 
-class Json(JSONResponse):
+class JsonReply(JSONResponse):
     def render(self, content: Any) -> bytes:
         return as_json(content)
 
 
-def refused(status: int, cause: str, headers: Mapping[str, str] | None = None) -> Json:
-    return Json({"detail": cause}, status, headers)
+def refused(status: int, cause: str, headers: Mapping[str, str] | None = None) -> JsonReply:
+    return JsonReply({"detail": cause}, status, headers)
 
 
 def tell_causes(app: FastAPI) -> None:
@@ -38,7 +38,7 @@ def tell_causes(app: FastAPI) -> None:
         app.add_exception_handler(kind, _answer)
 
 
-async def _answer(request: Request, error: Exception) -> Json:
+async def _answer(request: Request, error: Exception) -> JsonReply:
     match error:
         case Refusal():
             return refused(error.status, str(error))

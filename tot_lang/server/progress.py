@@ -25,14 +25,14 @@ def lines_from(folder: Path, offset: int) -> list[bytes]:
 
 
 @dataclass
-class Progress:
+class LogProgress:
     offset: int = 0
     events: int = 0
     expansions: int = 0
     inputs: dict[str, Any] = field(default_factory=dict)
     finished: dict[str, Any] | None = None
 
-    def advanced(self, folder: Path) -> "Progress":
+    def advanced(self, folder: Path) -> "LogProgress":
         """A copy, so that threads need no lock."""
         later = replace(self)
         for line in later._new_lines(folder):

@@ -9,7 +9,7 @@ from fastapi.responses import StreamingResponse
 from tot_lang.errors import InputError
 from tot_lang.server import bodies
 from tot_lang.server.detail import detail
-from tot_lang.server.errors import Json
+from tot_lang.server.errors import JsonReply
 from tot_lang.server.session import Session
 from tot_lang.server.sessions import Sessions
 from tot_lang.server.stream import stream
@@ -40,41 +40,43 @@ class EventStream(StreamingResponse):
 
 
 @router.get("/health", response_model=bodies.Health)
-async def health(sessions: All) -> Json:
+async def health(sessions: All) -> JsonReply:
     """Whether the server is up. No model is asked."""
-    return Json(bodies.Health(running=sessions.running))
+    return JsonReply(bodies.Health(running=sessions.running))
 
 
 @router.get("/api/tot/trees", response_model=bodies.TreeList)
-async def list_trees(sessions: All) -> Json:
+async def list_trees(sessions: All) -> JsonReply:
     """The offered trees, with their typed inputs."""
-    return Json(bodies.TreeList(trees=sessions.offer.trees()))
+    return JsonReply(bodies.TreeList(trees=sessions.catalog.trees()))
 
 
 @router.get("/api/tot/profiles", response_model=bodies.ProfileList)
-async def list_profiles(sessions: All) -> Json:
+async def list_profiles(sessions: All) -> JsonReply:
     """The offered model profiles. The first is the default."""
-    return Json(bodies.ProfileList(profiles=[bodies.Profile(name=name) for name in sessions.offer.profiles]))
+    return JsonReply(
+        bodies.ProfileList(profiles=[bodies.Profile(name=name) for name in sessions.catalog.profiles])
+    )
 
 
 @router.post(_ALL, response_model=bodies.Summary, status_code=201)
-async def create_session(asked: bodies.NewSession, sessions: All) -> Json:
+async def create_session(asked: bodies.NewSession, sessions: All) -> JsonReply:
     """Create a search. It answers at once, and works in the background."""
     session = await sessions.create(asked)
-    return Json(await session.summary(), 201, {"Location": f"{_ALL}/{session.id}"})
+    return JsonReply(await session.summary(), 201, {"Location": f"{_ALL}/{session.id}"})
 
 
 @router.get(_ALL, response_model=bodies.SessionList)
-async def list_sessions(sessions: All) -> Json:
+async def list_sessions(sessions: All) -> JsonReply:
     """Every session, newest first."""
-    return Json(bodies.SessionList(sessions=await sessions.summaries()))
+    return JsonReply(bodies.SessionList(sessions=await sessions.summaries()))
 
 
 @router.get(_ONE, response_model=bodies.Detail)
-async def read_session(session: One) -> Json:
+async def read_session(session: One) -> JsonReply:
     """The tree, its frontier, the candidate answers and the result."""
     summary = await session.summary()
-    return await asyncio.to_thread(lambda: Json(detail(session.folder, summary)))
+    return await asyncio.to_thread(lambda: JsonReply(detail(session.folder, summary)))
 
 
 @router.delete(_ONE, status_code=204)
@@ -84,30 +86,30 @@ async def delete_session(session: One, sessions: All) -> None:
 
 
 @router.post(_ONE + "/run", response_model=bodies.Summary, status_code=202)
-async def run(session: One, sessions: All, more: bodies.More | None = None) -> Json:
+async def run(session: One, sessions: All, more: bodies.More | None = None) -> JsonReply:
     """Go on in the background, until an answer, exhaustion, a budget or the cap of expansions."""
     await sessions.run(session, more.expansions if more else None)
-    return Json(await session.summary(), 202)
+    return JsonReply(await session.summary(), 202)
 
 
 @router.post(_ONE + "/step", response_model=bodies.Summary, status_code=202)
-async def step(session: One) -> Json:
+async def step(session: One) -> JsonReply:
     """One iteration, in the background."""
     await session.start(step=True)
-    return Json(await session.summary(), 202)
+    return JsonReply(await session.summary(), 202)
 
 
 @router.post(_ONE + "/pause", response_model=bodies.Summary)
-async def pause(session: One) -> Json:
+async def pause(session: One) -> JsonReply:
     """Stop after the current phase. It answers when the search has stopped."""
     await session.pause()
-    return Json(await session.summary())
+    return JsonReply(await session.summary())
 
 
 @router.post(_ONE + "/plain", response_model=bodies.Summary, status_code=201)
-async def plain_chain(session: One, sessions: All) -> Json:
+async def plain_chain(session: One, sessions: All) -> JsonReply:
     """Another session, which gives the same problem to one plain chain. Asking again gives the same one."""
-    return Json(await (await sessions.plain(session)).summary(), 201)
+    return JsonReply(await (await sessions.plain(session)).summary(), 201)
 
 
 @router.get(_ONE + "/events", response_class=EventStream, status_code=200)
@@ -132,29 +134,29 @@ async def delete_subtree(
     node: str,
     reason: Annotated[str, Query(description="Why, for the review model and the log.")] = "",
     overrule: Annotated[bool, Query(description="Do not ask the review model.")] = False,
-) -> Json:
+) -> JsonReply:
     """Prune a node and all below it, if the review model agrees. Its objection is no error."""
     review = await session.prune(node, reason, overrule=overrule)
     deleted = review is None or review.approved
-    return Json(bodies.Deletion(deleted=deleted, review=review, session=await session.summary()))
+    return JsonReply(bodies.Deletion(deleted=deleted, review=review, session=await session.summary()))
 
 
 @router.post(_NODE + "/note", response_model=bodies.Summary)
-async def add_note(session: One, node: str, words: bodies.Words) -> Json:
+async def add_note(session: One, node: str, words: bodies.Words) -> JsonReply:
     """Text that the model sees in later prompts below this node. The root is `0`."""
     await session.steer("note", node, words.text)
-    return Json(await session.summary())
+    return JsonReply(await session.summary())
 
 
 @router.post(_NODE + "/thought", response_model=bodies.Summary)
-async def add_thought(session: One, node: str, words: bodies.Words) -> Json:
+async def add_thought(session: One, node: str, words: bodies.Words) -> JsonReply:
     """Your own child of this node, judged like any other."""
     await session.steer("thought", node, words.text)
-    return Json(await session.summary())
+    return JsonReply(await session.summary())
 
 
 @router.post(_NODE + "/resample", response_model=bodies.Summary)
-async def resample(session: One, node: str) -> Json:
+async def resample(session: One, node: str) -> JsonReply:
     """Fresh children for this node."""
     await session.steer("resample", node)
-    return Json(await session.summary())
+    return JsonReply(await session.summary())

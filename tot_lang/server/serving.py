@@ -8,7 +8,7 @@ import uvicorn
 
 from tot_lang.errors import InputError
 from tot_lang.server.app import build_app
-from tot_lang.server.offer import Offer
+from tot_lang.server.catalog import Catalog
 from tot_lang.server.sessions import Caps, Sessions
 
 _CLOSING_SECONDS = 5
@@ -17,8 +17,8 @@ _CLOSING_SECONDS = 5
 class Server(uvicorn.Server):
     """Made on the loop that will serve. `on_ready` gets the address once requests are answered."""
 
-    def __init__(self, offer: Offer, caps: Caps, token: str, on_ready: Callable[[str], object]) -> None:
-        self._sessions = Sessions(offer, caps)
+    def __init__(self, catalog: Catalog, caps: Caps, token: str, on_ready: Callable[[str], object]) -> None:
+        self._sessions = Sessions(catalog, caps)
         self._on_ready = on_ready
         config = uvicorn.Config(
             build_app(self._sessions, token),

@@ -16,11 +16,11 @@ from tot_lang.api.tree_of_thoughts import TreeOfThoughts, program_of
 from tot_lang.code import describe
 from tot_lang.errors import InputError, TotError
 from tot_lang.events import Event
+from tot_lang.server.background import BackgroundTask
 from tot_lang.server.bodies import Result, Review, State, Summary
+from tot_lang.server.catalog import Catalog
 from tot_lang.server.errors import Refusal
-from tot_lang.server.job import Job
-from tot_lang.server.offer import Offer
-from tot_lang.server.progress import Progress
+from tot_lang.server.progress import LogProgress
 from tot_lang.server.record import Record
 from tot_lang.store import LOG, read_tree_of
 
@@ -28,15 +28,17 @@ T = TypeVar("T")
 Steering = Literal["note", "thought", "resample"]
 
 
-def tree_of(record: Record, offer: Offer) -> TreeOfThoughts:
-    tree = offer.tree(record.tree, record.profile).using(seed=record.seed)
+def tree_of(record: Record, catalog: Catalog) -> TreeOfThoughts:
+    tree = catalog.tree(record.tree, record.profile).using(seed=record.seed)
     return plain(tree) if record.plain_of else tree
 
 
 class Session:
-    """Used from the server's loop alone. Its commands take turns, and do their work in jobs."""
+    """Used from the server's loop alone. Its commands take turns, and do their work in the background."""
 
-    def __init__(self, folder: Path, record: Record, offer: Offer, require_room: Callable[[], None]) -> None:
+    def __init__(
+        self, folder: Path, record: Record, catalog: Catalog, require_room: Callable[[], None]
+    ) -> None:
         self.id = folder.name
         self.folder = folder
         self.record = record
@@ -44,14 +46,14 @@ class Session:
         self.closed = False
         self.deleted = False
         self.changed = asyncio.Event()  # Set once, and then replaced.
-        self._offer = offer
+        self._catalog = catalog
         self._require_room = require_room
         self._loop = asyncio.get_running_loop()
-        self._progress = Progress()
+        self._progress = LogProgress()
         self._error: str | None = None
         self._turn = asyncio.Lock()
         self._commands = 0
-        self._job: Job[Any] | None = None
+        self._task: BackgroundTask[Any] | None = None
         self._live: LiveSearch | None = None
         self._background: asyncio.Task[int | None] | None = None
         self._is_waking = False
@@ -69,7 +71,7 @@ class Session:
         except ValidationError:
             raise InputError(f"{self.folder / LOG}: the log is damaged") from None
 
-    def _summary(self, progress: Progress, busy: bool, error: str | None) -> Summary:
+    def _summary(self, progress: LogProgress, busy: bool, error: str | None) -> Summary:
         finished = None if busy else progress.finished
         result = finished and Result.model_validate(dict.fromkeys(Result.model_fields) | finished)
         if result and result.stopped_by == "error":
@@ -130,14 +132,14 @@ class Session:
         """Stop at once, even in the middle of a model call."""
         self.closed = True
         self._announce()
-        if job := self._job:
-            job.cancel()
-            await asyncio.wait([job.outcome])
+        if task := self._task:
+            task.cancel()
+            await asyncio.wait([task.outcome])
 
     @contextlib.asynccontextmanager
     async def _command(self) -> AsyncIterator[None]:
         try:
-            self._offer.tree(self.record.tree, self.record.profile)
+            self._catalog.tree(self.record.tree, self.record.profile)
         except InputError as error:
             raise Refusal(409, f"this session can only be read now: {error}") from None
         if not self.busy:
@@ -168,10 +170,10 @@ class Session:
         """Returns how far the search was to go, if this has cut it short."""
         if (background := self._background) is None:
             return None
-        # Asked again and again, since a job that is only starting has no search to pause yet.
+        # Asked again and again, since a task that is only starting has no search to pause yet.
         while not background.done():
-            if self._job is not None:
-                self._job.call(self._pause_live)
+            if self._task is not None:
+                self._task.call(self._pause_live)
             await asyncio.wait([background], timeout=0.02)
         return background.result()
 
@@ -198,17 +200,17 @@ class Session:
 
     async def _work(self, use: Callable[[LiveSearch], Awaitable[T]]) -> T:
         async def work() -> T:
-            self._live = LiveSearch(tree_of(self.record, self._offer), self.folder, self._on_event)
+            self._live = LiveSearch(tree_of(self.record, self._catalog), self.folder, self._on_event)
             return await use(self._live)
 
         self._require_open()
-        self._job = job = Job(work())
+        self._task = task = BackgroundTask(work())
         try:
-            return await job.outcome
+            return await task.outcome
         finally:
-            self._job = self._live = None
+            self._task = self._live = None
 
-    async def _catch_up(self) -> Progress:
+    async def _catch_up(self) -> LogProgress:
         try:
             self._progress = progress = await asyncio.to_thread(self._progress.advanced, self.folder)
         except InputError:
@@ -216,10 +218,10 @@ class Session:
             raise
         return progress
 
-    def _require_an_iteration(self, progress: Progress, until: int) -> None:
+    def _require_an_iteration(self, progress: LogProgress, until: int) -> None:
         """Iterations are whole, so a wide search may have stopped a little short of its cap."""
         width = program_of(
-            self._offer.tree(self.record.tree, self.record.profile)
+            self._catalog.tree(self.record.tree, self.record.profile)
         ).spec.reasoning.search.width
         stopped_by = progress.finished and progress.finished["stopped_by"]
         needed = width if stopped_by == "expansions" else 1
@@ -235,7 +237,7 @@ class Session:
             raise Refusal(404, f"the session {self.id} is closed")
 
     def _on_event(self, _: Event) -> None:
-        """Called on the job's thread. A burst of events wakes the server's loop once."""
+        """Called on the task's thread. A burst of events wakes the server's loop once."""
         if not self._is_waking:
             self._is_waking = True
             self._loop.call_soon_threadsafe(self._announce)

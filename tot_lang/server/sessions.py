@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 from tot_lang.api.live import LiveSearch
 from tot_lang.errors import InputError
+from tot_lang.server.background import BackgroundTask
 from tot_lang.server.bodies import NewSession, Summary
+from tot_lang.server.catalog import Catalog
 from tot_lang.server.errors import Refusal
-from tot_lang.server.job import Job
-from tot_lang.server.offer import Offer
 from tot_lang.server.record import RECORD, Record
 from tot_lang.server.session import Session, tree_of
 
@@ -25,17 +25,17 @@ class Caps:
 
 
 class Sessions:
-    def __init__(self, offer: Offer, caps: Caps) -> None:
+    def __init__(self, catalog: Catalog, caps: Caps) -> None:
         """Takes up the sessions that an earlier server left. None of them runs until it is asked to."""
-        self.offer = offer
+        self.catalog = catalog
         self._caps = caps
         self._all: dict[str, Session] = {}
         self._creating = 0
         self._pairing = asyncio.Lock()
-        for file in offer.runs.glob(f"*/{RECORD}"):
+        for file in catalog.runs.glob(f"*/{RECORD}"):
             try:
                 record = Record.read(file.parent)
-                self._all[file.parent.name] = Session(file.parent, record, offer, self._require_room)
+                self._all[file.parent.name] = Session(file.parent, record, catalog, self._require_room)
             except InputError as error:
                 _log.warning("left out: %s", error)
         for session in self._all.values():
@@ -63,7 +63,7 @@ class Sessions:
 
     async def create(self, asked: NewSession) -> Session:
         self._require_within_cap("max_expansions", asked.max_expansions)
-        tree, profile, inputs = await asyncio.to_thread(self.offer.resolve, asked)
+        tree, profile, inputs = await asyncio.to_thread(self.catalog.resolve, asked)
         cap = asked.max_expansions or self._caps.expansions
         record = Record(tree=tree, profile=profile, max_expansions=cap, seed=asked.seed)
         return await self._create(record, inputs, asked.run_on_create)
@@ -98,17 +98,17 @@ class Sessions:
 
     async def _create(self, record: Record, inputs: Mapping[str, object], run: bool) -> Session:
         async def begin() -> LiveSearch:
-            live = await LiveSearch.create(tree_of(record, self.offer), inputs)
+            live = await LiveSearch.create(tree_of(record, self.catalog), inputs)
             record.write(live.folder)
             return live
 
         self._require_room()
         self._creating += 1
         try:
-            live = await Job(begin()).outcome
+            live = await BackgroundTask(begin()).outcome
         finally:
             self._creating -= 1
-        session = Session(live.folder, record, self.offer, self._require_room)
+        session = Session(live.folder, record, self.catalog, self._require_room)
         self._all[session.id] = session
         if run:
             session.launch(record.max_expansions)

@@ -4,14 +4,13 @@ import contextlib
 import hashlib
 import json
 import re
-import secrets
 from pathlib import Path
 
 from tot_lang.analysis.ledger import Asked, Study
 from tot_lang.analysis.overlays import Overlay, categories, overlays
 from tot_lang.errors import InputError
 from tot_lang.explorer.page import linked_files, linked_page
-from tot_lang.files import make_private_folder, private_opener
+from tot_lang.files import drafted, make_private_folder
 from tot_lang.store import DEFAULT_RUNS, LOG, STUDY, read_events
 
 TREES = "trees"
@@ -48,7 +47,9 @@ def write_trees(study: Study, runs: dict[str, Path], report: Path) -> None:
         source = json.dumps([template, (folder / LOG).stat().st_size, overlay])
         stamp = _MARK + f"{hashlib.sha256(source.encode()).hexdigest()[:24]} -->\n".encode()
         if _is_outdated(path := report / page_of(name), stamp):
-            _write(path, stamp + _page(folder, overlay).encode("utf-8", "backslashreplace"))
+            make_private_folder(path.parent)
+            with drafted(path, durable=False) as draft:
+                draft.write_bytes(stamp + _page(folder, overlay).encode("utf-8", "backslashreplace"))
 
 
 def _is_outdated(path: Path, stamp: bytes) -> bool:
@@ -66,15 +67,3 @@ def _page(run: Path, overlay: Overlay) -> str:
     with contextlib.suppress(InputError):
         return linked_page([event.to_json() for event in read_events(run)], overlay)
     return "<!doctype html><title>tot</title><p>This run's log is damaged. tot show says where.</p>\n"
-
-
-def _write(path: Path, content: bytes) -> None:
-    """Whole or not at all, but without waiting for the disk, as a page can always be made again."""
-    make_private_folder(path.parent)
-    draft = path.with_name(f".{secrets.token_hex(4)}.draft")
-    try:
-        with open(draft, "xb", opener=private_opener) as file:
-            file.write(content)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -11,7 +11,7 @@ from tot_lang.worlds.runner import in_thread
 T = TypeVar("T")
 
 
-class Job(Generic[T]):
+class BackgroundTask(Generic[T]):
     def __init__(self, work: Coroutine[Any, Any, T]) -> None:
         self._loop = asyncio.new_event_loop()
         self._task = self._loop.create_task(work)
@@ -25,7 +25,7 @@ class Job(Generic[T]):
                 raise Refusal(409, "the session was deleted, or the server is stopping") from None
 
     def call(self, function: Callable[[], object]) -> None:
-        """On the job's own loop, unless that has ended."""
+        """On the task's own loop, unless that has ended."""
         with contextlib.suppress(RuntimeError):
             self._loop.call_soon_threadsafe(function)
 

@@ -15,7 +15,7 @@ from tot_lang.spelling import suggest
 FOR_A_BARE_PROBLEM = "open_question"
 
 
-class Offer:
+class Catalog:
     def __init__(
         self, trees: Sequence[str], profiles: Mapping[str, SharedModel], runs: Path, *, strict: bool = False
     ) -> None:
