@@ -8,6 +8,7 @@ from typing import Any
 from tot_lang.query import Choice, Json, Shape
 from tot_lang.shapes.matching import fits
 
+_TRUTH = {"yes": "true", "1": "true", "no": "false", "0": "false"}
 _ORNAMENTS = " \t\n.()\"'`*"
 
 
@@ -31,14 +32,28 @@ def _spellings(label: str, shape: Shape) -> Iterator[str]:
                 yield json.dumps(_ordered(value, schema, schema, keeps_null), ensure_ascii=False)
         yield json.dumps(label, ensure_ascii=False)
         return
-    yield label
-    yield label.removesuffix(".0")
-    if isinstance(shape, Choice):
-        same = [option for option in shape.options if _bare(option) == _bare(label)]
-        if len(same) == 1:
-            yield same[0]
-    else:
-        yield label.lstrip("$€£¥").replace(",", "").removesuffix(".0") if _is_grouped(label) else label
+    for one in (label, *_accepted(label)):
+        yield one
+        yield one.removesuffix(".0")
+        if isinstance(shape, Choice):
+            same = [option for option in shape.options if _bare(option) == _bare(one)]
+            yield from same if len(same) == 1 else ()
+        elif _is_grouped(one):
+            yield one.lstrip("$€£¥").replace(",", "").removesuffix(".0")
+        else:
+            yield from (one.removeprefix("(").removesuffix(")"), f"({one})") if _is_letter(one) else ()
+
+
+def _accepted(label: str) -> list[str]:
+    """To an eval, a list of labels means that any of them is right."""
+    with suppress(ValueError, RecursionError):
+        if label.startswith("["):
+            return [as_text(item) for item in json.loads(label)]
+    return []
+
+
+def _is_letter(label: str) -> bool:
+    return len(bare := label.strip("()")) == 1 and bare.isalpha()
 
 
 def _is_grouped(label: str) -> bool:
@@ -48,7 +63,7 @@ def _is_grouped(label: str) -> bool:
 
 def _bare(text: str) -> str:
     bare = " ".join(text.casefold().replace("_", " ").split()).strip(_ORNAMENTS)
-    return {"yes": "true", "no": "false"}.get(bare, bare)
+    return _TRUTH.get(bare, bare)
 
 
 def _ordered(value: Any, schema: Any, root: Any, keeps_null: bool) -> Any:

@@ -1,5 +1,6 @@
 """Compiling `examples: {from: FILE}`. Its rows are read when a problem first needs them."""
 
+import os
 from pathlib import Path
 
 from tot_lang.errors import InputError
@@ -20,7 +21,7 @@ def compile_example_file(context: Context) -> TreeFile | None:
         return read_tree_file(name, context.source.folder)
     except InputError as error:
         advice = "Its path starts at the tree's folder."
-        if context.source.folder and Path(name).is_file() and not Path(name).is_absolute():
+        if context.source.folder and os.path.isfile(name) and not Path(name).is_absolute():  # noqa: PTH113
             advice += f" For the one in the working folder, write {Path(name).absolute()}."
         path = (*_PATH, index) if (*_PATH, index) in context.source.values else _PATH
         context.report((*path, "from"), str(error), advice)

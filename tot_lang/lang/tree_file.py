@@ -9,6 +9,7 @@ from typing import Annotated
 from pydantic import Field
 
 from tot_lang.data.rows import MAX_BYTES
+from tot_lang.errors import InputError
 from tot_lang.files import read_bytes
 
 FILE_MARK = "a file of the tree's"
@@ -26,6 +27,8 @@ class TreeFile:
 
 def read_tree_file(name: str, folder: Path | None) -> TreeFile:
     """From the tree's folder; or from the working folder, for a tree that has none. Raises InputError."""
+    if "\0" in name:
+        raise InputError(f"{name!r} cannot name a file")
     path = Path(os.path.abspath((folder or Path()) / os.path.expanduser(name)))  # noqa: PTH100, PTH111
     content = read_bytes(path, MAX_BYTES)
     return TreeFile(name, path, hashlib.sha256(content).hexdigest()[:24], content)

@@ -1,6 +1,7 @@
 """initial.yaml: the problem."""
 
 import json
+import re
 from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
 
@@ -90,6 +91,8 @@ class ExampleSpec(Section):
 
 
 def _one_or_many(value: Any, as_list: Callable[[Any], Any]) -> Any:
+    if isinstance(value, str) and re.fullmatch(r"\S+\.\w+", value):
+        raise mistake("expected examples, not a file's name", f"Write {{from: {value}}}.")
     return [ExampleSpec.model_validate(value)] if isinstance(value, dict) else as_list(value)
 
 

@@ -70,12 +70,17 @@ def _tried(
     fixed = program.conclusion.template is None and not program.world_defines("answer")
     written = cache(lambda answer: _fitted(program, answer) if fixed and answer else answer)
     writes_freely = program.repeats and not program.world and program.steps[0].shape == Text()
+    is_free_text = fixed and isinstance(program.conclusion.shape, Text) and not program.callback
     for row in problems:
         try:
             thoughts, actions = _listed(row, _THOUGHTS), _listed(row, _ACTIONS)
             if not thoughts and writes_freely:
                 thoughts = [line.strip() for line in row.working.splitlines() if line.strip()]
-            answer = written("" if row.expected is None else as_text(row.expected))
+            label = row.expected
+            if is_free_text and isinstance(label, list):  # Any of them is right.
+                label = next(iter(label), None)
+            answer = written("" if label is None else as_text(label))
+            _require_text(answer, *thoughts)
             if thoughts or answer:
                 _check_thoughts(program, thoughts, actions)
                 named = [action or None for action in actions]
@@ -136,6 +141,13 @@ def _listed(row: Problem, column: str) -> list[str]:
         raise InputError(f"{column} should be a list")
     items = [] if cell is None else cell if isinstance(cell, list) else [cell]
     return ["" if item is None else as_text(item) for item in items]
+
+
+def _require_text(*texts: str) -> None:
+    try:
+        "".join(texts).encode()
+    except UnicodeEncodeError:
+        raise InputError("it has half of a surrogate pair, which is no character") from None
 
 
 def _fitted(program: Program, answer: str) -> str:
