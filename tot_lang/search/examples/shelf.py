@@ -95,12 +95,15 @@ def shelf_of(program: Program, file: TreeFile, how: ExampleSpec, *, may_store: b
 
 def _key(program: Program, file: TreeFile, by_meaning: bool) -> str:
     """Of all that decides how the rows are read and checked."""
-    steps = [(one.shape, bool(one.template), one.moves, one.action, one.when) for one in program.steps]
+    steps = [
+        (one.shape, bool(one.template), bool(one.each), one.moves, one.action, one.when)
+        for one in program.steps
+    ]
     last = program.conclusion
     said = (
         *(VERSION, file.digest, by_meaning and sentences.MODEL, program.inputs),
         *(program.spec.answer.eval.columns, program.world_defines("answer"), program.repeats, steps),
-        *(last.shape, bool(last.template), last.parse is str),
+        *(last.shape, bool(last.template), last.parse is str, bool(program.callback), bool(program.world)),
     )
     return hashlib.sha256(ascii(said).encode()).hexdigest()[:32]
 
