@@ -12,15 +12,19 @@ from functools import lru_cache
 from typing import Any
 
 from tot_lang.errors import ModelError
-from tot_lang.query import Choice, Grammar, Json, Regex, Shape, Text, unanchored
+from tot_lang.query import Choice, Grammar, Json, Passage, Regex, Shape, Text, unanchored
 from tot_lang.shapes.matching import check
 from tot_lang.shapes.numbers import DECIMAL
+from tot_lang.shapes.passages import passage_regex
 from tot_lang.shapes.schema_regex import schema_regex
+from tot_lang.shapes.spans import ANY_ORDER, SPAN
 
 MOST_INTEGERS = 1000  # A range of integers is written out, value by value.
 MOST_SCHEMAS = 500  # The parts of a schema, once each $ref is written out.
 
 _REMARKS = {"title", "description", "default", "examples", "$schema", "$comment", "$defs", "definitions"}
+_REMARKS |= {SPAN, ANY_ORDER}  # A finished reply is held to its spans, and any order includes the schema's.
+LONGEST_PASSAGE_PATTERN = 10_000
 # What a regex holds exactly, for each type. Outlines' translation drops the rest without a word.
 _KEYWORDS = {
     "object": {"properties", "required", "additionalProperties"},
@@ -54,6 +58,10 @@ def lower(shape: Shape, lead: str = "", max_tokens: int = 1) -> LmqlQuery:
             # LMQL would stop at the space that opens the reply, so the pattern holds that stop instead.
             stops = [stop for stop in dict.fromkeys(shape.stop) if stop and stop != lead]
             return _writing(lead + _not_blank(shape, lead), stops, max_tokens)
+        case Passage(text):
+            # Of a long text, one free line is written, and then held to it.
+            listed = passage_regex(text, LONGEST_PASSAGE_PATTERN)
+            return lower(Regex(listed) if listed else Text(), lead, max_tokens)
         case Grammar():
             raise Inexpressible("LMQL has no constraint for a context-free grammar")
         case _:

@@ -60,6 +60,7 @@ class Choice:
 @dataclass(frozen=True, slots=True)
 class Json:
     schema: str
+    texts: tuple[tuple[str, str], ...] = ()  # Each name that an `x-span` gives, with its text.
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +70,14 @@ class Grammar:
     lark: str
 
 
-Shape = Text | Regex | Choice | Json | Grammar
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """A passage of the text, word for word."""
+
+    text: str
+
+
+Shape = Text | Regex | Choice | Json | Grammar | Passage
 
 
 @dataclass(frozen=True, slots=True)

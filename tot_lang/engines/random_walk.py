@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from outlines_core import Index, Vocabulary
 
-from tot_lang.query import Grammar, Json, Regex
+from tot_lang.query import Grammar, Json, Passage, Regex
 from tot_lang.shapes.matching import END_BYTE, Parser, check, lower, misfit
 from tot_lang.shapes.regexes import bounds, in_rust_syntax, pieces
 
@@ -27,7 +27,7 @@ MOST_REPEATS = 8  # The bounds of all counted repeats together.
 WIDE_CLASS = re.compile(r"\\[wWpP]")  # Some 300 states each, for all of Unicode's letters.
 
 
-def walk(shape: Regex | Json | Grammar, rng: Random, aim: int, most: int) -> tuple[str, str | None]:
+def walk(shape: Regex | Json | Grammar | Passage, rng: Random, aim: int, most: int) -> tuple[str, str | None]:
     """The text, and why it does not fit. It heads for an ending after `aim` bytes, and is cut at `most`."""
     parser = lower(shape)
     check(shape)
@@ -36,6 +36,7 @@ def walk(shape: Regex | Json | Grammar, rng: Random, aim: int, most: int) -> tup
         aimed = aim >> attempt % SHORTER_AIMS
         data = paths.walk(rng, aimed, most) if paths else _walk_parser(parser, rng, aimed, most)
         text = data.decode(errors="ignore")
+        text = text.rstrip() if isinstance(shape, Passage) else text
         if (reason := misfit(shape, text)) is None:
             break
     return text, reason

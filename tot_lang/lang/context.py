@@ -10,7 +10,7 @@ from tot_lang.code import Code
 from tot_lang.errors import Diagnostic, Place
 from tot_lang.files import decode
 from tot_lang.lang.linker import BadCode, installed, resolve, wanted_names
-from tot_lang.lang.shape_templates import ShapeTemplate, names_in, whole_name, written_shape
+from tot_lang.lang.shape_templates import Kind, ShapeTemplate, names_in, spans_in, whole_name, written_shape
 from tot_lang.lang.source import Source, dotted
 from tot_lang.lang.spec.shared import ShapeSpec
 from tot_lang.lang.template import Template
@@ -70,16 +70,38 @@ class Context:
             return None
         kind, written = found
         path, names = (*path, kind), []
+        if kind == "span" and not names_in(written):
+            self.report(path, "a span names the text that it is from", 'Write "${text}" for the input text.')
         known = {*(self.names or ()), *extra} - (set() if self.has_world else {"state"})
         for name in names_in(written):
             head = name.partition(".")[0]
-            if head in known or whole_name(written) or (self.names is None and head != "state"):
+            if (
+                head in known
+                or whole_name(written)
+                or kind == "span"
+                or (self.names is None and head != "state")
+            ):
                 self.template(f"${{{name}}}", path, extra)
                 names.append(name)
             else:
                 message = f"nothing is named '{head}' here, so ${{{name}}} stays as it is written"
                 self.report(path, message, suggest(head, sorted(known)), "warning")
-        return ShapeTemplate(kind, written, tuple(names), self.source.place(path)) if names else None
+        return self.with_spans(kind, written, names, path, extra)
+
+    def with_spans(
+        self, kind: Kind, written: Any, names: Collection[str], path: KeyPath, extra: Collection[str]
+    ) -> ShapeTemplate | None:
+        """The template of a shape that has `names`, and perhaps fields that are passages of other values."""
+        spans = spans_in(written) if kind in ("json", "type") else []
+        known = {*(self.names or ()), *extra} - (set() if self.has_world else {"state"})
+        for name in spans:
+            if whole_name(f"${{{name}}}") and (self.names is None or name.partition(".")[0] in known):
+                self.template(f"${{{name}}}", path, extra)
+            else:
+                advice = f"{suggest(name, sorted(known))} It takes a name, without ${{}}.".strip()
+                self.report(path, f"a span is of {name!r:.60}, and nothing is named so here", advice)
+        named = tuple(dict.fromkeys([*names, *spans]))
+        return ShapeTemplate(kind, written, named, self.source.place(path)) if named else None
 
     def _unknown(self, path: KeyPath, name: str, known: Collection[str]) -> None:
         advice = f"{suggest(name, sorted(known))} Write $$ for a dollar sign.".strip()

@@ -13,7 +13,7 @@ def check_shapes(program: Program, values: Mapping[str, object]) -> None:
     """Those that need nothing but the inputs and the derived values."""
     for step in (*program.steps, program.conclusion):
         if step.template and all(name.partition(".")[0] in values for name in step.template.names):
-            step.shape_at(values)
+            step.shape_at({"thought": "?", "item": "?", **values})  # A given schema may have spans of these.
 
 
 def check_thought(program: Program, step: Step, view: View, thought: str) -> None:

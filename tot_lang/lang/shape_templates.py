@@ -7,18 +7,21 @@ A shape that is nothing but `${name}` takes that value as the whole shape.
 import json
 import re
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from dataclasses import astuple, dataclass, field
 from functools import lru_cache
 from typing import Any, Literal
 
 from tot_lang.errors import InputError, Place
-from tot_lang.lang.shapes import BadShape, Parser, compile_shape
+from tot_lang.lang.shapes import BadShape, Parser, compile_shape, with_texts
 from tot_lang.lang.spec.shared import ShapeSpec
 from tot_lang.lang.template import NAME, Placeholder, as_text, look_up
-from tot_lang.query import Choice, Grammar, Json, Regex, Shape
+from tot_lang.query import Choice, Grammar, Json, Passage, Regex, Shape
+from tot_lang.shapes.spans import SPAN, span_names
+from tot_lang.spelling import suggest
 from tot_lang.yaml_reader import as_json
 
-Kind = Literal["choice", "regex", "grammar", "json"]
+Kind = Literal["choice", "regex", "grammar", "json", "span", "type"]  # A type is here for its spans alone.
 Values = Mapping[str, object]  # By dotted name. A name that is not among them stays as it is written.
 
 FIELD = re.compile(rf"\$\{{(?P<name>{NAME}(?:\.\w+)*)\}}")
@@ -30,7 +33,13 @@ _IN_JSON_TEXT = re.compile(rf"{_STRING}|{FIELD.pattern}")
 _COUNT_OPENS = re.compile(r"\{(?:(?:\d*|\$\{[\w.]+\}),)?\Z")
 _PROSE_KEYS = ("description", "title", "$comment")
 _UNKNOWN = Placeholder("x")  # Stands for any value while a shape is checked before the run.
-_ANY_OF_ITS_KIND = {"choice": ["x"], "regex": "x", "grammar": 'start: "x"', "json": {"type": "string"}}
+_ANY_OF_ITS_KIND = {
+    "choice": ["x"],
+    "regex": "x",
+    "grammar": 'start: "x"',
+    "json": {"type": "string"},
+    "span": "x",
+}
 
 
 @dataclass(frozen=True)
@@ -57,7 +66,8 @@ class ShapeTemplate:
                 written = _whole(self.kind, look_up(name.split("."), scope, self.place))
             else:
                 written = _FILL[self.kind](self.written, values)
-            return _compiled(self.kind, written)[0]
+            shape = _compiled(self.kind, written)[0]
+            return with_texts(shape, self._texts(shape, scope)) if isinstance(shape, Json) else shape
         except BadShape as error:
             given = ", ".join(f"{name} = {value!r:.60}" for name, value in values.items())
             raise InputError(f"{self.place}: with {given}, {error.message}. {error.suggestion}") from None
@@ -79,9 +89,25 @@ class ShapeTemplate:
             )
         is_text = isinstance(self.written, str)
         text = marked(self.written if is_text else json.dumps(as_json(self.written), ensure_ascii=False))
+        if self.kind in ("json", "type"):
+            return Json(text, tuple((name, Placeholder.named(name)) for name in spans_in(self.written)))
         return (
-            Regex(text) if self.kind == "regex" else Grammar(text) if self.kind == "grammar" else Json(text)
+            Regex(text)
+            if self.kind == "regex"
+            else Grammar(text)
+            if self.kind == "grammar"
+            else Passage(text)
         )
+
+    def _texts(self, shape: Json, scope: Mapping[str, object]) -> dict[str, str]:
+        """A schema that is itself a value shows only now which texts it names."""
+        texts = {}
+        for name in spans_in(shape.schema):
+            if name.partition(".")[0] not in scope:
+                advice = f"{suggest(name, scope)} It takes a name, without ${{}}.".strip()
+                raise BadShape("json", f"{SPAN} names {name!r:.60}, and nothing is named so", advice)
+            texts[name] = _whole("span", look_up(name.split("."), scope, self.place))
+        return texts
 
     def _values(self, scope: Mapping[str, object]) -> Values:
         paths = (name.split(".") for name in self.names)
@@ -91,6 +117,8 @@ class ShapeTemplate:
 def is_open(shape: Shape) -> bool:
     """Whether a previewed shape still has placeholders."""
     texts = shape.options if isinstance(shape, Choice) else astuple(shape)
+    if isinstance(shape, Json):
+        texts = (shape.schema, *dict(shape.texts).values())
     return any(isinstance(text, str) and Placeholder.PATTERN.search(text) for text in texts)
 
 
@@ -100,6 +128,7 @@ def written_shape(spec: ShapeSpec) -> tuple[Kind, Any] | None:
         "regex": spec.regex,
         "grammar": spec.grammar,
         "json": spec.json_schema,
+        "span": spec.span,
     }
     return next(((kind, value) for kind, value in written.items() if value is not None), None)
 
@@ -110,6 +139,14 @@ def names_in(written: object) -> list[str]:
     if isinstance(written, list):
         return list(dict.fromkeys(name for item in written for name in names_in(item)))
     return list(dict.fromkeys(FIELD.findall(written))) if isinstance(written, str) else []
+
+
+def spans_in(schema: object) -> list[str]:
+    """The names that a schema, or its JSON text, gives under `x-span`."""
+    if isinstance(schema, str) and SPAN in schema:
+        with suppress(ValueError, RecursionError):
+            schema = json.loads(_quoting_names(schema))
+    return span_names(schema)
 
 
 def whole_name(written: object) -> str | None:
@@ -128,10 +165,14 @@ def _compiled(kind: Kind, filled: Any) -> tuple[Shape, Parser]:
 
 @lru_cache(maxsize=256)
 def _compiled_once(kind: Kind, filled: str) -> tuple[Shape, Parser]:
-    return compile_shape(ShapeSpec.model_validate({kind: json.loads(filled)}), None)
+    return compile_shape(
+        ShapeSpec.model_validate({"json" if kind == "type" else kind: json.loads(filled)}), None
+    )
 
 
 def _whole(kind: Kind, value: object) -> Any:
+    if kind == "span" and value is None:
+        return ""
     if kind == "choice" and isinstance(value, list | tuple):
         return _texts(value)
     if kind != "choice" and isinstance(value, (str, dict) if kind == "json" else str):
@@ -216,10 +257,14 @@ def _grammar(lark: str, values: Values) -> str:
     return _IN_GRAMMAR.sub(fill, lark)
 
 
+def _quoting_names(json_text: str) -> str:
+    return _IN_JSON_TEXT.sub(lambda at: f'"{at[0]}"' if at["name"] else at[0], json_text)
+
+
 def _json(schema: Any, values: Values) -> Any:
     if isinstance(schema, str):
         try:
-            schema = json.loads(_IN_JSON_TEXT.sub(lambda at: f'"{at[0]}"' if at["name"] else at[0], schema))
+            schema = json.loads(_quoting_names(schema))
         except (ValueError, RecursionError):
             return schema  # The compiler of shapes says what is wrong with it.
     return _in_schema(schema, values, "")
@@ -265,4 +310,6 @@ _FILL: Mapping[Kind, Callable[[Any, Values], Any]] = {
     "regex": _regex,
     "grammar": _grammar,
     "json": _json,
+    "span": _as_prose,
+    "type": lambda schema, _: schema,
 }

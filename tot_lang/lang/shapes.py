@@ -4,7 +4,7 @@ import json
 import math
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -15,10 +15,11 @@ from tot_lang.errors import ModelError
 from tot_lang.lang.spec.base import MAX_BRANCHES
 from tot_lang.lang.spec.shared import ShapeSpec
 from tot_lang.lang.template import Placeholder
-from tot_lang.query import Choice, Grammar, Json, Regex, Shape, Text
+from tot_lang.query import Choice, Grammar, Json, Passage, Regex, Shape, Text
 from tot_lang.shapes.matching import check
 from tot_lang.shapes.numbers import DECIMAL, FLOAT, INTEGER
 from tot_lang.shapes.regexes import bounds, pieces
+from tot_lang.shapes.spans import check_marks, span_names, without_spans
 from tot_lang.yaml_reader import as_json
 
 MAX_PATTERN_CHARACTERS = 10_000
@@ -67,16 +68,32 @@ def compile_shape(spec: ShapeSpec, python_type: Any) -> tuple[Shape, Parser]:
         return _json(spec.json_schema, "json"), json.loads
     if spec.grammar is not None:
         return _grammar(spec.grammar), str
+    if spec.span is not None:
+        return _passage(spec.span), str
     if python_type is not None:
         return _typed(python_type)
     return Text() if spec.stop is None else Text(tuple(spec.stop)), str
+
+
+def with_texts(shape: Json, texts: Mapping[str, str]) -> Json:
+    """The schema with the texts that its spans are from."""
+    shape = Json(shape.schema, tuple(texts.items()))
+    if texts and (cause := _unenforceable(shape)):
+        raise BadShape("json", cause, "Make the field optional, or give a text that has it.")
+    return shape
+
+
+def _passage(text: str) -> Passage:
+    if cause := _unenforceable(Passage(text)):
+        raise BadShape("span", f"there is no passage to write: {cause}", "Give it a text with words.")
+    return Passage(text)
 
 
 def as_released(shape: Shape) -> Shape:
     """The shape as it is in the keys of a log of format 1."""
     if shape == Regex(FLOAT):
         return Regex(INTEGER + r"(\.[0-9]+)?")
-    if isinstance(shape, Json):
+    if isinstance(shape, Json) and not shape.texts:
         return Json(shape.schema.replace(f'"pattern": {json.dumps(DECIMAL)}, ', ""))
     return shape
 
@@ -160,11 +177,17 @@ def _json(schema: Any, key: str) -> Json:
         if len(text) > MAX_GRAMMAR_CHARACTERS:
             raise ValueError(f"it has over {MAX_GRAMMAR_CHARACTERS:,} characters")
         _require_small(schema)
-        if cause := _unenforceable(Json(text)):
+        # Until a run gives the texts, any passage may be in them.
+        unmarked = json.dumps(without_spans(schema), ensure_ascii=False)
+        if cause := _unenforceable(Json(unmarked)):
             raise ValueError(cause)
     except (ValueError, TypeError, RecursionError) as error:
         advice = _CHECK_IN_CODE if _BEYOND_MASKS.search(str(error)) else _WRITE_A_SCHEMA
         raise BadShape(key, f"the JSON Schema cannot be enforced: {error}", advice) from None
+    try:
+        check_marks(schema, span_names(schema))
+    except ModelError as error:
+        raise BadShape(key, str(error), "Write {type: string, x-span: text} for the input text.") from None
     return Json(text)
 
 

@@ -60,6 +60,8 @@ def _step(context: Context, spec: ShapeSpec, path: KeyPath, names: Collection[st
         shape, parse = template.stand_in() if template else compile_shape(spec, python_type)
     except BadShape as error:
         context.report((*path, error.key), error.message, error.suggestion)
+    if python_type is not None and isinstance(shape, Json):
+        template = context.with_spans("type", shape.schema, (), (*path, "type"), names)
     max_tokens = spec.max_tokens or (256 if isinstance(shape, Json | Grammar) else 64)
     return Step(
         shape, parse, max_tokens, spec.temperature, Template(), Template(), template=template, path=path

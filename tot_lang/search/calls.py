@@ -13,7 +13,19 @@ from tot_lang.errors import ContextOverflow, InputError, ModelError
 from tot_lang.events import Called, Phase
 from tot_lang.lang.program import ROOM_WHEN_CUT
 from tot_lang.lang.shapes import as_released
-from tot_lang.query import Choice, Completion, Grammar, Json, Opening, Query, Regex, Shape, Text, Weights
+from tot_lang.query import (
+    Choice,
+    Completion,
+    Grammar,
+    Json,
+    Opening,
+    Passage,
+    Query,
+    Regex,
+    Shape,
+    Text,
+    Weights,
+)
 from tot_lang.search.budget import Budget
 from tot_lang.search.consulting import ConsultingEngine
 from tot_lang.search.journal import Halt, Journal
@@ -42,9 +54,11 @@ def _shape_key(shape: Shape) -> tuple[str, Sequence[object]]:
         case Choice():
             return "Choice", shape.options
         case Json():
-            return "Json", [shape.schema]
+            return "Json", [shape.schema, *shape.texts]
         case Grammar():
             return "Grammar", [shape.lark]
+        case Passage():
+            return "Passage", [shape.text]
 
 
 class ModelCalls:

@@ -7,8 +7,11 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from tot_lang.errors import ModelError
-from tot_lang.query import Choice, Grammar, Json, Regex, Shape, Text
+from tot_lang.query import Choice, Grammar, Json, Passage, Regex, Shape, Text
 from tot_lang.shapes import schemas
+from tot_lang.shapes.outline import needs_outline, outline
+from tot_lang.shapes.outline_grammar import as_lark
+from tot_lang.shapes.passages import lark_terminal, why_no_passage
 from tot_lang.shapes.regexes import in_rust_syntax
 
 if TYPE_CHECKING:
@@ -50,7 +53,7 @@ class Parser:
 
 def check(shape: Shape) -> None:
     """Raise ModelError for a shape that cannot be enforced."""
-    if isinstance(shape, Regex | Json | Grammar):
+    if isinstance(shape, Regex | Json | Grammar | Passage):
         lower(shape).over_bytes()
 
 
@@ -66,15 +69,17 @@ def misfit(shape: Shape, text: str) -> str | None:
             return None if is_whole else "it is blank, or runs past its stop"
         case Choice(options):
             return None if text in options else "it is none of the options"
-        case Json(schema):
-            return schemas.violation(schema, text)
+        case Json(schema, texts):
+            return schemas.violation(schema, text, texts)
+        case Passage():
+            return why_no_passage(text, shape.text)
         case Regex() | Grammar():
             kind = type(shape).__name__.lower()
             return None if lower(shape).accepts(text) else f"it does not match its {kind}"
 
 
 @lru_cache(maxsize=256)
-def lower(shape: Regex | Json | Grammar, lead: str = "", *, bounded: bool = True) -> Parser:
+def lower(shape: Regex | Json | Grammar | Passage, lead: str = "", *, bounded: bool = True) -> Parser:
     """The shape with `lead` (a space or nothing) before it.
 
     Unless `bounded`, a JSON `number` may have any value, and so any spelling.
@@ -84,7 +89,16 @@ def lower(shape: Regex | Json | Grammar, lead: str = "", *, bounded: bool = True
         return _parser({"lark_grammar": lark}, "", "the regex")
     if isinstance(shape, Grammar):
         return _parser({"lark_grammar": shape.lark}, lead, "the grammar")
-    schemas.validator(shape.schema)
+    if isinstance(shape, Passage):
+        if not shape.text.strip():
+            raise ModelError("the span cannot be enforced: its text is blank")
+        lark = f'start: LED\nLED: "{lead}" PASSAGE\n{lark_terminal("PASSAGE", shape.text, in_json=False)}'
+        return _parser({"lark_grammar": lark}, "", "the span")
+    schemas.validator(shape.schema, shape.texts)
+    if needs_outline(shape):
+        texts = dict(shape.texts)
+        lark = as_lark(outline(schemas.for_mask(shape.schema, bounded=bounded), texts), texts, JSON_OPTIONS)
+        return _parser({"lark_grammar": lark}, lead, "the JSON schema")
     parser = _schema_parser(schemas.for_mask(shape.schema, bounded=bounded), lead)
     if '"patternProperties"' in shape.schema:
         from llguidance import LLMatcher

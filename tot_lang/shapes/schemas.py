@@ -8,8 +8,10 @@ from functools import lru_cache
 from typing import Any
 
 from tot_lang.errors import ModelError
+from tot_lang.shapes.spans import SPAN, check_marks, span_keyword
 
 Schema = dict[str, Any]
+Texts = tuple[tuple[str, str], ...]
 
 _BOUNDS = {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"}
 _COUNTS = {f"{end}{what}" for end in ("min", "max") for what in ("Items", "Length", "Properties")}
@@ -25,9 +27,9 @@ _FORMATS = {
 }
 
 
-def violation(schema: str, text: str) -> str | None:
+def violation(schema: str, text: str, texts: Texts = ()) -> str | None:
     """How the text breaks the schema, formats included, if it does."""
-    check = validator(schema)
+    check = validator(schema, texts)
     try:
         value = json.loads(text, parse_constant=_finite, parse_float=_finite)
         json.dumps(value, ensure_ascii=False).encode()  # An escape can spell half a character.
@@ -41,16 +43,19 @@ def violation(schema: str, text: str) -> str | None:
 
 
 @lru_cache(maxsize=256)
-def validator(schema: str) -> Any:
+def validator(schema: str, texts: Texts = ()) -> Any:
     import jsonschema_rs
 
     try:
-        return jsonschema_rs.validator_for(_parsed(schema), validate_formats=True, offline=True)
+        parsed, keywords = _parsed(schema), {SPAN: span_keyword(dict(texts))}
+        check = jsonschema_rs.validator_for(parsed, validate_formats=True, offline=True, keywords=keywords)
     except (ValueError, jsonschema_rs.ReferencingError) as error:
         cause = str(error).splitlines()[0]
         if outside := re.match("Resource '(.*?)' is not present", cause):
             cause = f"it refers to {outside[1].removeprefix('json-schema:///')}, which is not part of it"
         raise ModelError(f"the JSON schema is invalid: {cause}") from None
+    check_marks(parsed, dict(texts))
+    return check
 
 
 def for_mask(schema: str, *, bounded: bool, patterned_keys: bool = True) -> Schema:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from tot_lang.engines.llamacpp.tokenizer import Tokenizer
 from tot_lang.errors import ModelError
-from tot_lang.query import Grammar, Json, Regex, Text
+from tot_lang.query import Grammar, Json, Passage, Regex, Text
 from tot_lang.shapes.matching import Parser, lower, parser_tokenizer
 
 if TYPE_CHECKING:
@@ -29,7 +29,9 @@ class Masks:
         self.end = len(tokenizer.pieces)
         self._matcher = lru_cache(maxsize=32)(self._build_matcher)
 
-    def start(self, shape: Text | Regex | Json | Grammar, lead: str, *, bounded: bool = True) -> "Cursor":
+    def start(
+        self, shape: Text | Regex | Json | Grammar | Passage, lead: str, *, bounded: bool = True
+    ) -> "Cursor":
         parser = lower(ANY_TEXT if isinstance(shape, Text) else shape, lead, bounded=bounded)
         return Cursor(self, self._matcher(parser).deep_copy())
 

@@ -20,7 +20,9 @@ from tot_lang.engines.served.patterns import (
     literal,
     parse_regex,
 )
-from tot_lang.query import Choice, Grammar, Json, Regex, Shape, Text
+from tot_lang.engines.served.span_rules import passage_rules, schema_rules
+from tot_lang.query import Choice, Grammar, Json, Passage, Regex, Shape, Text
+from tot_lang.shapes.outline import needs_outline
 from tot_lang.shapes.schema_regex import schema_regex
 
 LARGEST_GRAMMAR = 200_000
@@ -68,6 +70,10 @@ def _rules(shape: Shape) -> dict[str, Pattern]:
             return {"start": Either(tuple(map(literal, options)))}
         case Grammar(lark):
             return parse_lark(lark)
+        case Passage(text):
+            return passage_rules(text)
+        case Json() if needs_outline(shape):
+            return schema_rules(shape, lambda part: parse_regex(_schema_regex(part)))
         case Json(schema):
             return {"start": parse_regex(_schema_regex(schema))}
         case Text(stop):

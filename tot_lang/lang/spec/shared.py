@@ -31,6 +31,8 @@ class ShapeSpec(Section):
     """int, float, bool, str, list[int] and the like, a Python type such as a Pydantic model, or Outlines'."""
     grammar: str | None = None
     """A Lark grammar whose first rule is `start`."""
+    span: str | None = None
+    """A passage of a text, word for word: `${name}` of an input, a derived value or the last thought."""
     stop: list[Option] | None = None
     """Free text up to one of these strings. `[]` lets the model end it."""
     max_tokens: Tokens | None = None
@@ -47,7 +49,7 @@ class ShapeSpec(Section):
 
     @model_validator(mode="after")
     def _one_shape(self) -> Self:
-        shapes = ("regex", "choice", "json_schema", "type", "grammar", "stop", "moves")
+        shapes = ("regex", "choice", "json_schema", "type", "grammar", "span", "stop", "moves")
         self.at_most_one(*(name for name in shapes if hasattr(self, name)))
         return self
 

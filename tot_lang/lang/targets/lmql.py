@@ -9,7 +9,7 @@ from tot_lang.lang.shape_templates import is_open
 from tot_lang.lang.source import dotted
 from tot_lang.lang.targets.python import Target
 from tot_lang.lmql_source import LmqlQuery, lower, unsupported
-from tot_lang.query import Choice, Json, Regex, Shape, Text
+from tot_lang.query import Choice, Json, Passage, Regex, Shape, Text
 from tot_lang.yaml_reader import KeyPath
 
 FILE = "lmql_queries.py"
@@ -78,6 +78,8 @@ class _Lmql(Target):
             # Where a space is a stop, the one that opens the reply needs a query of its own.
             with_lead = f"if lead:\n    {_call(led, repr(led.arguments['pattern']))}\n"
             return with_lead + call if " " in shape.stop else call
+        if isinstance(shape, Passage) or (isinstance(shape, Json) and shape.texts):
+            return "raise NotImplementedError('LMQL cannot hold a span to its text')"
         if given and isinstance(shape, Regex):
             return _call(lower(Regex(".")), "f'{lead}({shape})'")
         if reason := _NO_SCHEMA if given and isinstance(shape, Json) else unsupported(shape):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tot_lang.lang.shape_templates import is_open
 from tot_lang.lang.targets.python import Target, literal
-from tot_lang.query import Choice, Grammar, Json, Regex, Shape, unanchored
+from tot_lang.query import Choice, Grammar, Json, Passage, Regex, Shape, unanchored
 
 FILE = "outlines_queries.py"
 
@@ -52,6 +52,8 @@ class _Outlines(Target):
             case Regex():
                 pattern = "f'(?:{shape})'" if given else repr(f"(?:{unanchored(shape.pattern)})")
                 output_type = f"types.Regex(lead + {pattern})"
+            case Passage() | Json(texts=(_, *_)):
+                return "raise NotImplementedError('Outlines cannot hold a span to its text')"
             case Json():
                 output_type = f"types.JsonSchema({'shape' if given else repr(shape.schema)})"
             case Grammar():

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from tot_lang.lang.preview import MOVES, Preview
 from tot_lang.lang.template import Placeholder
-from tot_lang.query import Choice, Grammar, Json, Query, Regex, Shape
+from tot_lang.query import Choice, Grammar, Json, Passage, Query, Regex, Shape
 
 
 def shown(text: str) -> str:
@@ -19,6 +19,8 @@ def form(shape: Shape) -> str:
             return f"regex {shape.pattern}"
         case Json():
             return f"JSON of the schema {shape.schema}"
+        case Passage():
+            return f"a passage of {shape.text}"
         case Grammar():
             return f"the grammar\n{shape.lark}"
         case _:
