@@ -1,0 +1,2 @@
+callback_prompt: {suffix: "JSON:"}
+conclusion: {json: "${shape}", max_tokens: 256}

@@ -1,0 +1,69 @@
+"""From a user's schema to what the model is shown and what it may write."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+NAMED_PARTS = ("properties", "patternProperties", "$defs", "definitions")
+PARTS = ("items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf")
+# A text seldom spells these as the schema wants them, so the model may write them anew.
+RESPELT = ("date", "time", "date-time", "duration")
+KINDS = {"integer": "a whole number", "number": "a number", "boolean": "true or false", "array": "a list"}
+DEEPEST = 5  # References that are followed to describe a field.
+
+
+def prepare(schema: Any) -> dict[str, object]:
+    if not isinstance(schema, dict) or not isinstance(schema.get("properties"), dict):
+        raise ValueError('schema must list properties, as in {"properties": {"city": {"type": "string"}}}')
+    return {"fields": _fields(schema, schema, ("#",)), "shape": _marked({"type": "object", **schema})}
+
+
+def _marked(schema: Any) -> Any:
+    """Free strings become passages of the text, and keys may follow the text's order."""
+    if isinstance(schema, list):
+        return list(map(_marked, schema))
+    if not isinstance(schema, dict):
+        return schema
+    marked = schema | {key: _marked(schema[key]) for key in PARTS if key in schema}
+    for key in NAMED_PARTS:
+        if isinstance(schema.get(key), dict):
+            marked[key] = {name: _marked(part) for name, part in schema[key].items()}
+    if "properties" in schema:
+        return {"x-any-order": True, **marked}
+    is_free = not schema.keys() & {"enum", "const", "pattern"} and schema.get("format") not in RESPELT
+    return {"x-span": "text", **marked} if is_free and "string" in _kinds(schema) else marked
+
+
+def _kinds(schema: dict[str, Any]) -> list[str]:
+    kinds = schema.get("type", [])
+    return list(map(str, kinds if isinstance(kinds, list) else [kinds]))
+
+
+def _fields(schema: dict[str, Any], root: Any, within: tuple[str, ...]) -> str:
+    described = []
+    for name, part in schema["properties"].items():
+        notes = "; ".join(dict.fromkeys(filter(None, _notes(part, root, within))))
+        described.append(f"{name} ({notes})" if notes else name)
+    return ", ".join(described)
+
+
+def _notes(part: Any, root: Any, within: tuple[str, ...]) -> Iterator[str]:
+    """What a field holds, unless that is just a string. `within` has the references being followed."""
+    if not isinstance(part, dict):
+        return
+    yield " ".join(str(part.get("description", "")).split()).removesuffix(".")
+    if isinstance(part.get("enum"), list):
+        yield " or ".join(json.dumps(option, ensure_ascii=False) for option in part["enum"])
+    else:
+        yield from (KINDS.get(kind, "") for kind in _kinds(part))
+    yield str(part.get("format", ""))
+    if isinstance(part.get("properties"), dict):
+        yield f"with {_fields(part, root, within)}"
+    for key in ("items", "anyOf", "oneOf", "allOf"):
+        for inner in part[key] if isinstance(part.get(key), list) else [part.get(key)]:
+            yield from _notes(inner, root, within)
+    if isinstance(reference := part.get("$ref"), str) and reference not in within and len(within) < DEEPEST:
+        target = root
+        for name in reference.split("/")[1:]:
+            target = target.get(name) if isinstance(target, dict) else None
+        yield from _notes(target, root, (*within, reference))

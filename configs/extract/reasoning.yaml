@@ -1,0 +1,2 @@
+steps: []
+search: {branches: 1, widen: false}
