@@ -5,6 +5,8 @@ import importlib
 TYPE_CHECKING = False  # Importing typing would delay `tot` in taking over Ctrl-C.
 if TYPE_CHECKING:
     from tot_lang.analysis.scorecard import Scorecard, evaluate
+    from tot_lang.analysis.tune.figures import Tuning
+    from tot_lang.analysis.tune.tuning import tune
     from tot_lang.api.tree_of_thoughts import TreeOfThoughts, load
     from tot_lang.errors import CodeError, ConfigError, InputError, ModelError, TotError
     from tot_lang.events import Event
@@ -26,15 +28,19 @@ __all__ = [
     "Stop",
     "TotError",
     "TreeOfThoughts",
+    "Tuning",
     "Verdict",
     "World",
     "evaluate",
     "load",
+    "tune",
 ]
 
 # Names load on first use, so that `tot --help` and the workers that run checks start at once.
 _HOMES = {
     "analysis.scorecard": ("Scorecard", "evaluate"),
+    "analysis.tune.figures": ("Tuning",),
+    "analysis.tune.tuning": ("tune",),
     "api.tree_of_thoughts": ("TreeOfThoughts", "load"),
     "errors": ("CodeError", "ConfigError", "InputError", "ModelError", "TotError"),
     "events": ("Event",),

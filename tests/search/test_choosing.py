@@ -1,5 +1,6 @@
 """Votes, refutation, the discriminator, the tournament and confidence."""
 
+import math
 import re
 
 import pytest
@@ -85,11 +86,16 @@ def test_the_model_is_not_asked_about_what_code_has_proved():
     assert (result.status, result.confidence, len(engine.queries)) == ("verified", None, 2)
 
 
+def trusted(share, lines):
+    """The confidence in samples of the scripted engine, whose mean log-probability is -0.5."""
+    return pytest.approx(math.sqrt((share * lines + 1) / (lines + 2) * math.exp(-2)))
+
+
 def test_the_discriminator_weighs_whole_lines_before_the_choice():
     result, tree, _ = answering(
         ["1", "2"], lambda prompt: 0.9 if "Answer: 2" in prompt else 0.3, discriminator=True
     )
-    assert (result.answer, result.confidence) == ("2", pytest.approx(0.75))
+    assert (result.answer, result.confidence) == ("2", trusted(0.75, 2))
     assert tree.nodes["0.1"].judgements["discriminator"].value == pytest.approx(0.3)
 
 
@@ -113,20 +119,20 @@ def test_the_tournament_keeps_to_the_budget_and_says_so():
     assert "the tournament was not played out: stopped by tokens" in result.notices
 
 
-def test_confidence_is_the_share_of_reward_that_agrees():
+def test_confidence_follows_the_share_of_reward_that_agrees():
     rewards = {"0.5": 0.4, "1/2": 0.3, "3": 0.5}
     by_score, _, _ = answering(list(rewards), reward=rewards.get)
-    assert (by_score.answer, by_score.confidence) == ("3", pytest.approx(0.5 / 1.2))
+    assert (by_score.answer, by_score.confidence) == ("3", trusted(0.5 / 1.2, 3))
     agreed, _, _ = answering(list(rewards), reward=rewards.get, choose="agreement")
-    assert (agreed.answers, agreed.confidence) == (["0.5", "1/2", "3"], pytest.approx(0.7 / 1.2))
+    assert (agreed.answers, agreed.confidence) == (["0.5", "1/2", "3"], trusted(0.7 / 1.2, 3))
 
 
 def test_equal_samples_each_count_and_full_agreement_upgrades_nothing():
     result, _, _ = answering(["4", "7", "7", "7"], choose="agreement")
-    assert (result.answer, result.confidence) == ("7", 0.75)
+    assert (result.answer, result.confidence) == ("7", trusted(0.75, 4))
     result, _, _ = answering(["7", "7", "7"])
-    assert (result.confidence, result.status) == (1.0, "unverified")
-    assert answering(["7"])[0].confidence is None
+    assert (result.confidence, result.status) == (trusted(1, 3), "unverified")
+    assert answering(["7"])[0].confidence == trusted(1, 1)
 
 
 PROSE = [
@@ -138,7 +144,7 @@ PROSE = [
 
 def test_without_the_extra_prose_is_compared_by_words_and_the_result_says_so():
     result, _, _ = answering([*PROSE, "so the doctor cared for an ill man"], choose="agreement")
-    assert (result.answer, result.confidence) == (PROSE[2], 0.5)
+    assert (result.answer, result.confidence) == (PROSE[2], trusted(0.5, 4))
     assert "tot_lang[meaning]" in result.notices[0]
 
 
@@ -146,7 +152,7 @@ def test_without_the_extra_prose_is_compared_by_words_and_the_result_says_so():
 @pytest.mark.usefixtures("sentence_model")
 def test_with_the_extra_prose_is_compared_by_meaning():
     result, _, _ = answering([*PROSE, "The doctor did not care for the ill man."], choose="agreement")
-    assert (result.answer, result.confidence, result.notices) == (PROSE[1], 0.5, [])
+    assert (result.answer, result.confidence, result.notices) == (PROSE[1], trusted(0.5, 4), [])
 
 
 def test_plain_objects_and_unscored_lines_still_agree():
@@ -155,7 +161,7 @@ def test_plain_objects_and_unscored_lines_still_agree():
             self.text = text.lower()
 
     result, _, _ = answering(["a", "A", "b"], callback_fn=Box, reward=lambda box: 0.0)
-    assert (len(result.answers), result.confidence) == (2, pytest.approx(2 / 3))
+    assert (len(result.answers), result.confidence) == (2, trusted(2 / 3, 3))
 
 
 def test_same_by_joins_results_that_do_the_same_and_one_that_fails_stands_alone():

@@ -1,6 +1,6 @@
 """What a tree is compared with, beside one plain reply: one chain, and chains that vote."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from pydantic import BaseModel
@@ -9,15 +9,18 @@ from tot_lang.api.tree_of_thoughts import TreeOfThoughts, altered, program_of, s
 from tot_lang.events import Fork, rendered
 from tot_lang.lang.program import SAMPLING_TEMPERATURE
 from tot_lang.meaning.agreement import groups
+from tot_lang.search.answers.agreeing import SAME_BY_TIMEOUT, fingerprint
 from tot_lang.search.own_tokens import OwnTokens
+from tot_lang.search.problem import arguments, begin
 from tot_lang.search.result import Result
 from tot_lang.tree import Tree
+from tot_lang.worlds.runner import Unknown
 
 MOST_CHAINS = 256
 MOST_REPEATS = 16  # Chains in a row that evaluate nothing new. The model then has nothing more to say.
 
-_SHAPE = "regex choice json_schema type grammar stop max_tokens temperature"
-_STEP = f"{_SHAPE} moves prompt after history rank"
+_SHAPE = "regex choice json_schema type grammar span stop max_tokens temperature"
+_STEP = f"{_SHAPE} moves prompt after history rank tools call timeout tree inputs each"
 # The keys that a chain keeps, by section. Every other key goes back to its default, so that a new feature
 # reaches no baseline until it is named here. A kept key that is not itself listed is kept whole.
 _KEPT = {
@@ -29,7 +32,7 @@ _KEPT = {
     "reasoning.actions": f"{_STEP} name when concludes",
     "reasoning.search": "width temperature max_iterations max_depth rollouts exploration",
     "reasoning.revise": "prompt",
-    "answer": "callback_prompt conclusion callback_fn revise reward choose explain eval",
+    "answer": "callback_prompt conclusion callback_fn revise reward choose same_by explain eval",
     "answer.conclusion": _SHAPE,
     "answer.revise": "prompt",
 }
@@ -94,7 +97,23 @@ async def vote(chain: TreeOfThoughts, inputs: Mapping[str, object], tokens: int)
     answered = [result for result in chains if result.status != "no_answer"]
     if proved := [result for result in answered if result.status != "unverified"]:
         return Vote(chains, proved[0], None, own.total)
-    largest = max(groups([rendered(result.answer) for result in answered]), key=len, default=[])
+    largest = max(groups(await _ballots(chain, inputs, answered)), key=len, default=[])
     if not largest:
         return Vote(chains, chains[0], None, own.total)
     return Vote(chains, answered[largest[0]], len(largest) / len(answered), own.total)
+
+
+async def _ballots(
+    chain: TreeOfThoughts, inputs: Mapping[str, object], answered: Sequence[Result]
+) -> list[object]:
+    """What each answer is compared by. One on which `same_by` fails agrees with no other."""
+    program = program_of(chain)
+    if not (code := program.same_by):
+        return [rendered(result.answer) for result in answered]
+    values, state, _ = await begin(program, inputs)
+    ballots: list[object] = []
+    for index, result in enumerate(answered):
+        named = arguments(code, {**values, "thoughts": result.path, "state": state})
+        said = await setup_of(chain).runner.call(code, (result.answer,), named, SAME_BY_TIMEOUT)
+        ballots.append([index if isinstance(said, Unknown) else fingerprint(said)])
+    return ballots

@@ -3,7 +3,7 @@
 import argparse
 from typing import Any, NoReturn
 
-from tot_lang.cli.flags import evals, memory, runs, serving, studies, trees
+from tot_lang.cli.flags import evals, memory, runs, serving, studies, trees, tune
 
 
 class _Version(argparse.Action):
@@ -30,6 +30,6 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for group in (runs, trees, evals, studies, serving, memory):
+    for group in (runs, trees, evals, tune, studies, serving, memory):
         group.add_commands(commands)
     return parser

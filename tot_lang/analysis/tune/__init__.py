@@ -1,0 +1,1 @@
+"""Making a better tree from labelled rows."""

@@ -1,0 +1,177 @@
+"""What the same rows give with no language model."""
+
+import asyncio
+import contextlib
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from tot_lang.analysis.grading import Grader
+from tot_lang.analysis.ledger import Scored
+from tot_lang.analysis.tune.session import Session
+from tot_lang.api.blocking import block_on
+from tot_lang.api.tree_of_thoughts import setup_of
+from tot_lang.data import Problem
+from tot_lang.errors import InputError, ModelError
+from tot_lang.lang.example_answers import as_text, as_written
+from tot_lang.lang.inputs import bind
+from tot_lang.learning.control import Validated, cross_validate, fit_classifier, has_words
+from tot_lang.learning.examples import WordIndex
+from tot_lang.learning.judge import Classifier, Floats
+from tot_lang.meaning import sentences
+from tot_lang.query import Choice
+from tot_lang.search.answers.validating import CALLBACK_TIMEOUT
+from tot_lang.search.problem import arguments, begin
+from tot_lang.worlds.runner import Unknown
+
+WORDS = "TF-IDF and logistic regression"
+MEANING = "sentence vectors and logistic regression"
+NEAREST = "the nearest row's answer"
+COMMONEST = "the commonest answer"
+ROWS_A_LABEL = 5  # With fewer on average, answers are not labels to classify by.
+MOST_LABELS = 500
+TIME_SHARE = 0.1  # For the sentence model, and again for grading.
+_BATCH = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Simple:
+    """A classifier, as cross-validated on the learning rows."""
+
+    name: str
+    validated: Validated
+
+
+class Controls:
+    def __init__(self, session: Session) -> None:
+        self._session, self._split = session, session.split
+        self._vectors: dict[int, Floats] = {}
+        self._labels: dict[int, str] = {}
+        self.rows = [row for row in self._split.learning if row.expected is not None]
+
+    def label(self, row: Problem) -> str:
+        """As the model would write it."""
+        if row.number not in self._labels:
+            step, label = self._session.program.conclusion, row.expected
+            if isinstance(step.shape, Choice) and isinstance(label, list) and label:
+                label = label[0]
+            shape = step.shape
+            if step.template is not None:
+                with contextlib.suppress(InputError):
+                    if {name.partition(".")[0] for name in step.template.names} <= self._inputs(row).keys():
+                        shape = step.shape_at(self._inputs(row))
+            text = as_text(label)
+            self._labels[row.number] = as_written(text, shape) if isinstance(shape, Choice) else text
+        return self._labels[row.number]
+
+    @cached_property
+    def classifiers(self) -> list[Simple]:
+        """The best first. There are none where the answers are too various to be labels."""
+        texts, labels = list(map(self._split.text, self.rows)), list(map(self.label, self.rows))
+        is_choice = isinstance(self._session.program.conclusion.shape, Choice)
+        most = min(MOST_LABELS, len(labels) // (2 if is_choice else ROWS_A_LABEL))
+        if not 1 < len(set(labels)) <= most or not has_words(texts):
+            return []
+        found = [Simple(WORDS, cross_validate(texts, labels))]
+        if sentences.is_installed() and self._embed([*self.rows, *self._split.held_out]):
+            found.append(Simple(MEANING, cross_validate(texts, labels, self._matrix(self.rows))))
+        return sorted(found, key=lambda one: (-one.validated.accuracy, one.validated.loss))
+
+    @property
+    def has_meaning(self) -> bool:
+        return any(one.name == MEANING for one in self.classifiers)
+
+    def fit(self, name: str, rows: Sequence[Problem]) -> Classifier:
+        rows = [row for row in rows if row.expected is not None]
+        strength = next(one.validated.strength for one in self.classifiers if one.name == name)
+        vectors = self._matrix(rows) if name == MEANING else None
+        texts, labels = list(map(self._split.text, rows)), list(map(self.label, rows))
+        return fit_classifier(self._split.inputs, texts, labels, strength, vectors)
+
+    def measure(self) -> dict[str, list[Scored]]:
+        """Each control's results on the held-out rows, by the tree's own grading."""
+        if not self.rows:
+            return {}
+        held = self._split.held_out
+        by_label = {self.label(row): row for row in self.rows}
+        guides: dict[str, list[Problem]] = {}
+        for one in self.classifiers:
+            fitted = self.fit(one.name, self.rows)
+            vectors = (
+                self._matrix(held) if one.name == MEANING else map(fitted.vector, map(self._split.text, held))
+            )
+            guides[one.name] = [by_label[fitted.labels[_best(fitted.logits(vector))]] for vector in vectors]
+        if not guides:
+            index = WordIndex.of(list(map(self._split.text, self.rows)))
+            guides[NEAREST] = [self.rows[index.similarities(self._split.text(row)).argmax()] for row in held]
+        guides[COMMONEST] = [by_label[Counter(map(self.label, self.rows)).most_common(1)[0][0]]] * len(held)
+        return block_on(self._graded(guides))
+
+    async def _graded(self, guides: Mapping[str, Sequence[Problem]]) -> dict[str, list[Scored]]:
+        results: dict[str, list[Scored]] = {name: [] for name in guides}
+        grader, runner = Grader(self._session.program), setup_of(self._session.tree).runner
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(TIME_SHARE * self._session.limit):
+                for index, row in enumerate(self._split.held_out):
+                    for name, own in guides.items():
+                        try:
+                            inputs, answer = self._inputs(row), await self._result(own[index], row)
+                        except InputError:  # The tree refuses this row too.
+                            inputs, answer = dict(row.inputs), None
+                        mark = await grader.mark(runner, row, inputs, answer)
+                        marks = {
+                            "grade": mark.grade,
+                            "correct": mark.correct,
+                            "measures": dict(mark.measures),
+                        }
+                        results[name].append(Scored(setting=0, arm="plain", number=row.number, **marks))
+        return results
+
+    async def _result(self, guide: Problem, row: Problem) -> object:
+        """What the tree would return for `row`, if it concluded with the label of `guide`."""
+        program = self._session.program
+        if program.world_defines("answer"):
+            return guide.expected
+        try:
+            value = program.conclusion.parse(self.label(guide))
+        except Exception:  # The label is the result and not the conclusion. A user's type may raise anything.
+            return guide.expected
+        if not (code := program.callback):
+            return value
+        values, state, _ = await begin(program, self._inputs(row))
+        named = arguments(code, {**values, "thoughts": [], "state": state})
+        result = await setup_of(self._session.tree).runner.call(code, (value,), named, CALLBACK_TIMEOUT)
+        return guide.expected if isinstance(result, Unknown) else result
+
+    def _inputs(self, row: Problem) -> dict[str, object]:
+        return bind(self._session.program.inputs, (), {**row.inputs, **self._session.common})
+
+    def _embed(self, rows: Sequence[Problem]) -> bool:
+        """Whether all of them got their vectors."""
+        session = self._session
+        until = session.now + TIME_SHARE * session.limit
+        for start in range(0, len(rows), _BATCH):
+            if session.now > until:
+                session.tell("The sentence model is left out: it would take too much of the time.")
+                return False
+            batch = rows[start : start + _BATCH]
+            try:
+                vectors = sentences.vectors(map(self._split.text, batch))
+            except ModelError as error:
+                session.tell(f"The sentence model is left out: {error}")
+                return False
+            self._vectors |= {row.number: vector for row, vector in zip(batch, vectors, strict=True)}
+        return True
+
+    def _matrix(self, rows: Sequence[Problem]) -> Floats:
+        import numpy
+
+        if lacking := [row for row in rows if row.number not in self._vectors]:
+            vectors = sentences.vectors(map(self._split.text, lacking))
+            self._vectors |= {row.number: vector for row, vector in zip(lacking, vectors, strict=True)}
+        return numpy.array([self._vectors[row.number] for row in rows])
+
+
+def _best(logits: Sequence[float]) -> int:
+    return max(range(len(logits)), key=logits.__getitem__)

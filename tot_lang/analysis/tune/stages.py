@@ -1,0 +1,224 @@
+"""What is tried, in order of its likely gain. Each stage takes a share of the time that is left."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from tot_lang.analysis.tune import examples, settings
+from tot_lang.analysis.tune.candidates import Candidate, Edit, Part
+from tot_lang.analysis.tune.classifying import try_classifier
+from tot_lang.analysis.tune.controls import Controls
+from tot_lang.analysis.tune.folder import free_name
+from tot_lang.analysis.tune.race import FIRST_ROUND, NO_TIME, Challenger, Prior, race
+from tot_lang.analysis.tune.session import Session
+from tot_lang.analysis.tune.state import Decided, Standing, Tried
+from tot_lang.data import Problem
+from tot_lang.errors import ConfigError
+from tot_lang.learning.judge_file import dumps
+from tot_lang.learning.judge_fitting import Fitted, Lesson, fit
+from tot_lang.query import Choice
+
+USUAL_K = 6
+FEWEST_LESSONS = 40  # Where there is no time for these, it goes to something else.
+MOST_LESSONS = 600
+TEACHING_SHARE = 2 / 3  # Of the learning rows. The judge is tried on the others.
+ROWS_TO_CALIBRATE = 150
+JUDGE = "judge: a linear probe, fitted on the search's own nodes"
+LABELLED, OWN = "labelled rows", "of its own right runs"
+
+
+class Stages:
+    def __init__(self, session: Session, controls: Controls) -> None:
+        self._session, self._controls, self._state = session, controls, session.state
+        self._rows = session.split.learning
+
+    def run(self) -> Standing:
+        """A stage that was decided before a stop is not run again."""
+        session, standing = self._session, Standing()
+        stages: dict[str, Callable[[Standing], Standing]] = {
+            "examples": self._examples,
+            "classifier": lambda so_far: try_classifier(session, self._controls, so_far, self._share(0.6)),
+            "number of examples": self._other_examples,
+            "judge": self._judge,
+            "own runs as examples": self._own_examples,
+            "settings": self._settings,
+            "confidence": self._confidence,
+            "judge on more rows": self._more_lessons,
+        }
+        for name, stage in stages.items():
+            if name not in self._state.decided:
+                session.enter(name, session.end_of_choosing(standing.best))
+                self._state.add(Decided(stage=name, standing=stage(standing)))
+                for one in self._state.decided[name].tried[len(standing.tried) :]:
+                    session.tell(f"{one.outcome}: {one.words} ({one.evidence})")
+            standing = self._state.decided[name]
+            if standing.best.part("classifier"):  # It leaves the other parts nothing to do.
+                break
+        return standing
+
+    def _share(self, share: float) -> float:
+        now = self._session.now
+        return now + share * (self._session.end - now)
+
+    def _untaught(self, standing: Standing) -> Sequence[Problem]:
+        return self._rows[: len(self._rows) - standing.taught]
+
+    def _race(self, standing: Standing, challengers: Sequence[Challenger], share: float) -> Standing:
+        fitting = [one for one in challengers if self._compiles(one.candidate)]
+        best, tried = race(
+            self._session, standing.best, fitting, self._untaught(standing), self._share(share)
+        )
+        return standing.model_copy(update={"best": best, "tried": (*standing.tried, *tried)})
+
+    def _compiles(self, candidate: Candidate) -> bool:
+        try:
+            self._session.compiled(candidate)
+        except ConfigError:  # Such as a template that needs the thoughts which the candidate does without.
+            return False
+        return True
+
+    def _labelled(self, how: Mapping[str, object]) -> Candidate | None:
+        session, program = self._session, self._session.program
+        lines = examples.labelled_lines(program, self._rows)
+        at_once = len(lines) < examples.FEWEST_EXAMPLES and examples.can_answer_at_once(program)
+        if at_once:
+            bare = Candidate().plus(Part(kind="settings", words="", edits=examples.AT_ONCE))
+            lines = (
+                examples.labelled_lines(session.compiled(bare), self._rows) if self._compiles(bare) else {}
+            )
+        if len(lines) < examples.FEWEST_EXAMPLES:
+            return None
+        content = self._state.store(examples.examples_file(program, lines.values()))
+        return examples.showing(session, content, how, LABELLED, at_once=at_once)
+
+    def _usual(self) -> dict[str, object]:
+        """Labels follow what a text means, but a query or a record follows its very words."""
+        own = self._session.program.spec.initial.picking
+        by = own.by if own else "meaning" if self._controls.has_meaning else "words"
+        return {"pick": "nearest", "k": own.k if own else USUAL_K} | ({"by": by} if by != "words" else {})
+
+    def _examples(self, standing: Standing) -> Standing:
+        session, program = self._session, self._session.program
+        if not (candidate := self._labelled(self._usual())):
+            session.run([standing.best], self._rows[: FIRST_ROUND // 2], self._share(0.2))  # For its pace.
+            return standing
+        loses_thoughts = bool(program.steps) and not session.compiled(candidate).steps
+        is_bold = loses_thoughts and not isinstance(program.conclusion.shape, Choice)
+        prior = Prior(0.0, 0.15) if is_bold else Prior(0.1, 0.15)
+        return self._race(standing, [Challenger(candidate, prior)], 0.4)
+
+    def _other_examples(self, standing: Standing) -> Standing:
+        usual = self._usual()
+        if standing.best.parts:
+            others = [({"k": 2 * USUAL_K}, 0.014), ({"k": USUAL_K // 2}, -0.02)]
+            others += [({"by": "words"}, -0.01)] if "by" in usual else []
+        else:
+            others = [({"k": USUAL_K // 2}, 0.0), ({"pick": "first", "by": "words"}, 0.0)]
+        hows = [(usual | change, gain) for change, gain in others if usual | change != usual]
+        challengers = [
+            Challenger(candidate, Prior(gain, 0.05))
+            for how, gain in hows
+            if (candidate := self._labelled(how))
+        ]
+        return self._race(standing, challengers, 0.4)
+
+    def _judge(self, standing: Standing) -> Standing:
+        return self._with_judge(standing, standing.best, 0.55)
+
+    def _with_judge(self, standing: Standing, pupil: Candidate, share: float) -> Standing:
+        """Fit a judge for `pupil` on the last rows, and try the two on the first."""
+        session, until = self._session, self._share(share)
+        rows = self._rows[::-1][: min(MOST_LESSONS, round(TEACHING_SHARE * len(self._rows)))]
+        lacking = min(FEWEST_LESSONS, len(rows)) - len(self._state.taught[pupil.id])
+        if lacking > 0 and lacking * (session.seconds_a_row(pupil) or 0) > until - session.now:
+            return _noting(standing, JUDGE, NO_TIME)
+        session.run([], rows, until, teaching=[pupil])
+        fitted = self._fit(pupil, rows)
+        if fitted is None:
+            return _noting(standing, JUDGE, "no row had a right node beside a wrong one")
+        known = self._state.taught[pupil.id]
+        taught = max(count for count, row in enumerate(rows, 1) if row.number in known)
+        # Of the rows, only those with both right and wrong nodes can gain. Few of them are little evidence.
+        gain = (fitted.first_picks - fitted.first_picks_by_likelihood) * min(1, fitted.groups / taught)
+        gain *= fitted.groups / (fitted.groups + FEWEST_LESSONS)
+        prior = Prior(gain, 0.05, is_measured=gain > 0.03)
+        trying = standing.model_copy(update={"taught": max(taught, standing.taught)})
+        after = self._race(trying, [Challenger(pupil.plus(self._judge_part(pupil, fitted)), prior)], 0.45)
+        return after if after.best != standing.best else after.model_copy(update={"taught": standing.taught})
+
+    def _fit(self, pupil: Candidate, rows: Sequence[Problem]) -> Fitted | None:
+        known = self._state.taught[pupil.id]
+        stored = (self._state.content(known[row.number].lesson) for row in rows if row.number in known)
+        lessons = list(map(Lesson.from_bytes, stored))
+        # The model's file may have been replaced since the first of them.
+        return fit([one for one in lessons if one.origin == lessons[-1].origin])
+
+    def _judge_part(self, pupil: Candidate, fitted: Fitted) -> Part:
+        program = self._session.compiled(pupil)
+        name = free_name(self._session.program, "judge.safetensors", replacing="learned")
+        edits = [Edit(key="reasoning.graded.items", value={"learned": name}, replaces="learned")]
+        if not program.steps and isinstance(program.conclusion.shape, Choice):
+            edits.append(
+                Edit(key="reasoning.search.branches", value="all")
+            )  # It reorders only what is drawn.
+        return Part(
+            kind="judge",
+            words=JUDGE,
+            edits=tuple(edits),
+            files={name: self._state.store(dumps(fitted.judge))},
+        )
+
+    def _own_examples(self, standing: Standing) -> Standing:
+        """For a tree whose labels do not show how to reach them."""
+        session, program, plain = self._session, self._session.program, Candidate()
+        if standing.best.part("examples") or examples.labelled_lines(program, self._rows[:50]):
+            return standing
+        words = f"examples: the nearest {OWN}"
+        if len(examples.own_lines(session, program, self._rows)) < len(self._rows) // 3:
+            session.run([standing.best], self._rows[:MOST_LESSONS], self._share(0.3))
+        lines = examples.own_lines(session, program, self._rows)
+        if len(lines) < examples.FEWEST_EXAMPLES:
+            return _noting(standing, words, f"only {len(lines)} runs were right")
+        content = self._state.store(examples.examples_file(program, lines.values()))
+        candidate = examples.showing(session, content, {"pick": "nearest", "k": USUAL_K // 2 + 1}, OWN)
+        # It is set against the tree with no judge, since it has none itself.
+        prior = Prior(0.014, 0.08) if program.examples else Prior(0.05, 0.1)
+        unjudged = standing.model_copy(update={"best": plain})
+        shown = self._race(unjudged, [Challenger(candidate, prior)], 0.5)
+        if shown.best == plain or standing.best == plain:
+            better = shown.model_copy(update={"best": standing.best if shown.best == plain else shown.best})
+            return better if better.best == standing.best else self._with_judge(better, better.best, 0.55)
+        # Each helps alone. Together they need a new judge, which must then beat the first.
+        return self._with_judge(shown.model_copy(update={"best": standing.best}), candidate, 0.6)
+
+    def _settings(self, standing: Standing) -> Standing:
+        proposed = settings.proposals(self._session.compiled(standing.best))
+        challengers = [Challenger(standing.best.plus(part), prior) for part, prior in proposed]
+        return self._race(standing, challengers, 0.7)
+
+    def _confidence(self, standing: Standing) -> Standing:
+        session, rows = self._session, self._untaught(standing)
+        known = session.outcomes(standing.best, rows)
+        if not known or any(one.scored.confidence is not None for one in known):  # Proofs need none.
+            session.run([standing.best], rows[:ROWS_TO_CALIBRATE], self._share(0.5 if standing.taught else 1))
+        results = [one.scored for one in session.outcomes(standing.best, rows)]
+        answers = tuple(
+            (one.confidence, one.correct)
+            for one in results
+            if one.confidence is not None and one.correct is not None
+        )
+        return standing.model_copy(update={"answers": answers})
+
+    def _more_lessons(self, standing: Standing) -> Standing:
+        """Nothing is left to choose, so the rows on which the judge was tried can teach it too."""
+        best = standing.best
+        if not (part := best.part("judge")):
+            return standing
+        pupil, rows = Candidate(parts=best.parts[: best.parts.index(part)]), self._rows[::-1][:MOST_LESSONS]
+        self._session.run([], rows, self._share(0.85), teaching=[pupil])
+        if len(self._state.taught[pupil.id]) <= standing.taught or not (fitted := self._fit(pupil, rows)):
+            return standing
+        content = self._state.store(dumps(fitted.judge))
+        return standing.model_copy(update={"best": best.with_content("judge", content)})
+
+
+def _noting(standing: Standing, words: str, note: str) -> Standing:
+    return standing.model_copy(update={"tried": (*standing.tried, Tried(words=words, note=note))})
