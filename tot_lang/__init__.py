@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from tot_lang.search.journal import Stop
     from tot_lang.search.result import Result
     from tot_lang.search.strategies.search import Search
+    from tot_lang.shapes.spans import Span
     from tot_lang.worlds.world import Outcome, Verdict, World
 
 __all__ = [
@@ -25,6 +26,7 @@ __all__ = [
     "Result",
     "Scorecard",
     "Search",
+    "Span",
     "Stop",
     "TotError",
     "TreeOfThoughts",
@@ -47,6 +49,7 @@ _HOMES = {
     "search.journal": ("Stop",),
     "search.result": ("Result",),
     "search.strategies.search": ("Search",),
+    "shapes.spans": ("Span",),
     "worlds.world": ("Outcome", "Verdict", "World"),
 }
 
