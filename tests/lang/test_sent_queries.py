@@ -43,11 +43,12 @@ PROBLEMS = {name: [sample.inputs] for name, sample in SAMPLES.items()} | {
     "sql": [{"question": q, "database": "pets.db"} for q in ("How old is Rex?", "Count them.")],
 }
 # What no node's values hold is read from the sent prompt, with a pattern for its text.
-ONE_LINE = "attempt reason attempt_2 reason_2 objection first second item plan_action plan_criterion"
+ONE_LINE = "reason attempt_2 reason_2 objection first second item plan_action plan_criterion"
 READ_BACK = {
     **dict.fromkeys(ONE_LINE.split(), r"[^\n]*"),
     **dict.fromkeys(["result", "thought_so_far", "plan_so_far", "vote_candidates", "picked_examples"], ".*"),
     "problem_text": "[^<]*",
+    "attempt": r"[^\n]*(?:\n(?:[ \t][^\n]*)?)*",  # A line, or a function's body.
 }
 
 
