@@ -112,7 +112,7 @@ class Llama(Peer):
         if cache:
             self.llama.set_cache(LlamaRAMCache())
 
-    def tokens(self, text):
+    def encode(self, text):
         return self.llama.tokenize(text.encode(), add_bos=False)
 
     def write(self, prompt, query):
@@ -122,12 +122,12 @@ class Llama(Peer):
         return reply["choices"][0]["text"]
 
     def choose(self, prompt, options):
-        bias = {self.tokens(option)[0]: 100.0 for option in options}
+        bias = {self.encode(option)[0]: 100.0 for option in options}
         return self.llama(prompt, max_tokens=1, temperature=0, logit_bias=bias)["choices"][0]["text"]
 
     def score(self, prompt, options):
-        start = len(self.tokens(prompt))
-        scores = {option: self._evaluated(self.tokens(prompt + option), start) for option in sorted(options)}
+        start = len(self.encode(prompt))
+        scores = {option: self._evaluated(self.encode(prompt + option), start) for option in sorted(options)}
         return [scores[option] for option in options]
 
     def _evaluated(self, tokens, start):

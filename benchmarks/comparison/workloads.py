@@ -81,15 +81,28 @@ def sampled(engine, quick, width=3, branches=4, depth=3):
     asyncio.run(grow())
 
 
-class FullSize(Engine):
-    """As in `sampled`, the model answers every question, but no yes or no kills a line or ends it."""
+class FixedLength(Engine):
+    """A reply that reaches max_tokens counts as whole. A search would write it again with more room."""
 
     def __init__(self, engine):
-        self.name, self.engine, self.thoughts = engine.name, engine, 0
+        self.name, self.engine = engine.name, engine
+
+    async def generate(self, query):
+        reply = await self.engine.generate(query)
+        return replace(reply, finish="stop") if reply.finish == "length" else reply
+
+    async def weigh(self, query):
+        return await self.engine.weigh(query)
+
+
+class FullSize(FixedLength):
+    """As in `sampled`, the model answers every question, but no yes or no kills a line or ends it."""
+
+    thoughts = 0
 
     async def generate(self, query):
         self.thoughts += query.max_tokens == THOUGHT_TOKENS
-        return await self.engine.generate(query)
+        return await super().generate(query)
 
     async def weigh(self, query):
         reply, options = await self.engine.weigh(query), query.shape.options
@@ -143,7 +156,9 @@ def mcts(engine, quick):
     search = {"strategy": "mcts", "width": min(rollouts, 4), "branches": 4, "rollouts": rollouts}
     reasoning = {"steps": [THOUGHT] * 3, "search": search | {"max_iterations": None, "stop": "exhaust"}}
     answer = {"conclusion": CONCLUSION, "validation": {"items": [{"ask": CRITERIA[0], "advisory": True}]}}
-    with TreeOfThoughts({"prompt": "${arg}"}, reasoning, answer, model=engine, runs=None) as solve:
+    with TreeOfThoughts(
+        {"prompt": "${arg}"}, reasoning, answer, model=FixedLength(engine), runs=None
+    ) as solve:
         solve(ROOT)
 
 
