@@ -7,6 +7,8 @@ from typing import Any
 
 from tot_lang.query import Choice, Json, Shape
 from tot_lang.shapes.matching import fits
+from tot_lang.shapes.passages import places_of
+from tot_lang.shapes.spans import ANY_ORDER
 
 _TRUTH = {"yes": "true", "1": "true", "no": "false", "0": "false"}
 _ORNAMENTS = " \t\n.()\"'`*"
@@ -25,11 +27,11 @@ def as_written(label: str, shape: Shape) -> str:
 
 def _spellings(label: str, shape: Shape) -> Iterator[str]:
     if isinstance(shape, Json):
-        schema = json.loads(shape.schema)
+        schema, text = json.loads(shape.schema), "\n".join(text for _, text in shape.texts)
         with suppress(ValueError, RecursionError):
             value = json.loads(label)
             for keeps_null in (True, False):
-                yield json.dumps(_ordered(value, schema, schema, keeps_null), ensure_ascii=False)
+                yield json.dumps(_ordered(value, schema, schema, keeps_null, text), ensure_ascii=False)
         yield json.dumps(label, ensure_ascii=False)
         return
     for one in (label, *_accepted(label)):
@@ -66,19 +68,30 @@ def _bare(text: str) -> str:
     return _TRUTH.get(bare, bare)
 
 
-def _ordered(value: Any, schema: Any, root: Any, keeps_null: bool) -> Any:
-    """With each object's keys in its schema's order, the only one that a mask lets the model write."""
+def _ordered(value: Any, schema: Any, root: Any, keeps_null: bool, text: str) -> Any:
+    """With each object's keys in its schema's order, which a mask demands, or else in the text's."""
     schema = _resolved(schema, root, "properties" if isinstance(value, dict) else "items")
     if isinstance(value, list):
-        return [_ordered(item, schema.get("items"), root, keeps_null) for item in value]
+        return [_ordered(item, schema.get("items"), root, keeps_null, text) for item in value]
     if not isinstance(value, dict):
         return value
     properties = schema.get("properties", {})
+    keys = [key for key in dict.fromkeys([*properties, *value]) if key in value]
+    if schema.get(ANY_ORDER) is True:
+        keys.sort(key=lambda key: _first_place(value[key], text))
     return {
-        key: _ordered(value[key], properties.get(key), root, keeps_null)
-        for key in dict.fromkeys([*properties, *value])
-        if key in value and (keeps_null or value[key] is not None)
+        key: _ordered(value[key], properties.get(key), root, keeps_null, text)
+        for key in keys
+        if keeps_null or value[key] is not None
     }
+
+
+def _first_place(value: Any, text: str) -> int:
+    """What the text does not spell comes last."""
+    if isinstance(value, dict | list):
+        inner = value.values() if isinstance(value, dict) else value
+        return min((_first_place(item, text) for item in inner), default=len(text))
+    return next(places_of(as_text(value), text), len(text))
 
 
 def _resolved(schema: Any, root: Any, wanted: str, depth: int = 0) -> dict[str, Any]:
