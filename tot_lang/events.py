@@ -191,6 +191,7 @@ class Proposed(Event):
     action: str | None = None
     line: str | None = None  # What it adds to the reasoning, if that is more than its text and a line break.
     revises: str | None = None  # The rejected sibling that was in view.
+    thinking: str | None = None  # What the model thought before it. Nothing has checked that.
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,6 +16,15 @@ class Message:
 
 
 @dataclass(frozen=True, slots=True)
+class Thinking:
+    """A prompt's other form, for a model with a block of thinking: these messages, then that block."""
+
+    messages: tuple[Message, ...]
+    text: str
+    is_open: bool  # The model is to write the thinking. Otherwise the block is closed, and the reply follows.
+
+
+@dataclass(frozen=True, slots=True)
 class Prompt:
     """Text for the model to continue.
 
@@ -25,6 +34,7 @@ class Prompt:
 
     text: str
     messages: tuple[Message, ...] = ()
+    thinking: Thinking | None = field(default=None, repr=False)  # An engine may ignore it.
 
     def flat(self) -> str:
         """The prompt as one string, for logs and displays."""

@@ -37,6 +37,7 @@ class Node:
     action: str | None = None
     line: str | None = field(default=None, repr=False)
     revises: str | None = None
+    thinking: str | None = field(default=None, repr=False)
     stage: Stage = "proposed"
     score: float | None = None
     reason: str | None = None
@@ -174,6 +175,7 @@ class Tree:
         parent = None if event.parent is None else self.nodes[event.parent]
         node = self._node_type(event.node, event.kind, event.text, parent, 0, event.state, event.likelihood)
         node.action, node.line, node.revises = event.action, event.line, event.revises
+        node.thinking = event.thinking
         if parent is not None and node.kind == "root":
             parent.sub_trees = (*(one for one in parent.sub_trees if one.id != node.id), node)
         elif parent is not None:

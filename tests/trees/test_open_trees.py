@@ -1,6 +1,7 @@
 """open_question, writing and decision."""
 
 import re
+import zlib
 
 import pytest
 
@@ -14,7 +15,12 @@ FACTS = ["Money is short.", "We move next year.", "The door is red."]
 
 def test_open_question_rolls_out_over_several_actions_and_is_never_verified():
     tree = Tree()
-    result = load("open_question", model=Scripted(), runs=None, on_event=tree.apply)("Why?")
+    result = load(
+        "open_question",
+        model=Scripted(lambda prompt, seed: f"thought {seed or zlib.crc32(prompt.encode())}"),
+        runs=None,
+        on_event=tree.apply,
+    )("Why?")
     assert (result.status, result.stopped_by, tree.root.visits) == ("unverified", "rollouts", 8)
     assert len({node.action for node in tree.walk()} - {None}) >= 4
     assert 0 < result.confidence <= 1

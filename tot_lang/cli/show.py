@@ -57,6 +57,7 @@ def _node_json(node: Node) -> dict[str, Any]:
         "id",
         "kind",
         "text",
+        "thinking",
         "depth",
         "state",
         "stage",
@@ -74,6 +75,8 @@ def _node_json(node: Node) -> dict[str, Any]:
 
 def _details(tree: Tree, node: Node) -> list[str]:
     lines = [f"{node.kind} {node.id}: {node.text}", f"{node.stage}: {fate(node)}"]
+    if node.thinking:
+        lines.append(f"thinking: {node.thinking}")
     if node.state:
         lines.append(f"state: {json.dumps(node.state, ensure_ascii=False)}")
     lines += [f"  {judgement(judged)}" for judged in node.judgements.values()]

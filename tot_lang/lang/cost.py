@@ -45,14 +45,18 @@ def most_calls(program: Program) -> int | None:
     if None in inner:
         return reasoning.budget.tokens
     a_sample = _TRIES * (1 + MOST_TOOL_CALLS * any(step.tools for step in program.steps))
-    a_sample += sum(filter(None, inner))
-    by_step = [int(s.rank) if r else a_sample * branches for s, r in zip(program.steps, ranked, strict=True)]
+    thinks = any(step.think for step in program.steps)
+    a_sample += thinks + sum(filter(None, inner))
+    by_step = [
+        int(s.rank) + thinks if r else a_sample * branches for s, r in zip(program.steps, ranked, strict=True)
+    ]
     kinds = by_step + [_TRIES * branches] * plan.actions
     writing = min(a_sample * branches, sum(kinds)) if program.repeats else max(kinds, default=0)
     growing = writing + branches * (per_thought + by_world * per_result) if program.steps else 0
     growing *= _attempts(reasoning.revise.max)
     attempts = _attempts(answer.revise.max)
     writes = 1 if isinstance(program.conclusion.shape, Choice) else _TRIES
+    writes += bool(program.conclusion.think)
     closing = (
         per_result if by_world else (1 if program.steps else branches) * attempts * (writes + per_result)
     )

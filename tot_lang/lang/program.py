@@ -13,6 +13,7 @@ from tot_lang.lang.shape_templates import ShapeTemplate
 from tot_lang.lang.shapes import Parser
 from tot_lang.lang.source import Source
 from tot_lang.lang.spec import TreeSpec
+from tot_lang.lang.spec.reasoning import ThinkSpec
 from tot_lang.lang.template import Template
 from tot_lang.lang.tree_file import TreeFile
 from tot_lang.query import Choice, Shape
@@ -59,6 +60,7 @@ class Step:
     action: str | None = None
     when: Literal["always", "first", "later"] = "always"
     concludes: bool = False
+    think: ThinkSpec | None = None
     tools: tuple[Tool, ...] = ()
     call: Code | None = None
     timeout: float = 10.0

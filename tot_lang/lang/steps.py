@@ -9,8 +9,7 @@ from tot_lang.lang.actions import BUILT_IN, with_defaults
 from tot_lang.lang.context import AT_NODE, Context
 from tot_lang.lang.program import Step, Tool, defines
 from tot_lang.lang.shapes import NAMED_TYPES, BadShape, Parser, compile_shape
-from tot_lang.lang.spec.reasoning import ActionSpec, ThoughtSpec, ToolSpec
-from tot_lang.lang.spec.shared import ShapeSpec
+from tot_lang.lang.spec.reasoning import ActionSpec, ThoughtSpec, ToolSpec, WritingSpec
 from tot_lang.lang.sub_trees import Compile, compile_sub_tree
 from tot_lang.lang.template import Template
 from tot_lang.query import Grammar, Json, Shape, Text
@@ -49,7 +48,7 @@ def _action(
     return replace(step, action=spec.name, when=spec.when, concludes=spec.concludes)
 
 
-def _step(context: Context, spec: ShapeSpec, path: KeyPath, names: Collection[str] = AT_NODE) -> Step:
+def _step(context: Context, spec: WritingSpec, path: KeyPath, names: Collection[str] = AT_NODE) -> Step:
     shape: Shape = Text()
     parse: Parser = str
     template, python_type = (
@@ -64,7 +63,15 @@ def _step(context: Context, spec: ShapeSpec, path: KeyPath, names: Collection[st
         template = context.with_spans("type", shape.schema, (), (*path, "type"), names)
     max_tokens = spec.max_tokens or (256 if isinstance(shape, Json | Grammar) else 64)
     return Step(
-        shape, parse, max_tokens, spec.temperature, Template(), Template(), template=template, path=path
+        shape,
+        parse,
+        max_tokens,
+        spec.temperature,
+        Template(),
+        Template(),
+        template=template,
+        path=path,
+        think=spec.think,
     )
 
 

@@ -21,7 +21,7 @@ class Result:
     answers: list[Any] = field(default_factory=list)
     """Every distinct answer that passed, best first."""
     confidence: float | None = None
-    """For an unverified answer from several lines: the share of their scores that agrees with it."""
+    """For an unverified answer: how far it can be trusted, from its likelihood and from agreement."""
     explanation: str | None = None
     """The model's own words, if they were asked for. Nothing has checked them."""
     notices: list[str] = field(default_factory=list)

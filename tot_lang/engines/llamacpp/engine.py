@@ -26,7 +26,7 @@ from tot_lang.engines.llamacpp.worker import Worker
 from tot_lang.engines.llamacpp.writing import write
 from tot_lang.engines.segments import lead_of
 from tot_lang.errors import ContextOverflow, ModelError
-from tot_lang.query import Choice, Completion, Query, Spent, Weights
+from tot_lang.query import Choice, Completion, Query, Spent, Text, Weights
 from tot_lang.shapes.options import allowing_for_prior, prior_query
 
 # Recent logits are kept, so that a repeated prompt or reply evaluates nothing.
@@ -56,7 +56,7 @@ class LlamaCppEngine(Engine):
             held.callback(model.close)
             self._context = context = Context(model, settings, sequences)
             held.callback(context.close)
-            tokenizer = Tokenizer(model.tokens(), model.tokenize)
+            tokenizer = Tokenizer(model.tokens(), model.tokenize, model.chat_template)
             self._prompts = PromptEncoder(
                 tokenizer, model.chat_template, model.bos, model.eos, model.adds_bos
             )
@@ -131,6 +131,8 @@ class LlamaCppEngine(Engine):
             sampler = Sampler(query.seed, query.temperature)
             return (yield from ranking.choose(self._trie, prompt, options, query.shape.options, sampler))
         self._check_room(len(prompt.tokens))
+        if query.prompt.thinking and query.prompt.thinking.is_open and (marks := self._prompts.marks):
+            query = replace(query, shape=Text((marks.end_of_thinking,)))
         yield from self._open(query, prompt)
         return (yield from write(self._trie, self._masks, self._context.window, prompt, query))
 

@@ -1,29 +1,18 @@
 """A Prompt to tokens, through the model's chat template where it has messages."""
 
-import json
-import re
 from collections.abc import Sequence
-from datetime import date
-from functools import cached_property, lru_cache
-from typing import NamedTuple, NoReturn
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
 
-from jinja2 import Template, TemplateError
-from jinja2.sandbox import ImmutableSandboxedEnvironment
-
+from tot_lang.engines.chat_template import ChatTemplate, Marks
 from tot_lang.engines.llamacpp.tokenizer import Tokenizer
 from tot_lang.errors import ModelError
-from tot_lang.query import Message, Prompt, split_boundary
+from tot_lang.query import Message, Prompt, Thinking, split_boundary
 
 NO_TEMPLATE = "the model has no chat template, so its messages were written out as plain text"
-# A template that ends with the first leaves the model thinking; the second ends the thinking at once.
-OPEN_THINKING = (
-    (re.compile(r"<think>\s*\Z"), "<think>\n\n</think>\n\n"),
-    (re.compile(r"<\|start\|>assistant\Z"), "<|start|>assistant<|channel|>final<|message|>"),
-)
 # Unicode keeps this character for programs' own use. It breaks up control tokens in users' text.
 BREAK = "\ufdd0"
-# Some templates print today's date, with which a seed would not reproduce a run tomorrow.
-TEMPLATE_DATE = date(2025, 1, 1)
 
 
 class Encoded(NamedTuple):
@@ -37,7 +26,8 @@ class PromptEncoder:
         self, tokenizer: Tokenizer, template: str | None, bos: int, eos: int, adds_bos: bool
     ) -> None:
         self._tokenizer = tokenizer
-        self._source = template
+        ends = tokenizer.text_of(bos), tokenizer.text_of(eos)
+        self._template = ChatTemplate(template, *ends) if template else None
         self._bos, self._eos, self._adds_bos = bos, eos, adds_bos
         # A prompt is encoded for the budget, and again for each branch.
         self.encode = lru_cache(maxsize=256)(self._encode)
@@ -47,8 +37,16 @@ class PromptEncoder:
         notices: tuple[str, ...] = ()
         if not prompt.messages:
             tokens = self._tokenizer.open_ended(stem)
-        elif self._source:
-            tokens = self._tokenizer.rendered(self._render(prompt.messages), _restore, stem)
+        elif self._template:
+            thinking = prompt.thinking if self._template.marks else None
+            markup = self._render(self._template, (thinking or prompt).messages, thinking)
+            space = " " * self._template.spaces_reply
+            tokens = self._tokenizer.rendered(markup, _restore, stem and space + stem)
+            # SentencePiece puts a space before the text that follows a control token: `▁Yes`, not `Yes`.
+            if not stem and (
+                space or (self._tokenizer.adds_space and not self._tokenizer.spell(tokens[-1:]))
+            ):
+                lead = " "
         else:
             turns = "".join(f"{message.role.title()}:\n{message.content}\n\n" for message in prompt.messages)
             tokens, notices = self._tokenizer.open_ended(f"{turns}Assistant:\n{stem}"), (NO_TEMPLATE,)
@@ -57,36 +55,21 @@ class PromptEncoder:
         # An empty prompt still needs one token to predict from.
         return Encoded(tuple(tokens or [max(self._bos if self._bos >= 0 else self._eos, 0)]), lead, notices)
 
-    @cached_property
-    def _template(self) -> Template:
-        environment = ImmutableSandboxedEnvironment(
-            trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
-        )
-        environment.filters["tojson"] = lambda value, **options: json.dumps(
-            value, **{"ensure_ascii": False, **options}
-        )
-        environment.globals.update(raise_exception=_refuse, strftime_now=TEMPLATE_DATE.strftime)
-        # These tags only mark the assistant's turns for training.
-        source = re.sub(r"(\{%-?\s*)generation(\s*-?%\})", r"\1if true\2", self._source or "")
-        return environment.from_string(re.sub(r"(\{%-?\s*)endgeneration(\s*-?%\})", r"\1endif\2", source))
+    @property
+    def marks(self) -> Marks | None:
+        return self._template.marks if self._template else None
 
-    def _render(self, messages: Sequence[Message]) -> str:
+    def _render(self, template: ChatTemplate, messages: Sequence[Message], thinking: Thinking | None) -> str:
+        turns = [{"role": turn.role, "content": self._escape(turn.content)} for turn in messages]
         try:
-            markup = self._template.render(
-                messages=[{"role": turn.role, "content": self._escape(turn.content)} for turn in messages],
-                add_generation_prompt=True,
-                enable_thinking=False,
-                bos_token=self._tokenizer.text_of(self._bos),
-                eos_token=self._tokenizer.text_of(self._eos),
-            )
+            markup = template.render(turns, thinks=thinking is not None)
         except Exception as error:  # A template is a program, and can fail in any way.
             if [turn.role for turn in messages[:2]] == ["system", "user"]:  # Some know no system role.
                 merged = Message("user", f"{messages[0].content}\n\n{messages[1].content}")
-                return self._render([merged, *messages[2:]])
+                return self._render(template, [merged, *messages[2:]], thinking)
             raise ModelError(f"the model's chat template failed: {error}") from error
-        for opened, closed in OPEN_THINKING:
-            markup = opened.sub(closed, markup)
-        return markup
+        escaped = thinking and replace(thinking, text=self._escape(thinking.text))
+        return template.marks.ended(markup, escaped) if template.marks else markup
 
     def _escape(self, text: str) -> str:
         text = text.replace(BREAK, BREAK + "1")
@@ -99,7 +82,3 @@ class PromptEncoder:
 
 def _restore(text: str) -> str:
     return text.replace(BREAK + "0", "").replace(BREAK + "1", BREAK)
-
-
-def _refuse(message: str) -> NoReturn:
-    raise TemplateError(message)

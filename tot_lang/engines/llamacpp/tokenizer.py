@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 # Some vocabularies file these as ordinary added tokens.
 MARKUP = re.compile(
-    rb"<\|.*>|<\xef\xbd\x9c.*>|[<\[]/?\w*:?(think|tool|_of_turn|inst\b)\w*[>\]]", re.IGNORECASE
+    rb"<\|.*>|<.*\|>|<\xef\xbd\x9c.*>|[<\[]/?\w*:?(think|tool|_of_turn|inst\b)\w*[>\]]", re.IGNORECASE
 )
+_TAG = re.compile(r"<[^<>\s]+>|\[[^\[\]\s]+\]")
 WHITE_SPACE = " \t\n\r\v\f"
 
 
@@ -22,13 +23,17 @@ class TokenInfo(NamedTuple):
 
 
 class Tokenizer:
-    def __init__(self, tokens: Sequence[TokenInfo], tokenize: Callable[[str], list[int]]) -> None:
+    def __init__(
+        self, tokens: Sequence[TokenInfo], tokenize: Callable[[str], list[int]], template: str | None = None
+    ) -> None:
+        """A tag that the chat template spells is markup, whatever the vocabulary calls it."""
+        spelled = {tag.encode() for tag in _TAG.findall(template or "")}
         self._tokens = tokens
         self._tokenize = tokenize
         reserved = {
             token
             for token, info in enumerate(tokens)
-            if info.control or (info.added and MARKUP.fullmatch(info.piece))
+            if info.control or (info.added and (info.piece in spelled or MARKUP.fullmatch(info.piece)))
         }
         # What each token writes. A reserved token writes nothing, and is never sampled.
         self.pieces = [b"" if token in reserved else info.piece for token, info in enumerate(tokens)]
@@ -37,7 +42,8 @@ class Tokenizer:
         # llama.cpp finds added tokens even in plain text.
         self._found_anyway = _any_of(text for text, token in self._controls.items() if tokens[token].added)
         # SentencePiece puts a space before any text, which a continuation must not have.
-        self._anchor = "\n" if self.spell(tokenize("a")) != b"a" else ""
+        self.adds_space = self.spell(tokenize("a")) != b"a"
+        self._anchor = "\n" * self.adds_space
         self._anchor_length = len(tokenize(self._anchor))
 
     def text_of(self, token: int) -> str:

@@ -1,7 +1,6 @@
 """llama.cpp's own server, through its native routes."""
 
 import json
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
@@ -9,6 +8,7 @@ from typing import Any, TypeVar
 import httpx2
 
 from tot_lang.engines.base import Capabilities
+from tot_lang.engines.chat_template import ChatTemplate, Marks, switches
 from tot_lang.engines.provider import ModelSpec
 from tot_lang.engines.served.backend import (
     BYTES_PER_ENTRY,
@@ -26,7 +26,7 @@ from tot_lang.engines.served.http import HttpBackend
 from tot_lang.engines.served.retrying import Transient
 from tot_lang.engines.served.token_paths import TokenPaths, Tokens
 from tot_lang.errors import ModelError
-from tot_lang.query import Json, Message, Prompt, Shape, Text
+from tot_lang.query import Json, Message, Prompt, Shape, Text, Thinking
 
 NEAR_TOKENS = 64
 WIDER_SEARCHES = (2_000, 1_000_000)
@@ -57,7 +57,8 @@ class LlamaServer(HttpBackend):
     def __init__(self, spec: ModelSpec) -> None:
         super().__init__(spec)
         self._root = self.address.removesuffix("/v1")
-        self._slots_known = spec.concurrency is not None
+        self._properties: Any = None
+        self._chat_template: ChatTemplate | None = None
 
     def continues(self, prompt: Prompt) -> bool:
         return True
@@ -83,6 +84,10 @@ class LlamaServer(HttpBackend):
             **_WHOLE_DISTRIBUTION,
         }
         endings: tuple[str, ...] = ()
+        if request.prompt.thinking and request.prompt.thinking.is_open and (marks := await self._marks()):
+            # The mark may be a control token, which the server would otherwise not spell.
+            body |= {"stop": [marks.end_of_thinking], "preserved_tokens": [marks.end_of_thinking]}
+            request = replace(request, shape=None)
         if request.shape and (gbnf := to_gbnf(request.shape)):
             endings = () if isinstance(request.shape, Text) else gbnf.endings
             body |= {"grammar": gbnf.whole(request.lead, endings), "stop": [*request.stop, *endings]}
@@ -134,25 +139,41 @@ class LlamaServer(HttpBackend):
         }
         await self._post("/completion", body, read, (len(forced) + 1) * width * BYTES_PER_ENTRY)
 
-    async def _opening(self, prompt: Prompt) -> _Opening:
-        if not self._slots_known:
-            url = str(
-                httpx2.URL(
-                    f"{self._root}/props", params={"model": self.spec.name} if self.spec.name else None
-                )
+    async def _props(self) -> Any:
+        if self._properties is None:
+            named = {"model": self.spec.name} if self.spec.name else None
+            url = str(httpx2.URL(f"{self._root}/props", params=named))
+            self._properties = await self.call(
+                url, None, lambda data: data | {"slots": int(data["total_slots"])}
             )
-            self.gate.resize(await self.call(url, None, lambda data: max(int(data["total_slots"]), 1)))
-            self._slots_known = True
+            if self.spec.concurrency is None:
+                self.gate.resize(max(self._properties["slots"], 1))
+        return self._properties
+
+    async def _marks(self) -> Marks | None:
+        if self._chat_template is None:
+            props = await self._props()
+            keys = ("chat_template", "bos_token", "eos_token")
+            self._chat_template = ChatTemplate(*(str(props.get(key) or "") for key in keys))
+        return self._chat_template.marks
+
+    async def _opening(self, prompt: Prompt) -> _Opening:
+        if self.spec.concurrency is None:
+            await self._props()
         if not prompt.messages:
             return _Opening((), prompt.text or "\n", controls=False)
-        written = "\n".join([*(turn.content for turn in prompt.messages), prompt.text])
+        thinking = prompt.thinking if await self._marks() else None
+        messages = (thinking or prompt).messages
+        texts = [*(turn.content for turn in messages), thinking.text.strip() if thinking else ""]
+        written = "\n".join([*texts, prompt.text])
         if await self._tokenize(written, controls=True) == await self._tokenize(written, controls=False):
-            return _Opening((), await self._template(prompt.messages) + prompt.text, controls=True)
+            return _Opening((), await self._template(messages, thinking) + prompt.text, controls=True)
         # The user's text spells a control token, so it is tokenized apart from the template's.
-        marked = [replace(turn, content=f"{_MARK}{at}{_MARK}") for at, turn in enumerate(prompt.messages)]
+        marked = [replace(turn, content=f"{_MARK}{at}{_MARK}") for at, turn in enumerate(messages)]
+        thinking = thinking and replace(thinking, text=f"{_MARK}{len(messages)}{_MARK}")
         tokens: list[int] = []
-        for at, part in enumerate((await self._template(marked)).split(_MARK)):
-            text = prompt.messages[int(part)].content if at % 2 else part
+        for at, part in enumerate((await self._template(marked, thinking)).split(_MARK)):
+            text = texts[int(part)] if at % 2 else part
             tokens += (await self._tokenize(text, controls=not at % 2, first=not at))[0]
         return _Opening(tuple(tokens), prompt.text, controls=False)
 
@@ -173,16 +194,13 @@ class LlamaServer(HttpBackend):
         body = {"content": text, "add_special": first, "parse_special": controls, "with_pieces": True}
         return await self._post("/tokenize", body, read)
 
-    async def _template(self, messages: Sequence[Message]) -> str:
+    async def _template(self, messages: Sequence[Message], thinking: Thinking | None) -> str:
         body = {
             "messages": [{"role": turn.role, "content": turn.content} for turn in messages],
-            "chat_template_kwargs": {"enable_thinking": False},
+            "chat_template_kwargs": switches(thinking is not None),
         }
-        # Some templates open a block of thinking whatever they are told.
-        closed = "<think>\n\n</think>\n\n"
-        return await self._post(
-            "/apply-template", body, lambda data: re.sub(r"<think>\s*\Z", closed, data["prompt"])
-        )
+        markup = await self._post("/apply-template", body, lambda data: str(data["prompt"]))
+        return marks.ended(markup, thinking) if (marks := await self._marks()) else markup
 
     async def _post(self, route: str, body: dict[str, Any], read: Callable[[Any], T], room: int = 0) -> T:
         named = {"model": self.spec.name} if self.spec.name else {}  # A router needs it; others ignore it.

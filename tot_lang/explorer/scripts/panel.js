@@ -64,6 +64,7 @@ export function drawPanel(explorer) {
     outcome(node, explorer),
   ]);
   update(byId("node-body"), key, () => [
+    section("Thinking", node.thinking && make("p.thought", {}, node.thinking)),
     section("State", state(node)),
     section("Criteria", [...node.judgements.values()].map(criterion)),
     section("Resampling", category && resampling(category)),

@@ -143,7 +143,7 @@ export class Tree {
     });
   }
 
-  #add({ node: id, parent: parentId, kind, text, state, likelihood, action, line, revises }) {
+  #add({ node: id, parent: parentId, kind, text, state, likelihood, action, line, revises, thinking }) {
     const parent = this.nodes.get(parentId) ?? null;
     const node = {
       id,
@@ -155,6 +155,7 @@ export class Tree {
       action,
       line,
       revises,
+      thinking,
       depth: parent ? parent.depth + 1 : 0,
       // A sub-tree hangs from the node whose step ran it. Its levels count from its own root.
       level: kind === "root" || !parent ? 0 : parent.level + 1,

@@ -5,7 +5,8 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from tot_lang.lang.spec.base import CodeName, Option, Positive, Section, Switch, Tokens, mistake
-from tot_lang.lang.spec.shared import CriterionSpec, ReviseSpec, ShapeSpec, WrapSpec
+from tot_lang.lang.spec.reasoning import WritingSpec
+from tot_lang.lang.spec.shared import CriterionSpec, ReviseSpec, WrapSpec
 
 
 class ValidationSpec(CriterionSpec):
@@ -84,7 +85,7 @@ class AnswerSpec(Section):
 
     callback_prompt: WrapSpec = Field(default_factory=WrapSpec)
     """The text around the reasoning that asks for the conclusion."""
-    conclusion: ShapeSpec = Field(default_factory=ShapeSpec)
+    conclusion: WritingSpec = Field(default_factory=WritingSpec)
     callback_fn: CodeName = None
     """A function from the conclusion to the result."""
     validation: ValidationsSpec = Field(default_factory=ValidationsSpec)

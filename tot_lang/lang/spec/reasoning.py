@@ -12,6 +12,7 @@ from tot_lang.lang.spec.base import (
     Option,
     Positive,
     Section,
+    Switch,
     Temperature,
     Tokens,
     mistake,
@@ -33,7 +34,22 @@ class ToolSpec(Section):
     """What is written after the closing mark."""
 
 
-class ThoughtSpec(ShapeSpec):
+class ThinkSpec(Section):
+    """Free thinking before the shape is enforced."""
+
+    max_tokens: Tokens = 512
+    """The thinking is closed there."""
+    shared: bool = False
+    """Siblings follow one greedy thinking, in place of each sampling its own."""
+
+
+class WritingSpec(ShapeSpec):
+    """How the model writes a thought or a conclusion."""
+
+    think: Annotated[ThinkSpec | None, Switch] = None
+
+
+class ThoughtSpec(WritingSpec):
     """One step of reasoning."""
 
     moves: bool = False
@@ -65,6 +81,7 @@ class ThoughtSpec(ShapeSpec):
         self.at_most_one("call", "tree", "stop", *shapes)
         if self.tools and (given := self.at_most_one("call", "tree", *shapes)):
             raise mistake(f"tools need free text, not {given[0]}", "Keep one of them.")
+        self.at_most_one("call", "tree", "think")
         if self.inputs and self.tree is None:
             raise mistake("inputs are those of another tree", "Name it under tree.")
         return self

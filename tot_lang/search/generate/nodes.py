@@ -120,6 +120,7 @@ class _Maker:
             world_state,
             likelihood=candidate.likelihood,
             action=request.step.action,
+            thinking=candidate.thinking,
             revises=request.attempts[-1].node if request.attempts else None,
         )
         node.prompt = request.prompt if request.given is None and request.step.asks_model else None

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from tot_lang.concurrency import together
 from tot_lang.events import Called, worded
 from tot_lang.lang.program import MOST_TOOL_CALLS, Tool
-from tot_lang.query import Prompt, Query, Text, split_boundary
+from tot_lang.query import Query, Text, split_boundary
 from tot_lang.search.generate.requests import BranchRequest
 from tot_lang.search.run import Run
 from tot_lang.worlds.runner import Unknown
@@ -27,6 +27,10 @@ class Sample:
     @property
     def text(self) -> str:
         return self.before + (self.calls[-1].text or "")
+
+    @property
+    def thinking(self) -> str | None:
+        return self.query.prompt.thinking.text if self.query.prompt.thinking else None
 
     @property
     def likelihood(self) -> float | None:
@@ -85,7 +89,7 @@ async def _answer(run: Run, sample: Sample, tool: Tool, start: int, end: int) ->
 def _next_segment(run: Run, sample: Sample) -> tuple[str, Query]:
     query, leaf = sample.query, sample.request.leaf
     assert isinstance(query.shape, Text)
-    prompt = Prompt("".join(split_boundary(query.prompt.text)) + sample.before, query.prompt.messages)
+    prompt = replace(query.prompt, text="".join(split_boundary(query.prompt.text)) + sample.before)
     seed = run.seed_for(leaf.id, query.seed, len(sample.calls)) if query.temperature else 0
     return leaf.id, replace(query, prompt=prompt, shape=replace(query.shape, goes_on=True), seed=seed)
 

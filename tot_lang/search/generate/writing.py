@@ -11,6 +11,7 @@ from tot_lang.lang.program import ROOM_WHEN_CUT
 from tot_lang.lang.template import Template, look_up
 from tot_lang.query import Choice, Query
 from tot_lang.search.generate.requests import BranchRequest
+from tot_lang.search.generate.thinking import with_thinking
 from tot_lang.search.generate.tools import Sample, as_thought, use_tools
 from tot_lang.search.run import Run
 from tot_lang.worlds.runner import Unknown
@@ -26,6 +27,7 @@ class Candidate:
     text: str
     likelihood: float | None = None
     defect: str | None = None  # Why it cannot be used.
+    thinking: str | None = None
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,7 @@ async def _wave(
         spent += counts[-1]
     queries = [_queries(run, request, count) for request, count in zip(requests, counts, strict=True)]
     asked = [(request, query) for request, own in zip(requests, queries, strict=True) for query in own]
+    asked = await with_thinking(run, asked)
     calls = await run.model.ask_whole([(request.leaf.id, query) for request, query in asked])
     samples = iter(
         await use_tools(run, [Sample(*one, (call,)) for one, call in zip(asked, calls, strict=True)])
@@ -143,7 +146,8 @@ def _reply(run: Run, request: BranchRequest, samples: Sequence[Sample], *, is_al
     if key not in untried:
         even = [(option, 1 / len(options)) for option in options]
         untried[key] = _ranking(run, request, options, calls[0]) if calls else even
-    return Reply(request, _draw(request, untried[key]))
+    thinking = samples[0].thinking if samples else None
+    return Reply(request, tuple(replace(one, thinking=thinking) for one in _draw(request, untried[key])))
 
 
 def _written(sample: Sample) -> Candidate:
@@ -153,7 +157,9 @@ def _written(sample: Sample) -> Candidate:
         "length": f"it was cut off unfinished, even with {ROOM_WHEN_CUT} times its max_tokens of {limit}",
         "context": "the context ran out while it was being written",
     }
-    return Candidate(sample.text, sample.likelihood, sample.defect or defects.get(call.finish or ""))
+    return Candidate(
+        sample.text, sample.likelihood, sample.defect or defects.get(call.finish or ""), sample.thinking
+    )
 
 
 def _ranking(
