@@ -91,7 +91,7 @@ Shape = Text | Regex | Choice | Json | Grammar | Passage
 
 
 @dataclass(frozen=True, slots=True)
-class Opening:
+class FixedOpening:
     """How a tree's prompts begin, whatever the problem. It holds none of the inputs."""
 
     prompt: Prompt
@@ -111,7 +111,7 @@ class Query:
     temperature: float = 0.0
     seed: int = 0
     role: Role = "generate"
-    opening: Opening | None = None  # Only a hint for caching.
+    fixed_opening: FixedOpening | None = None  # Only a hint for caching.
     judge: Keyed | None = (
         None  # A learned judge that scores the options. The search sees to it, not an engine.
     )

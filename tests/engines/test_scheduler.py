@@ -7,14 +7,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tot_lang.engines.llamacpp.batch import Interrupted, Limits
+from tot_lang.engines.llamacpp.batch import Capacity, Interrupted
 from tot_lang.engines.llamacpp.scheduler import Scheduler, Task
 from tot_lang.engines.llamacpp.snapshot_cache import SnapshotCache
 from tot_lang.engines.llamacpp.tree_cache import TreeCache
 from tot_lang.engines.llamacpp.trie import Trie
 
 LONGEST = 12
-ROOMY = Limits(cells=1000, sequences=200, batch=64, outputs=64)
+ROOMY = Capacity(cells=1000, sequences=200, batch=64, outputs=64)
 
 
 class FakeKV:
@@ -89,11 +89,11 @@ class Bench:
         self.asked = set()
 
     def add(self, prompt, tails=((),), chain=()):
-        task = Task(self._job(tuple(prompt), tails, chain))
+        task = Task(self._routine(tuple(prompt), tails, chain))
         self.scheduler.add(task)
         return task
 
-    def _job(self, prompt, tails, chain):
+    def _routine(self, prompt, tails, chain):
         """Ask for several continuations at once, like a ranking, then one at a time, like a reply."""
         start = self.trie.insert(prompt)
         pending = {self.trie.extend(start, tail): (*prompt, *tail) for tail in tails}
@@ -128,9 +128,11 @@ def tokens(least, most):
     return st.lists(st.integers(0, 2), min_size=least, max_size=most)
 
 
-jobs = st.tuples(tokens(1, LONGEST - 4), st.lists(tokens(0, 4), min_size=1, max_size=5), tokens(0, 4))
-waves = st.lists(st.lists(jobs, min_size=1, max_size=6), min_size=1, max_size=4)
-limits = st.builds(Limits, st.integers(LONGEST, 40), st.integers(1, 6), st.integers(1, 12), st.integers(1, 5))
+routines = st.tuples(tokens(1, LONGEST - 4), st.lists(tokens(0, 4), min_size=1, max_size=5), tokens(0, 4))
+waves = st.lists(st.lists(routines, min_size=1, max_size=6), min_size=1, max_size=4)
+limits = st.builds(
+    Capacity, st.integers(LONGEST, 40), st.integers(1, 6), st.integers(1, 12), st.integers(1, 5)
+)
 caches = pytest.mark.parametrize("kind", [TreeCache, SnapshotCache])
 
 
@@ -140,7 +142,7 @@ caches = pytest.mark.parametrize("kind", [TreeCache, SnapshotCache])
 def test_every_job_gets_logits_for_exactly_its_prefix_however_small_the_cache(kind, waves, limits, kept, gap):
     bench, tasks = Bench(limits, kind, kept), []
     for wave in waves:
-        tasks += [bench.add(*job) for job in wave]
+        tasks += [bench.add(*routine) for routine in wave]
         bench.run(gap)
     bench.run()
     assert [(task.result, task.error) for task in tasks] == [("finished", None)] * len(tasks)
@@ -153,7 +155,7 @@ def test_every_job_gets_logits_for_exactly_its_prefix_however_small_the_cache(ki
 def test_cancelled_jobs_and_failed_batches_harm_no_other_job_and_leak_nothing(kind, waves, limits, rng):
     bench, tasks = Bench(limits, kind), []
     for wave in waves:
-        tasks += [bench.add(*job) for job in wave]
+        tasks += [bench.add(*routine) for routine in wave]
         bench.run(rng.randrange(3))
         bench.scheduler.cancel(rng.choice(tasks))
         bench.kv.failures.append(rng.choice([Interrupted(), OSError()]))
@@ -169,14 +171,14 @@ def test_cancelled_jobs_and_failed_batches_harm_no_other_job_and_leak_nothing(ki
 def test_with_room_a_token_is_run_again_only_for_logits_that_were_not_kept(waves):
     bench = Bench(rows_kept=1000)
     for wave in waves:
-        for job in wave:
-            bench.add(*job)
+        for routine in wave:
+            bench.add(*routine)
         bench.run()
     inside_another = [one for one in bench.asked if any(two[: len(one)] == one != two for two in bench.asked)]
     assert bench.distinct() <= bench.kv.decoded() <= bench.distinct() + len(inside_another)
 
 
-@given(st.lists(jobs, min_size=1, max_size=8))
+@given(st.lists(routines, min_size=1, max_size=8))
 def test_with_room_a_wave_of_rankings_evaluates_each_distinct_token_once(wave):
     bench = Bench()
     for prompt, tails, _ in wave:
@@ -212,7 +214,7 @@ def test_siblings_share_one_prefill_and_then_advance_together():
 
 @caches
 def test_more_branches_than_sequences_wait_their_turn_without_thrashing(kind):
-    bench = Bench(Limits(cells=1000, sequences=8, batch=64, outputs=64), kind, rows_kept=4)
+    bench = Bench(Capacity(cells=1000, sequences=8, batch=64, outputs=64), kind, rows_kept=4)
     tasks = [bench.add(range(50), chain=[sibling] * 5) for sibling in range(64)]
     bench.run()
     assert all(task.result for task in tasks)
@@ -220,7 +222,7 @@ def test_more_branches_than_sequences_wait_their_turn_without_thrashing(kind):
 
 
 def test_a_one_off_tail_is_evicted_before_an_older_shared_prefix():
-    bench = Bench(Limits(cells=25, sequences=8, batch=64, outputs=64))
+    bench = Bench(Capacity(cells=25, sequences=8, batch=64, outputs=64))
     shared, one_off, newcomer = [1] * 10, [2] * 10, [3] * 10
     for wave in ([shared, shared], [one_off], [newcomer], [[*shared, 4]]):
         for prompt in wave:

@@ -28,7 +28,7 @@ from tot_lang.lang.program import Program
 from tot_lang.lang.source import Source, overridden
 from tot_lang.lang.targets import lmql
 from tot_lang.memory import Memory
-from tot_lang.query import Opening
+from tot_lang.query import FixedOpening
 from tot_lang.search.budget import Budget, Gate
 from tot_lang.search.calls import ModelCalls
 from tot_lang.search.code_calls import CodeCalls, Kept
@@ -155,7 +155,9 @@ async def _search(
 ) -> Result:
     for message in (*(warning.message for warning in program.warnings), *problem.notices):
         journal.notice(message)
-    opening = Opening(problem.fixed_opening, storable=folder is not None) if problem.fixed_opening else None
+    opening = (
+        FixedOpening(problem.fixed_opening, storable=folder is not None) if problem.fixed_opening else None
+    )
     tree, fork = SearchTree(journal, budget), journal.tree.started.fork
     if fork:
         program = program.at_temperature(fork.temperature)

@@ -70,12 +70,12 @@ _SECTIONS: dict[int, type[_Section]] = {1: _Profile, 3: _Model}  # By the depth 
 
 
 @dataclass(frozen=True)
-class Leg:
+class PricedModel:
     spec: ModelSpec
     price: Price | None = None
 
 
-Route = tuple[Leg, ...]  # A model, then its fallbacks.
+Lineup = tuple[PricedModel, ...]  # A model, then its fallbacks.
 
 
 def profiles_folder() -> Path:
@@ -84,32 +84,32 @@ def profiles_folder() -> Path:
 
 def read_profile(
     name: str, settings: EngineSettings, resolve: Callable[[str], ModelSpec]
-) -> dict[Role, Route]:
-    """The route of each role. `settings` apply to the models for which the profile sets none."""
+) -> dict[Role, Lineup]:
+    """The lineup of each role. `settings` apply to the models for which the profile sets none."""
     file = _File(locate_profile(name))
     profile = file.validated()
-    legs = {
-        label: _stop(file, ("models", label), entry, settings, resolve)
+    priced = {
+        label: _priced(file, ("models", label), entry, settings, resolve)
         for label, entry in profile.models.items()
     }
 
-    def route(label: str, at: KeyPath, seen: tuple[str, ...] = ()) -> Route:
+    def lineup(label: str, at: KeyPath, seen: tuple[str, ...] = ()) -> Lineup:
         if label in seen:
             raise file.mistake(at, "the fallbacks go round in a circle")
-        if label not in legs:
+        if label not in priced:
             if re.fullmatch(r"[\w-]+", label) and not file.attempt(at, resolve, label).provider:
                 raise file.mistake(
-                    at, "there is no such model", f"Under models: {', '.join(legs) or 'none'}."
+                    at, "there is no such model", f"Under models: {', '.join(priced) or 'none'}."
                 )
-            return (_stop(file, at, _Model(model=label), settings, resolve),)
+            return (_priced(file, at, _Model(model=label), settings, resolve),)
         fallback = profile.models[label].fallback
-        later = route(fallback, ("models", label, "fallback"), (*seen, label)) if fallback else ()
-        return (legs[label], *later)
+        later = lineup(fallback, ("models", label, "fallback"), (*seen, label)) if fallback else ()
+        return (priced[label], *later)
 
-    for label in legs:
-        route(label, ("models", label))
-    routes = dict.fromkeys(get_args(Role), route(profile.default, ("default",)))
-    return routes | {role: route(label, ("roles", role)) for role, label in profile.roles.items()}
+    for label in priced:
+        lineup(label, ("models", label))
+    lineups = dict.fromkeys(get_args(Role), lineup(profile.default, ("default",)))
+    return lineups | {role: lineup(label, ("roles", role)) for role, label in profile.roles.items()}
 
 
 def locate_profile(name: str) -> Path:
@@ -131,9 +131,9 @@ def _from_home(path: str) -> Path:
     return Path.home() / path[2:] if path.startswith(("~/", "~\\")) else Path(path)
 
 
-def _stop(
+def _priced(
     file: "_File", at: KeyPath, entry: _Model, settings: EngineSettings, resolve: Callable[[str], ModelSpec]
-) -> Leg:
+) -> PricedModel:
     if entry.model.startswith("profile:"):
         raise file.mistake((*at, "model"), "a profile cannot name another profile")
     spec = file.attempt((*at, "model"), resolve, entry.model)
@@ -151,7 +151,7 @@ def _stop(
         raise file.mistake((*at, "key_env"), "this must be a variable's name in capitals, and not the key")
     own = entry.model_dump(include={"threads", "context", "gpu_layers"}, exclude_none=True)
     served = entry.model_dump(include=set(_SERVED_ONLY) - {"address"})
-    return Leg(replace(spec, settings=replace(settings, **own), **served), entry.price)
+    return PricedModel(replace(spec, settings=replace(settings, **own), **served), entry.price)
 
 
 class _File:

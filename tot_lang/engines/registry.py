@@ -16,7 +16,7 @@ from tot_lang.query import Role
 from tot_lang.spelling import nearest
 
 if TYPE_CHECKING:
-    from tot_lang.engines.profile import Route
+    from tot_lang.engines.profile import Lineup
 
 DEFAULT_MODEL = "hf:HuggingFaceTB/SmolLM2-360M-Instruct"
 ENTRY_POINTS = "tot_lang.engines"
@@ -51,7 +51,7 @@ def open_engine(model: str, settings: EngineSettings, runtime: str | None = None
     if model.startswith(PROFILE):
         from tot_lang.engines.routing import RoutedEngine
 
-        return RoutedEngine(model, _routes(model, settings), opened)
+        return RoutedEngine(model, _lineups(model, settings), opened)
     return opened(replace(_resolve(model), settings=settings))
 
 
@@ -60,11 +60,11 @@ def describe_model(model: str, shapes: Collection[str], runtime: str | None = No
     check_model(model, runtime)
     sentences = []
     if model.startswith(PROFILE):
-        routes = _routes(model, EngineSettings())
-        for route in dict.fromkeys(routes.values()):
-            roles = ", ".join(role for role in routes if routes[role] == route)
-            fallbacks = "".join(f", then {leg.spec} if that cannot be reached" for leg in route[1:])
-            sentences.append(f"For {roles}: {route[0].spec}{fallbacks}.")
+        lineups = _lineups(model, EngineSettings())
+        for lineup in dict.fromkeys(lineups.values()):
+            roles = ", ".join(role for role in lineups if lineups[role] == lineup)
+            fallbacks = "".join(f", then {one.spec} if that cannot be reached" for one in lineup[1:])
+            sentences.append(f"For {roles}: {lineup[0].spec}{fallbacks}.")
     for spec in _specs(model):
         provider = _runner(spec, runtime)
         can = [] if spec.provider == "random" else _abilities(provider.capabilities, shapes, spec.votes)
@@ -111,11 +111,11 @@ def lasting_name(model: str) -> str:
 def _specs(model: str) -> list[ModelSpec]:
     if not model.startswith(PROFILE):
         return [_resolve(model)]
-    routes = _routes(model, EngineSettings())
-    return list(dict.fromkeys(leg.spec for route in routes.values() for leg in route))
+    lineups = _lineups(model, EngineSettings())
+    return list(dict.fromkeys(one.spec for lineup in lineups.values() for one in lineup))
 
 
-def _routes(model: str, settings: EngineSettings) -> "dict[Role, Route]":
+def _lineups(model: str, settings: EngineSettings) -> "dict[Role, Lineup]":
     from tot_lang.engines.profile import read_profile
 
     return read_profile(model.removeprefix(PROFILE), settings, _resolve)

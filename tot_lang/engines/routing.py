@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from tot_lang.engines.base import Capabilities, Engine, Reading
-from tot_lang.engines.profile import Route
+from tot_lang.engines.profile import Lineup
 from tot_lang.engines.provider import ModelSpec, Unreachable
 from tot_lang.errors import ModelError
 from tot_lang.query import Completion, Query, Role, Weights
@@ -19,20 +19,20 @@ R = TypeVar("R", Completion, Weights)
 
 class RoutedEngine(Engine):
     def __init__(
-        self, name: str, routes: Mapping[Role, Route], opener: Callable[[ModelSpec], Engine]
+        self, name: str, lineups: Mapping[Role, Lineup], opener: Callable[[ModelSpec], Engine]
     ) -> None:
         self.name = name
-        self._routes = routes
+        self._lineups = lineups
         self._engines: dict[ModelSpec, Engine] = {}
         self._resting_until: dict[ModelSpec, float] = {}
         self._first_failure: dict[ModelSpec, str] = {}  # Later ones would each be a new notice.
         try:
-            for spec in dict.fromkeys(leg.spec for route in routes.values() for leg in route):
+            for spec in dict.fromkeys(one.spec for lineup in lineups.values() for one in lineup):
                 self._engines[spec] = opener(spec)
         except BaseException:
             self.close()
             raise
-        first = [self._engines[route[0].spec].capabilities for route in routes.values()]
+        first = [self._engines[lineup[0].spec].capabilities for lineup in lineups.values()]
         self.capabilities = Capabilities(
             frozenset.intersection(*(can.shapes for can in first)),
             all(can.probabilities for can in first),
@@ -40,14 +40,14 @@ class RoutedEngine(Engine):
             all(can.seeds for can in first),
         )
         # The model that writes is the one that is read. A fallback's states would mean something else.
-        self._writer = self._engines[routes["generate"][0].spec]
+        self._writer = self._engines[lineups["generate"][0].spec]
         self.interior = self._writer.interior
 
     async def generate(self, query: Query) -> Completion:
-        return await self._route(query.role, lambda engine: engine.generate(query))
+        return await self._lineup(query.role, lambda engine: engine.generate(query))
 
     async def weigh(self, query: Query) -> Weights:
-        return await self._route(query.role, lambda engine: engine.weigh(query))
+        return await self._lineup(query.role, lambda engine: engine.weigh(query))
 
     async def read(self, query: Query, layers: Sequence[int]) -> Reading:
         return await self._writer.read(query, layers)
@@ -56,17 +56,17 @@ class RoutedEngine(Engine):
         self._writer.keep_states(layers)
 
     def most_tokens(self, query: Query) -> int:
-        return max(self._engines[leg.spec].most_tokens(query) for leg in self._routes[query.role])
+        return max(self._engines[one.spec].most_tokens(query) for one in self._lineups[query.role])
 
     def tokens(self, query: Query, reply: str = "") -> Sequence[Sequence[int]] | None:
-        return self._engines[self._routes[query.role][0].spec].tokens(query, reply)
+        return self._engines[self._lineups[query.role][0].spec].tokens(query, reply)
 
     def outage(self) -> ModelError | None:
         """A model whose fallback has taken over holds no call up."""
         now = time.monotonic()
-        for route in self._routes.values():
-            leg = next((leg for leg in route if now >= self._resting_until.get(leg.spec, 0)), route[-1])
-            if error := self._engines[leg.spec].outage():
+        for lineup in self._lineups.values():
+            awake = next((one for one in lineup if now >= self._resting_until.get(one.spec, 0)), lineup[-1])
+            if error := self._engines[awake.spec].outage():
                 return error
         return None
 
@@ -74,23 +74,23 @@ class RoutedEngine(Engine):
         for engine in self._engines.values():
             engine.close()
 
-    async def _route(self, role: Role, call: Callable[[Engine], Awaitable[R]]) -> R:
-        route = self._routes[role]
+    async def _lineup(self, role: Role, call: Callable[[Engine], Awaitable[R]]) -> R:
+        lineup = self._lineups[role]
         failures = []
-        for leg in route:
-            if leg != route[-1] and time.monotonic() < self._resting_until.get(leg.spec, 0):
+        for one in lineup:
+            if one != lineup[-1] and time.monotonic() < self._resting_until.get(one.spec, 0):
                 continue
-            engine = self._engines[leg.spec]
+            engine = self._engines[one.spec]
             try:
                 reply = await call(engine)
             except Unreachable as error:
-                self._first_failure.setdefault(leg.spec, str(error))
-                self._resting_until[leg.spec] = time.monotonic() + REST_SECONDS
+                self._first_failure.setdefault(one.spec, str(error))
+                self._resting_until[one.spec] = time.monotonic() + REST_SECONDS
                 failures.append(str(error))
                 continue
-            spent = replace(reply.spent, cost=leg.price.of(reply.spent)) if leg.price else reply.spent
+            spent = replace(reply.spent, cost=one.price.of(reply.spent)) if one.price else reply.spent
             notices = reply.notices
-            if leg != route[0]:
-                notices += (f"the fallback {leg.spec} took over: {self._first_failure[route[0].spec]}",)
+            if one != lineup[0]:
+                notices += (f"the fallback {one.spec} took over: {self._first_failure[lineup[0].spec]}",)
             return replace(reply, model=reply.model or engine.name, spent=spent, notices=notices)
         raise Unreachable("\nIts fallback failed too: ".join(failures))

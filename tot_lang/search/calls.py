@@ -16,9 +16,9 @@ from tot_lang.lang.shapes import as_released
 from tot_lang.query import (
     Choice,
     Completion,
+    FixedOpening,
     Grammar,
     Json,
-    Opening,
     Passage,
     Query,
     Regex,
@@ -63,7 +63,7 @@ def _shape_key(shape: Shape) -> tuple[str, Sequence[object]]:
 
 class ModelCalls:
     def __init__(
-        self, get_engine: GetEngine, journal: Journal, budget: Budget, opening: Opening | None
+        self, get_engine: GetEngine, journal: Journal, budget: Budget, opening: FixedOpening | None
     ) -> None:
         self.phase: Phase = "select"
         self._get_engine = get_engine
@@ -154,7 +154,7 @@ class ModelCalls:
 
     async def _call(self, engine: Engine, key: str, node: str, query: Query) -> None:
         options = list(query.shape.options) if isinstance(query.shape, Choice) else None
-        hinted, overflow = replace(query, opening=self._opening), None
+        hinted, overflow = replace(query, fixed_opening=self._opening), None
         reply: Completion | Weights
         try:
             reply = await (engine.weigh(hinted) if options else engine.generate(hinted))

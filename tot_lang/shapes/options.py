@@ -25,7 +25,7 @@ def prior_query(query: Query) -> Query | None:
     lengths = list(map(len, shape.options))
     if max(lengths) - min(lengths) <= ALIKE_WITHIN or _are_shown(shape, query.prompt):
         return None
-    return replace(query, prompt=NO_QUESTION, shape=Choice(shape.options), opening=None)
+    return replace(query, prompt=NO_QUESTION, shape=Choice(shape.options), fixed_opening=None)
 
 
 async def allowing_for_prior(weigh: Callable[[Query], Coroutine[Any, Any, Weights]], query: Query) -> Weights:

@@ -11,7 +11,7 @@ Row_co = TypeVar("Row_co", covariant=True)
 
 
 @dataclass(frozen=True)
-class Limits:
+class Capacity:
     cells: int  # Tokens that the cache holds.
     sequences: int
     batch: int  # Tokens in one batch.
@@ -31,7 +31,7 @@ class Interrupted(Exception):
     """A batch was abandoned half way."""
 
 
-class Memory(Protocol):
+class Cells(Protocol):
     def copy(self, source: int, target: int, length: int) -> None:
         """Share the first `length` cells of a sequence with an empty one."""
 

@@ -11,13 +11,13 @@ from typing import TypeVar
 
 from tot_lang.engines.base import Engine, EngineSettings, Reading
 from tot_lang.engines.llamacpp import ranking
+from tot_lang.engines.llamacpp.disk_cache import CellFiles, DiskCache
 from tot_lang.engines.llamacpp.hidden_states import HiddenStates, interior_of
 from tot_lang.engines.llamacpp.masks import Masks
 from tot_lang.engines.llamacpp.native import Context, Logprobs, Model
-from tot_lang.engines.llamacpp.openings import OpeningFiles, Openings
 from tot_lang.engines.llamacpp.prompts import Encoded, PromptEncoder
 from tot_lang.engines.llamacpp.sampler import Sampler
-from tot_lang.engines.llamacpp.scheduler import Job, Scheduler
+from tot_lang.engines.llamacpp.scheduler import Routine, Scheduler
 from tot_lang.engines.llamacpp.snapshot_cache import SnapshotCache
 from tot_lang.engines.llamacpp.tokenizer import Tokenizer
 from tot_lang.engines.llamacpp.tree_cache import TreeCache
@@ -64,9 +64,9 @@ class LlamaCppEngine(Engine):
             self._masks = Masks(tokenizer)
             self._trie = Trie()
             cache = (SnapshotCache if model.recurrent else TreeCache)(context, context.limits)
-            self._openings = None
+            self._disk_cache = None
             if isinstance(cache, TreeCache) and not model.sliding_window:
-                self._openings = Openings(OpeningFiles(path, settings.gpu_layers), context, cache, self._trie)
+                self._disk_cache = DiskCache(CellFiles(path, settings.gpu_layers), context, cache, self._trie)
             self.interior, self._hidden = interior_of(model), HiddenStates(context, self._trie)
             rows_kept = KEPT_LOGIT_BYTES // (4 * model.vocabulary_size)
             self._scheduler = Scheduler(context, cache, rows_kept, self._hidden.keep)
@@ -116,14 +116,14 @@ class LlamaCppEngine(Engine):
     def close(self) -> None:
         self._close()
 
-    async def _run(self, job: Job[Logprobs, Reply]) -> Reply:
-        task = await self._worker.run(job)
+    async def _run(self, routine: Routine[Logprobs, Reply]) -> Reply:
+        task = await self._worker.run(routine)
         reply: Reply = task.result
         return replace(reply, spent=replace(reply.spent, evaluated=task.evaluated))
 
     # Jobs are generators, so all that follows runs on the worker's thread.
 
-    def _generate(self, query: Query) -> Job[Logprobs, Completion]:
+    def _generate(self, query: Query) -> Routine[Logprobs, Completion]:
         prompt = self._prompts.encode(query.prompt)
         if isinstance(query.shape, Choice):
             options = self._options(query, prompt)
@@ -136,27 +136,27 @@ class LlamaCppEngine(Engine):
         yield from self._open(query, prompt)
         return (yield from write(self._trie, self._masks, self._context.window, prompt, query))
 
-    def _weigh(self, query: Query) -> Job[Logprobs, Weights]:
+    def _weigh(self, query: Query) -> Routine[Logprobs, Weights]:
         prompt = self._prompts.encode(query.prompt)
         options = self._options(query, prompt)
         yield from self._open(query, prompt)
         return (yield from ranking.weigh(self._trie, prompt, options))
 
-    def _read(self, query: Query, layers: Sequence[int]) -> Job[Logprobs, Reading]:
+    def _read(self, query: Query, layers: Sequence[int]) -> Routine[Logprobs, Reading]:
         prompt = self._prompts.encode(query.prompt)
         options = self._options(query, prompt)
         yield from self._open(query, prompt)
         last, mean = yield from self._hidden.read(prompt.tokens, options, layers)
         return Reading(last, mean, Spent(ranking.requested(prompt, options)))
 
-    def _open(self, query: Query, prompt: Encoded) -> Job[Logprobs, None]:
+    def _open(self, query: Query, prompt: Encoded) -> Routine[Logprobs, None]:
         if self._hidden.catch_up():
             self._scheduler.forget_rows()  # A row at hand would stand in for a pass that kept no state.
-        if query.opening and self._openings:
-            opening = self._prompts.encode(query.opening.prompt).tokens
-            if query.opening.prompt.messages:  # The template closes the last message, which goes on.
+        if query.fixed_opening and self._disk_cache:
+            opening = self._prompts.encode(query.fixed_opening.prompt).tokens
+            if query.fixed_opening.prompt.messages:  # The template closes the last message, which goes on.
                 opening = opening[: shared_length([opening, prompt.tokens])]
-            yield from self._openings.prepare(opening, prompt.tokens, storable=query.opening.storable)
+            yield from self._disk_cache.prepare(opening, prompt.tokens, storable=query.fixed_opening.storable)
 
     def _options(self, query: Query, prompt: Encoded) -> list[ranking.Tokens]:
         if not isinstance(query.shape, Choice) or not query.shape.options:

@@ -11,7 +11,7 @@ from tot_lang.engines.base import Interior
 from tot_lang.engines.llamacpp.batch import Slot
 from tot_lang.engines.llamacpp.native import Context, Logprobs, Model
 from tot_lang.engines.llamacpp.ranking import Tokens
-from tot_lang.engines.llamacpp.scheduler import Job
+from tot_lang.engines.llamacpp.scheduler import Routine
 from tot_lang.engines.llamacpp.trie import Node, Trie
 
 # llama.cpp aborts the process if it is asked for a layer of an architecture that does not offer them.
@@ -68,7 +68,7 @@ class HiddenStates:
 
     def read(
         self, prompt: Tokens, texts: Sequence[Tokens], layers: Sequence[int]
-    ) -> Job[Logprobs, tuple[NDArray[np.float32], NDArray[np.float32]]]:
+    ) -> Routine[Logprobs, tuple[NDArray[np.float32], NDArray[np.float32]]]:
         """For each text, the state at its last token and the mean over its tokens."""
         start = self._trie.insert(prompt)
         paths = [self._path(start, text) for text in texts]

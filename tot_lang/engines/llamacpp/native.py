@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tot_lang.engines.base import EngineSettings
-from tot_lang.engines.llamacpp.batch import Entry, Interrupted, Limits
+from tot_lang.engines.llamacpp.batch import Capacity, Entry, Interrupted
 from tot_lang.engines.llamacpp.cores import physical_cores
 from tot_lang.engines.llamacpp.probe import extra_buffers_work
 from tot_lang.engines.llamacpp.tokenizer import TokenInfo
@@ -194,7 +194,7 @@ class Context:
             self.close()
             raise ModelError(f"{model.path} is not a model that continues text token by token")
         self._vocabulary_size, self._width = model.vocabulary_size, model.width
-        self.limits = Limits(cells, sequences, BATCH, OUTPUTS)
+        self.limits = Capacity(cells, sequences, BATCH, OUTPUTS)
         self.tokens_decoded = 0
 
     def copy(self, source: int, target: int, length: int) -> None:

@@ -8,14 +8,14 @@ import numpy as np
 from tot_lang.engines.llamacpp.native import Logprobs
 from tot_lang.engines.llamacpp.prompts import Encoded
 from tot_lang.engines.llamacpp.sampler import Sampler, log_total
-from tot_lang.engines.llamacpp.scheduler import Job
+from tot_lang.engines.llamacpp.scheduler import Routine
 from tot_lang.engines.llamacpp.trie import Node, Trie, shared_length
 from tot_lang.query import Completion, Spent, Weights
 
 Tokens = tuple[int, ...]
 
 
-def weigh(trie: Trie, prompt: Encoded, options: Sequence[Tokens]) -> Job[Logprobs, Weights]:
+def weigh(trie: Trie, prompt: Encoded, options: Sequence[Tokens]) -> Routine[Logprobs, Weights]:
     # What all options share, such as the space before a digit, cancels out and needs no logits.
     shared = shared_length(options)
     rests = [option[shared:] for option in options]
@@ -28,7 +28,7 @@ def weigh(trie: Trie, prompt: Encoded, options: Sequence[Tokens]) -> Job[Logprob
 
 def choose(
     trie: Trie, prompt: Encoded, options: Sequence[Tokens], texts: Sequence[str], sampler: Sampler
-) -> Job[Logprobs, Completion]:
+) -> Routine[Logprobs, Completion]:
     scores = yield from _score(trie, prompt.tokens, options)
     chosen = list(scores)[next(sampler.draws(np.array(list(scores.values()))))]
     spent = Spent(requested(prompt, options), generated=len(chosen))
@@ -40,7 +40,7 @@ def requested(prompt: Encoded, options: Sequence[Tokens]) -> int:
     return len(prompt.tokens) + sum(map(len, options))
 
 
-def _score(trie: Trie, prompt: Tokens, options: Sequence[Tokens]) -> Job[Logprobs, dict[Tokens, float]]:
+def _score(trie: Trie, prompt: Tokens, options: Sequence[Tokens]) -> Routine[Logprobs, dict[Tokens, float]]:
     """The log-probability of each distinct option, in sorted order, so that theirs cannot matter."""
     start = trie.insert(prompt)
     followers: dict[Node, set[int]] = defaultdict(set)

@@ -1,4 +1,4 @@
-"""Runs many jobs on one model, a batch at a time. It knows nothing of text, threads or llama.cpp."""
+"""Runs many routines on one model, a batch at a time. It knows nothing of text, threads or llama.cpp."""
 
 from collections import OrderedDict
 from collections.abc import Callable, Generator, Iterable, Sequence
@@ -10,13 +10,13 @@ from tot_lang.engines.llamacpp.trie import Node
 Row = TypeVar("Row")
 Result = TypeVar("Result")
 
-# A job yields the nodes whose logits it now wants as well, and is resumed with each as it is ready.
-Job = Generator[Iterable[Node], tuple[Node, Row], Result]
+# A routine yields the nodes whose logits it now wants as well, and is resumed with each as it is ready.
+Routine = Generator[Iterable[Node], tuple[Node, Row], Result]
 
 
 class Task(Generic[Row]):
-    def __init__(self, job: Job[Row, Any]) -> None:
-        self.job = job
+    def __init__(self, routine: Routine[Row, Any]) -> None:
+        self.routine = routine
         self.wants: dict[Node, None] = {}
         self.evaluated = 0
         self.cancelled = False
@@ -75,7 +75,7 @@ class Scheduler(Generic[Row]):
             (ended if task.done or task.cancelled else live).append(task)
         self.tasks = live
         for task in ended:
-            task.job.close()
+            task.routine.close()
             task.wants.clear()
         return ended
 
@@ -112,14 +112,14 @@ class Scheduler(Generic[Row]):
             self._rows.popitem(last=False)
 
     def _resume(self, task: Task[Row], first: tuple[Node, Row] | None) -> None:
-        """Feed a job this row, and then every row it asks for that is still at hand."""
+        """Feed a routine this row, and then every row it asks for that is still at hand."""
         at_hand = [first]
         while at_hand and not task.done:
             given = at_hand.pop()
             if given:
                 task.wants.pop(given[0], None)
             try:
-                for node in task.job.send(given) if given else next(task.job):
+                for node in task.routine.send(given) if given else next(task.routine):
                     if node in self._rows:
                         self._rows.move_to_end(node)
                         at_hand.append((node, self._rows[node]))

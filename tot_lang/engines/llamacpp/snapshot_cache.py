@@ -4,7 +4,7 @@ from collections.abc import Collection
 from itertools import count
 from typing import NamedTuple
 
-from tot_lang.engines.llamacpp.batch import Cache, Entry, Limits, Memory, Slot
+from tot_lang.engines.llamacpp.batch import Cache, Capacity, Cells, Entry, Slot
 from tot_lang.engines.llamacpp.trie import Node
 
 
@@ -16,7 +16,7 @@ class Snapshot(NamedTuple):
 class SnapshotCache(Cache):
     """Runs one sequence at a time from the nearest snapshot, and leaves a snapshot where prompts part."""
 
-    def __init__(self, memory: Memory, limits: Limits) -> None:
+    def __init__(self, memory: Cells, limits: Capacity) -> None:
         self._memory = memory
         self._limits = limits
         self._free = list(range(limits.sequences))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Container
 
-from tot_lang.engines.llamacpp.batch import Cache, Entry, Limits, Memory, Slot
+from tot_lang.engines.llamacpp.batch import Cache, Capacity, Cells, Entry, Slot
 from tot_lang.engines.llamacpp.trie import Node
 
 # A tail that only one query has used, such as a judge's question, ages this much faster.
@@ -10,7 +10,7 @@ ONE_OFF_AGEING = 4
 
 
 class TreeCache(Cache):
-    def __init__(self, memory: Memory, limits: Limits) -> None:
+    def __init__(self, memory: Cells, limits: Capacity) -> None:
         self._memory = memory
         self._limits = limits
         self.cells_used = 0

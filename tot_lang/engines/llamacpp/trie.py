@@ -11,7 +11,7 @@ def shared_length(sequences: Iterable[Sequence[int]]) -> int:
 
 
 class Node:
-    """One token after one prefix. It lives only while a job, a cached sequence or a descendant holds it."""
+    """One token after one prefix. It lives while a routine, a cached sequence or a descendant holds it."""
 
     __slots__ = ("__weakref__", "depth", "forks", "holders", "lasting", "parent", "token")
 

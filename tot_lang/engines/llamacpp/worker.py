@@ -7,7 +7,7 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any, Generic
 
-from tot_lang.engines.llamacpp.scheduler import Job, Row, Scheduler, Task
+from tot_lang.engines.llamacpp.scheduler import Routine, Row, Scheduler, Task
 from tot_lang.errors import ModelError, TotError
 
 # A wave is whole once this many turns of its loop add nothing: each nested gather takes a few.
@@ -30,9 +30,9 @@ class Worker(Generic[Row]):
         self._thread = threading.Thread(target=self._serve, name="tot-llamacpp", daemon=True)
         self._thread.start()
 
-    async def run(self, job: Job[Row, Any]) -> Task[Row]:
+    async def run(self, routine: Routine[Row, Any]) -> Task[Row]:
         loop = asyncio.get_running_loop()
-        task = Task(job)
+        task = Task(routine)
         future = self._futures[task] = loop.create_future()
         try:
             if self._scheduler.stopped:

@@ -1,4 +1,4 @@
-"""The job that writes one reply in a shape, token by token."""
+"""The routine that writes one reply in a shape, token by token."""
 
 import codecs
 import string
@@ -10,7 +10,7 @@ from tot_lang.engines.llamacpp.masks import Mask, Masks
 from tot_lang.engines.llamacpp.native import Logprobs
 from tot_lang.engines.llamacpp.prompts import Encoded
 from tot_lang.engines.llamacpp.sampler import Sampler, log_total
-from tot_lang.engines.llamacpp.scheduler import Job
+from tot_lang.engines.llamacpp.scheduler import Routine
 from tot_lang.engines.llamacpp.trie import Node, Trie
 from tot_lang.engines.llamacpp.whole_numbers import NumberGuard, Ruling
 from tot_lang.engines.segments import changes_result, goes_on, lead_of, up_to_end
@@ -21,7 +21,9 @@ Finish = Literal["stop", "length", "misfit", "context"]
 THINKING = b"<think"
 
 
-def write(trie: Trie, masks: Masks, window: int, prompt: Encoded, query: Query) -> Job[Logprobs, Completion]:
+def write(
+    trie: Trie, masks: Masks, window: int, prompt: Encoded, query: Query
+) -> Routine[Logprobs, Completion]:
     start = trie.insert(prompt.tokens)
     room = window - len(prompt.tokens)
     lead = lead_of(query) if goes_on(query.shape) else prompt.lead
@@ -71,7 +73,7 @@ class _Draft:
         self.reason = ""
         self.changed_number = False
 
-    def write(self, trie: Trie, node: Node) -> Job[Logprobs, Finish | None]:
+    def write(self, trie: Trie, node: Node) -> Routine[Logprobs, Finish | None]:
         fed = 0
         try:
             while True:
@@ -109,7 +111,7 @@ class _Draft:
 
     def _next(
         self, trie: Trie, node: Node, row: Logprobs, allowed: Mask
-    ) -> Job[Logprobs, tuple[int | None, Ruling]]:
+    ) -> Routine[Logprobs, tuple[int | None, Ruling]]:
         if self._after_separator:
             return self._sample(row, allowed & self._masks.digits, may_end=False), Ruling()
         token = self._sample(row, allowed, may_end=self._cursor.may_end())

@@ -6,7 +6,7 @@ from tot_lang.engines.llamacpp.engine import LlamaCppEngine
 from tot_lang.engines.llamacpp.masks import Masks
 from tot_lang.engines.llamacpp.native import Logprobs
 from tot_lang.engines.llamacpp.prompts import Encoded
-from tot_lang.engines.llamacpp.scheduler import Job
+from tot_lang.engines.llamacpp.scheduler import Routine
 from tot_lang.engines.llamacpp.trie import Node
 from tot_lang.query import Prompt
 
@@ -37,11 +37,11 @@ class TokenModel(LlamaCppEngine):
         task = await self._worker.run(self._score(prompt, scored))
         return task.result, task.evaluated
 
-    def _predict(self, prompt: Sequence[int], written: Sequence[int]) -> Job[Logprobs, Logprobs]:
+    def _predict(self, prompt: Sequence[int], written: Sequence[int]) -> Routine[Logprobs, Logprobs]:
         _, row = yield [self._trie.extend(self._trie.insert(prompt), written)]
         return row
 
-    def _score(self, prompt: Sequence[int], scored: Sequence[int]) -> Job[Logprobs, list[float]]:
+    def _score(self, prompt: Sequence[int], scored: Sequence[int]) -> Routine[Logprobs, list[float]]:
         node = self._trie.insert(prompt)
         following: dict[Node, int] = {}
         for token in scored:

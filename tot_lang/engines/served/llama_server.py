@@ -38,7 +38,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class _Opening:
+class _Tokenized:
     """A prompt's tokens, but for its last stretch of text, which is tokenized along with what follows it."""
 
     tokens: tuple[int, ...]
@@ -157,17 +157,17 @@ class LlamaServer(HttpBackend):
             self._chat_template = ChatTemplate(*(str(props.get(key) or "") for key in keys))
         return self._chat_template.marks
 
-    async def _opening(self, prompt: Prompt) -> _Opening:
+    async def _opening(self, prompt: Prompt) -> _Tokenized:
         if self.spec.concurrency is None:
             await self._props()
         if not prompt.messages:
-            return _Opening((), prompt.text or "\n", controls=False)
+            return _Tokenized((), prompt.text or "\n", controls=False)
         thinking = prompt.thinking if await self._marks() else None
         messages = (thinking or prompt).messages
         texts = [*(turn.content for turn in messages), thinking.text.strip() if thinking else ""]
         written = "\n".join([*texts, prompt.text])
         if await self._tokenize(written, controls=True) == await self._tokenize(written, controls=False):
-            return _Opening((), await self._template(messages, thinking) + prompt.text, controls=True)
+            return _Tokenized((), await self._template(messages, thinking) + prompt.text, controls=True)
         # The user's text spells a control token, so it is tokenized apart from the template's.
         marked = [replace(turn, content=f"{_MARK}{at}{_MARK}") for at, turn in enumerate(messages)]
         thinking = thinking and replace(thinking, text=f"{_MARK}{len(messages)}{_MARK}")
@@ -175,9 +175,9 @@ class LlamaServer(HttpBackend):
         for at, part in enumerate((await self._template(marked, thinking)).split(_MARK)):
             text = texts[int(part)] if at % 2 else part
             tokens += (await self._tokenize(text, controls=not at % 2, first=not at))[0]
-        return _Opening(tuple(tokens), prompt.text, controls=False)
+        return _Tokenized(tuple(tokens), prompt.text, controls=False)
 
-    async def _tokens(self, opening: _Opening, more: str) -> tuple[list[int], set[int]]:
+    async def _tokens(self, opening: _Tokenized, more: str) -> tuple[list[int], set[int]]:
         text = opening.text + more
         tokens, partial = await self._tokenize(text, controls=opening.controls, first=not opening.tokens)
         return [*opening.tokens, *tokens], partial

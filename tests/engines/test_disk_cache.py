@@ -9,9 +9,9 @@ from tests.engines.random_models import write_model
 from tests.scripted import Scripted, search
 from tot_lang import load
 from tot_lang.engines.base import EngineSettings
-from tot_lang.engines.llamacpp import openings
+from tot_lang.engines.llamacpp import disk_cache
 from tot_lang.engines.llamacpp.engine import LlamaCppEngine
-from tot_lang.query import Choice, Opening, Prompt, Query
+from tot_lang.query import Choice, FixedOpening, Prompt, Query
 
 FIXED = "the cat is one two " * 30
 
@@ -28,7 +28,9 @@ def tiny(tmp_path):
 
 
 def on_new_engine(model, fixed=FIXED, *, storable=True):
-    query = Query(Prompt(f"{fixed}no cat"), Choice(("yes", "no")), opening=Opening(Prompt(fixed), storable))
+    query = Query(
+        Prompt(f"{fixed}no cat"), Choice(("yes", "no")), fixed_opening=FixedOpening(Prompt(fixed), storable)
+    )
     with closing(LlamaCppEngine(model, EngineSettings(threads=1, context=1024))) as engine:
         return asyncio.run(engine.weigh(query))
 
@@ -59,8 +61,8 @@ def test_a_damaged_file_is_evaluated_again_and_replaced(tiny, folder, damage):
 def test_cells_that_llama_cpp_refuses_are_evaluated_again(tiny, folder):
     cold = on_new_engine(tiny)
     (path,) = folder.iterdir()
-    cells = path.read_bytes()[openings.CHECKSUM_BYTES : -500]
-    path.write_bytes(openings._checksum(cells) + cells)
+    cells = path.read_bytes()[disk_cache.CHECKSUM_BYTES : -500]
+    path.write_bytes(disk_cache._checksum(cells) + cells)
     assert on_new_engine(tiny) == cold
 
 
@@ -78,7 +80,7 @@ def test_a_folder_that_cannot_be_made_costs_only_time(tiny, folder):
 def test_the_least_recently_used_make_room(tiny, folder, monkeypatch):
     on_new_engine(tiny)
     (first,) = folder.iterdir()
-    monkeypatch.setattr(openings, "FOLDER_BYTES", first.stat().st_size * 3 // 2)
+    monkeypatch.setattr(disk_cache, "FOLDER_BYTES", first.stat().st_size * 3 // 2)
     on_new_engine(tiny, f"yes {FIXED}")
     (second,) = folder.iterdir()
     assert second != first
@@ -89,7 +91,7 @@ def test_the_opening_holds_the_examples_and_no_input(chat):
     engine = Scripted()
     initial = {"examples": ["An example."], "prompt": "Solve ${arg} now.", "chat": chat}
     search(engine, {"steps": []}, initial=initial, argument="private")
-    opening = engine.queries[0].opening
+    opening = engine.queries[0].fixed_opening
     assert "An example." in opening.prompt.flat() and "Solve" in opening.prompt.flat()
     assert "private" not in opening.prompt.flat() and not opening.storable
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from tot_lang.engines.llamacpp.model_cache import cache_folder
 from tot_lang.engines.llamacpp.native import Context, Logprobs, build
 from tot_lang.engines.llamacpp.ranking import Tokens
-from tot_lang.engines.llamacpp.scheduler import Job
+from tot_lang.engines.llamacpp.scheduler import Routine
 from tot_lang.engines.llamacpp.tree_cache import TreeCache
 from tot_lang.engines.llamacpp.trie import Trie
 from tot_lang.files import make_private_folder, write_atomically
@@ -21,7 +21,7 @@ FOLDER_BYTES = 1 << 30
 CHECKSUM_BYTES = 4
 
 
-class OpeningFiles:
+class CellFiles:
     """Only a cache: a file that is missing, damaged or unwritable costs time and nothing else."""
 
     def __init__(self, model: Path, gpu_layers: int | None) -> None:
@@ -69,15 +69,15 @@ def _checksum(cells: bytes) -> bytes:
     return zlib.crc32(cells).to_bytes(CHECKSUM_BYTES)
 
 
-class Openings:
-    def __init__(self, files: OpeningFiles, context: Context, cache: TreeCache, trie: Trie) -> None:
+class DiskCache:
+    def __init__(self, files: CellFiles, context: Context, cache: TreeCache, trie: Trie) -> None:
         self._files = files
         self._context = context
         self._cache = cache
         self._trie = trie
         self._on_disk: set[Tokens] = set()
 
-    def prepare(self, opening: Tokens, prompt: Tokens, *, storable: bool) -> Job[Logprobs, None]:
+    def prepare(self, opening: Tokens, prompt: Tokens, *, storable: bool) -> Routine[Logprobs, None]:
         """Get the opening into the cache by itself, so that later batches are the same however it came."""
         tokens = opening[:-1]  # The last token may merge with the problem's first.
         if len(tokens) < FEWEST_TOKENS or prompt[: len(tokens)] != tokens:
