@@ -54,7 +54,6 @@ def environment():
 
 @pytest.fixture
 def cluster():
-    pytest.importorskip("ray")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", HEAD], env=environment(), text=True, **pipes) as head:
         address = head.stdout.readline().strip()
@@ -96,7 +95,6 @@ def test_a_killed_worker_loses_and_repeats_no_result(cluster, tmp_path, capsys):
 
 
 def test_an_address_where_nothing_listens_is_a_clear_error(capsys):
-    pytest.importorskip("ray")
     Path("data.csv").write_text("numbers,answer\n4 6,-\n")
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
@@ -107,7 +105,6 @@ def test_an_address_where_nothing_listens_is_a_clear_error(capsys):
 
 
 def test_ray_is_told_not_to_upload_the_working_folder():
-    pytest.importorskip("ray")
     Path("data.csv").write_text("numbers,answer\n4 6,-\n")
     program = """
 from tot_lang.cli.main import main

@@ -28,7 +28,7 @@ def pairs(data):
 
 
 def parquet(table):
-    pyarrow = pytest.importorskip("pyarrow")
+    import pyarrow
     from pyarrow.parquet import write_table
 
     write_table(pyarrow.Table.from_pylist(table), "table")

@@ -58,6 +58,7 @@ SHAPES = {
         re.compile(r"\((\d|\[[a-z]\]),(\d|\[[a-z]\])\)").fullmatch,
     ),
 }
+ENDING_IN_A_NUMBER = ("regex with anchors", "json with bounds")
 OPTIONS = [
     ("Yes", "No", "yes", "no"),
     tuple("123456789"),
@@ -105,11 +106,15 @@ def test_a_reply_has_its_shape_or_is_marked_as_a_misfit(engine, name):
         with pytest.raises(ModelError, match="no constraint for a context-free grammar"):
             samples(engine, shape)
         return
-    for reply in samples(engine, shape, count=4 if engine.capabilities.seeds else 2, max_tokens=48):
+    replies = samples(engine, shape, count=4 if engine.capabilities.seeds else 2, max_tokens=48)
+    is_enforced = type(shape).__name__.lower() in engine.capabilities.shapes
+    if is_enforced and name not in ENDING_IN_A_NUMBER:
+        assert {reply.finish for reply in replies} == {"stop"}
+    for reply in replies:
         if reply.finish != "misfit":
             assert reply.finish == "stop"
             assert fits(reply.text)
-        elif type(shape).__name__.lower() in engine.capabilities.shapes:
+        elif is_enforced:
             assert "the model meant" in reply.reason  # A number that would have been cut.
         else:
             assert not matching.fits(shape, reply.text)

@@ -164,7 +164,6 @@ def test_a_killed_run_shows_what_it_had(page, judged):
 
 
 def test_chess_shows_a_board_with_the_move_marked(page):
-    pytest.importorskip("chess")
     result = solved("chess", "6k1/5ppp/8/8/8/8/8/R3K3 w", overrides={"reasoning.budget.seconds": 600})
     assert result.path[0] == "Ra8#"
     view(page)

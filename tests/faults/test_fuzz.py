@@ -57,7 +57,8 @@ def test_yaml_is_read_or_has_a_mistake(text):
 @example("json", '"\\ud800"')
 def test_an_input_can_be_logged_or_is_refused(kind, text):
     with contextlib.suppress(InputError):
-        json.dumps(bind([Input("a", kind)], [text], {}), allow_nan=False, ensure_ascii=False).encode()
+        bound = bind([Input("a", kind)], [text], {})
+        assert json.loads(json.dumps(bound, allow_nan=False, ensure_ascii=False).encode()) == bound
 
 
 @given(texts(*"x019.+-*/^()|√²⁻½", "e", "e-", "00000", "ln(", "exp(", "atan(", "sinh(", "1e99", "1e-99"))

@@ -175,5 +175,4 @@ def test_an_amount_that_would_be_misread_is_refused(refusal, amount, cause):
     ["{} w - -", "{} w", " {}  w - - 0 1\r\n", "{} W", '[FEN "{} w - - 0 1"]', "{}_w_-_-_0_1", "{} w – –"],
 )
 def test_a_fen_however_it_is_pasted(outcome, fen):
-    pytest.importorskip("chess")
     assert outcome("chess", fen.format("6k1/5ppp/8/8/8/8/8/R3K3"), "--input", "plies=2")[1][1] == "Ra8#"

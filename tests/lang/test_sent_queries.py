@@ -29,6 +29,7 @@ from tot_lang.lang.source import shipped_trees
 from tot_lang.lang.template import as_text
 from tot_lang.lmql_source import lower
 from tot_lang.query import Choice, Grammar, Json, Regex, Text, split_boundary, unanchored
+from tot_lang.shapes.spans import SPAN
 
 QUERIES = Path(__file__).parents[2] / "queries"
 CLUES = "\n".join(f"Clue {n}" for n in range(10))
@@ -226,6 +227,8 @@ def titles_of(queries, folder, views, monkeypatch):
     for_lmql = functions_of(folder / "lmql_queries.py", monkeypatch)
     nodes, titles = [values for _, values in views.values()], set()
     for query in {(one.prompt, one.shape, one.max_tokens, one.temperature): one for one in queries}.values():
+        if isinstance(query.shape, Json) and query.shape.texts:  # Both targets refuse a span.
+            query = replace(query, shape=Json(query.shape.schema.replace(SPAN, "x-not-held")))
         tries = (
             (title, filled_in(function, query, values))
             for title, function in for_outlines.items()

@@ -69,3 +69,15 @@ def test_a_name_that_the_source_uses_for_itself_stays_the_trees():
     tree = write_tree(initial=initial, reasoning="steps: []")
     prompt, *_ = outlines_module(tree)["conclusion"](lambda *asked, **_: asked, lead_="A", as_chat_="B")
     assert prompt.messages[0]["content"] == "A B"
+
+
+def test_a_span_is_refused_and_not_dropped():
+    def call(function, **values):
+        return function(lambda prompt, output_type, **_: output_type, **values)
+
+    with pytest.raises(NotImplementedError, match="span"):
+        call(outlines_module(write_tree(reasoning="steps: [{span: '${arg}'}]"))["step_1"], arg="a", shape="a")
+    extract = outlines_module("extract")["conclusion"]
+    assert "string" in call(extract, fields="", text="a", shape={"type": "string"}).schema
+    with pytest.raises(NotImplementedError, match="span"):
+        call(extract, fields="", text="a", shape={"type": "string", "x-span": "text"})

@@ -129,8 +129,6 @@ VALUES = {
 
 @pytest.mark.parametrize("module", NAMES)
 def test_python_names(module):
-    if module.startswith("queries"):
-        pytest.importorskip("lmql")
     found = importlib.import_module(module)
     assert [name for name in NAMES[module].split() if not hasattr(found, name)] == []
 

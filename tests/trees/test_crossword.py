@@ -125,12 +125,12 @@ def test_flawless_lines_reach_exactly_the_oracles_fills_when_they_are_not_listed
         children = (rules.step(state, move) for move in rules.moves(state))
         return [fill for child in children if child.flaws == (0, False) for fill in reach(child)]
 
-    for seed in range(42):
-        shape, words = small_case(seed)
-        if fills := sorted(oracle(shape, words)):
-            start = rules.start(ipuz(shape), "\n".join(words))
-            assert start.fills is None
-            assert sorted(reach(start)) == fills
+    cases = [(case, fills) for case in map(small_case, range(42)) if (fills := sorted(oracle(*case)))]
+    assert len(cases) >= 20
+    for (shape, words), fills in cases:
+        start = rules.start(ipuz(shape), "\n".join(words))
+        assert start.fills is None
+        assert sorted(reach(start)) == fills
 
 
 def test_the_evidence_names_exactly_the_entries_that_left_the_list(unlisted):

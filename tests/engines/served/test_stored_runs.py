@@ -124,7 +124,6 @@ def test_which_models_a_folder_may_choose(monkeypatch, entry, variables, is_safe
 
 
 def test_a_chess_log_starts_no_program(capsys):
-    pytest.importorskip("chess")
     program = Path("engine").absolute()
     program.write_text(f"#!/bin/sh\ntouch {program.with_name('ran')}\n")
     program.chmod(0o755)

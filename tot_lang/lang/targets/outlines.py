@@ -5,9 +5,17 @@ from collections.abc import Sequence
 from tot_lang.lang.shape_templates import is_open
 from tot_lang.lang.targets.python import Target, literal
 from tot_lang.query import Choice, Grammar, Json, Passage, Regex, Shape, unanchored
+from tot_lang.shapes.spans import SPAN
 
 FILE = "outlines_queries.py"
 
+_NO_SPAN = "raise NotImplementedError('Outlines cannot hold a span to its text')"
+_JSON_SCHEMA = f"""\
+def json_schema(schema):
+    if {SPAN!r} in str(schema):
+        {_NO_SPAN}
+    return types.JsonSchema(schema)
+"""
 _CHAT = """\
 def as_chat(turns, begun):
     # Outlines cannot go on in a reply that is begun, so that stands as a turn of its own.
@@ -32,7 +40,7 @@ def make_move(model, prompt, lead, moves, max_tokens, temperature):
     if isinstance(moves, re.Pattern):
         return constrain(model, prompt, types.Regex(lead + pattern_of(moves)), max_tokens, temperature)
     if isinstance(moves, dict):
-        return constrain(model, prompt, types.JsonSchema(moves), max_tokens, temperature)
+        return constrain(model, prompt, json_schema(moves), max_tokens, temperature)
     return choose(model, prompt, lead, moves)
 '''
 
@@ -42,7 +50,7 @@ class _Outlines(Target):
     imports = "from outlines import inputs, types"
 
     def helpers(self, shapes: Sequence[Shape]) -> list[str]:
-        return [_CHAT, _CONSTRAIN, _CHOOSE, _MAKE_MOVE]
+        return [_JSON_SCHEMA, _CHAT, _CONSTRAIN, _CHOOSE, _MAKE_MOVE]
 
     def reply(self, shape: Shape) -> str:
         given = is_open(shape)
@@ -53,9 +61,9 @@ class _Outlines(Target):
                 pattern = "f'(?:{shape})'" if given else repr(f"(?:{unanchored(shape.pattern)})")
                 output_type = f"types.Regex(lead + {pattern})"
             case Passage() | Json(texts=(_, *_)):
-                return "raise NotImplementedError('Outlines cannot hold a span to its text')"
+                return _NO_SPAN
             case Json():
-                output_type = f"types.JsonSchema({'shape' if given else repr(shape.schema)})"
+                output_type = "json_schema(shape)" if given else f"types.JsonSchema({shape.schema!r})"
             case Grammar():
                 output_type = f"types.CFG({'shape' if given else literal(shape.lark)})"
             case _:

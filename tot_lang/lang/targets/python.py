@@ -25,7 +25,7 @@ def pattern_of(compiled):
 # The names that the source uses for itself.
 _TAKEN = re.compile(
     r"model|prompt|lead|shape|options|moves|max_tokens|temperature|inputs|types|re|lmql\w*|\w*opening"
-    r"|as_line|pattern_of|split_boundary|as_chat|choose|constrain|make_move"
+    r"|as_line|pattern_of|split_boundary|as_chat|choose|constrain|make_move|json_schema"
 )
 
 
