@@ -27,6 +27,12 @@ def pattern_of(compiled):
     return f'(?{flags}:{compiled.pattern})'
 
 
+def json_schema(schema):
+    if 'x-span' in str(schema):
+        raise NotImplementedError('Outlines cannot hold a span to its text')
+    return types.JsonSchema(schema)
+
+
 def constrain(model, prompt, output_type, max_tokens, temperature):
     if getattr(model, 'tensor_library_name', None) == 'numpy':
         # This raises if numba is missing. Inside llama.cpp's sampler, that would only drop the constraint.
@@ -45,7 +51,7 @@ def make_move(model, prompt, lead, moves, max_tokens, temperature):
     if isinstance(moves, re.Pattern):
         return constrain(model, prompt, types.Regex(lead + pattern_of(moves)), max_tokens, temperature)
     if isinstance(moves, dict):
-        return constrain(model, prompt, types.JsonSchema(moves), max_tokens, temperature)
+        return constrain(model, prompt, json_schema(moves), max_tokens, temperature)
     return choose(model, prompt, lead, moves)
 
 

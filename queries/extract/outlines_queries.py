@@ -16,6 +16,12 @@ def split_boundary(text: str) -> tuple[str, str]:
     return stem, " " if wants_space else ""
 
 
+def json_schema(schema):
+    if 'x-span' in str(schema):
+        raise NotImplementedError('Outlines cannot hold a span to its text')
+    return types.JsonSchema(schema)
+
+
 def constrain(model, prompt, output_type, max_tokens, temperature):
     if getattr(model, 'tensor_library_name', None) == 'numpy':
         # This raises if numba is missing. Inside llama.cpp's sampler, that would only drop the constraint.
@@ -50,7 +56,7 @@ def conclusion(model, fields, text, shape, *, max_tokens=256, temperature=0.0):
         '\n'
         'JSON:'
     ))
-    return constrain(model, prompt, types.JsonSchema(shape), max_tokens, temperature)
+    return constrain(model, prompt, json_schema(shape), max_tokens, temperature)
 
 
 def explanation(model, fields, text, result, *, max_tokens=80, temperature=0.0):

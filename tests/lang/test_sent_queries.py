@@ -44,7 +44,7 @@ PROBLEMS = {name: [sample.inputs] for name, sample in SAMPLES.items()} | {
     "sql": [{"question": q, "database": "pets.db"} for q in ("How old is Rex?", "Count them.")],
 }
 # What no node's values hold is read from the sent prompt, with a pattern for its text.
-ONE_LINE = "reason attempt_2 reason_2 objection first second item plan_action plan_criterion"
+ONE_LINE = "reason attempt_2 reason_2 objection first second item plan_action plan_criterion thinking_text"
 READ_BACK = {
     **dict.fromkeys(ONE_LINE.split(), r"[^\n]*"),
     **dict.fromkeys(["result", "thought_so_far", "plan_so_far", "vote_candidates", "picked_examples"], ".*"),
@@ -290,6 +290,12 @@ TREES = {
         "steps: [{each: '${arg}', prompt: '${item} means '}, {call: 'checks.py:add'}, {tree: inner}]",
         "",
         "step_1 step_3_step_1 step_3_conclusion conclusion explanation",
+    ),
+    "thinking": (
+        "",
+        "steps: [{choice: [a, b], think: true}, {prompt: 'So:', regex: '[0-9]', think: {shared: true}}]",
+        "conclusion: {think: {max_tokens: 9}}",
+        "step_1_thinking step_1 step_2_thinking step_2 conclusion_thinking conclusion explanation",
     ),
     "voting_conclusions": (
         "",

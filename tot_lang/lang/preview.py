@@ -10,6 +10,7 @@ from tot_lang.lang.planned import planned_action, planned_criterion
 from tot_lang.lang.program import Program, Step
 from tot_lang.lang.prompts import Attempt, View
 from tot_lang.lang.template import Placeholder, Template
+from tot_lang.lang.thinking import after_thinking, before_thinking
 from tot_lang.query import Choice, Message, Prompt, Query, Shape, Text, split_boundary
 
 MOVES = Choice((Placeholder.named("moves"),))
@@ -59,10 +60,7 @@ def preview(program: Program, root: View, moves: Shape | None = None, *, in_full
         elif step.moves:
             own_shapes[title] = query.shape
             query = replace(query, shape=MOVES, temperature=step.temperature_for(Text(), varied=True))
-        queries[title] = query
-        if step.tools:
-            text = "".join(split_boundary(query.prompt.text)) + Placeholder.named("thought.so_far")
-            queries[f"{title}_after_tool"] = replace(query, prompt=replace(query.prompt, text=text))
+        queries |= _in_turn(title, step, query)
     if not program.steps:
         later = root
     for criterion in program.questions("vital", "fatal", "graded", "stopping"):
@@ -71,7 +69,8 @@ def preview(program: Program, root: View, moves: Shape | None = None, *, in_full
         revisions = _revisions("revision", program.spec.answer.revise.max, in_full)
         for title, attempts in {"conclusion": [], **revisions}.items():
             prompt = prompts.conclusion_prompt(program, later, attempts)
-            queries[title] = _writing(program.conclusion, prompt, later, varied=program.conclusions_vary)
+            query = _writing(program.conclusion, prompt, later, varied=program.conclusions_vary)
+            queries |= _in_turn(title, program.conclusion, query)
     for criterion in program.questions("validation"):
         queries[criterion.name] = prompts.validation_query(program, criterion, later, _RESULT)
     queries |= _plans(program, root, later) | _deliberations(program, root, later)
@@ -97,13 +96,30 @@ def _thoughts(
             continue
         title = title_of(program, step)
         step = replace(step, bound={"item": Placeholder.named("item")}) if step.each else step
-        if title == "thought":
-            yield "first_thought", step, root, []
         is_first = step.when == "first" if program.repeats else not depth and not step.each
+        may_be_first = step.when == "always" if program.repeats else not depth and step.each
+        # Thinking lays out a line with no thoughts in fewer turns.
+        if title == "thought" or (step.think and may_be_first):
+            yield f"first_{title}", step, root, []
         yield title, step, root if is_first else later, []
         most = 0 if is_ranked else program.spec.reasoning.revise.max
         for name, attempts in _revisions(f"{title}_revision", most, in_full).items():
             yield name, step, later, attempts
+
+
+def _in_turn(title: str, step: Step, query: Query) -> dict[str, Query]:
+    """All that one reply takes: its thinking, itself, and what follows a tool's result."""
+    queries = {}
+    if think := step.think:
+        temperature = 0.0 if think.shared or isinstance(query.shape, Choice) else query.temperature
+        thinking = Query(before_thinking(query.prompt), Text(()), think.max_tokens, temperature)
+        queries[f"{title}_thinking"] = thinking
+        query = replace(query, prompt=after_thinking(query.prompt, Placeholder.named("thinking.text")))
+    queries[title] = query
+    if step.tools:
+        text = "".join(split_boundary(query.prompt.text)) + Placeholder.named("thought.so_far")
+        queries[f"{title}_after_tool"] = replace(query, prompt=replace(query.prompt, text=text))
+    return queries
 
 
 def _revisions(title: str, most: int, in_full: bool) -> dict[str, list[Attempt]]:
