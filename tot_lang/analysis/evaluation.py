@@ -17,7 +17,7 @@ from tot_lang.analysis.screening import is_example, require_winnable
 from tot_lang.analysis.solving import Solve
 from tot_lang.api.records import code_hash, copied_source
 from tot_lang.api.tree_of_thoughts import TreeOfThoughts, program_of, setup_of
-from tot_lang.api.trust import reopening_options
+from tot_lang.api.trust import reopening_options, require_own_memory, seal_choices
 from tot_lang.data import DataSet, Problem, read_problems
 from tot_lang.data.problems import ANSWER
 from tot_lang.engines.registry import lasting_name
@@ -53,6 +53,11 @@ class Plan:
     problems: Mapping[int, Problem]
     settings: Sequence[Setting]  # As they were given: the record holds only the names of live objects.
     warnings: Sequence[str] = ()
+    variants: Sequence[Program] = ()  # Only where the user has just asked for it.
+
+    def seal(self, folder: Path) -> None:
+        for variant in self.variants:
+            seal_choices(folder, variant, self.evaluation.options["model"], self.evaluation.common)
 
 
 def plan(tree: TreeOfThoughts, request: Request) -> Plan:
@@ -94,7 +99,7 @@ def plan(tree: TreeOfThoughts, request: Request) -> Plan:
         last_memory=max((entry.id for entry in Memory(memory.file).entries()), default=0) if memory else None,
         live=not path or request.grade is not None or rendered(program.source.data) != program.source.data,
     )
-    return Plan(evaluation, problems, request.settings, warnings)
+    return Plan(evaluation, problems, request.settings, warnings, variants)
 
 
 def _arms(baselines: bool | Collection[str]) -> list[Arm]:
@@ -220,6 +225,8 @@ def recipe_on_resuming(evaluation: Evaluation, folder: Path, given: Mapping[str,
         )
         for setting in evaluation.settings
     ]
+    for each in options:
+        require_own_memory(folder, source, each)
     return Recipe(evaluation.tree, folder / CONFIG, evaluation.folder, evaluation.code_hash, options[0])
 
 

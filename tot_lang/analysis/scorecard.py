@@ -65,6 +65,7 @@ def evaluate(
             ledger = Ledger(RunLog.create(runs, f"eval-{source.name}", files_of(source), STUDY))
             stack.callback(ledger.close)
             ledger.add(asked)
+            planned.seal(ledger.folder)
             tree = altered(tree, runs=ledger.folder / DEFAULT_RUNS)
 
         def keep(scored: Scored) -> None:

@@ -82,13 +82,20 @@ class Solve:
             if program_of(tree).world_defines("answer"):
                 result = read_as_labelled(result, self.problem.expected)
             return _Attempt(result, [result], None, result.usage.tokens_requested)
+        result = await self._resumed(tree) or await tree.acall(**inputs)
+        return _Attempt(result, [result], result.confidence, result.usage.tokens_own)
+
+    async def _resumed(self, tree: TreeOfThoughts) -> Result | None:
         runs = setup_of(tree).runs
         # A worker on another machine does not have the folder.
-        if runs and self.begun and (runs / self.begun).is_dir():
-            result = await tree.aresume(runs / self.begun)
-        else:
-            result = await tree.acall(**inputs)
-        return _Attempt(result, [result], result.confidence, result.usage.tokens_own)
+        if not (runs and self.begun and (runs / self.begun).is_dir()):
+            return None
+        try:
+            return await tree.aresume(runs / self.begun)
+        except InputError as error:
+            if type(error) is not InputError:
+                raise
+            return None  # That a run cannot be resumed is no fault of its problem.
 
     async def _scored(
         self, tree: TreeOfThoughts, grader: Grader, inputs: Mapping[str, object], attempt: _Attempt

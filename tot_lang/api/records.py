@@ -127,6 +127,16 @@ def code_names(source: Source) -> list[str]:
     return [one.name for one in tree_files.named_code(_spec_of(source), source.folder)]
 
 
+def file_names(source: Source) -> list[str]:
+    """Each file that it names and that is not code, such as its examples."""
+    return [one.name for one in tree_files.named_files(_spec_of(source), source.folder)]
+
+
+def memory_file(source: Source) -> str | None:
+    memory = _spec_of(source).initial.memory
+    return memory.file if memory else None
+
+
 def require_same_source(source: Source, started: Started, folder: Path) -> None:
     """For a source with its overrides applied. It imports nothing."""
     _require_same(spec := _spec_of(source), _named_on_disk(spec, source), started, folder)

@@ -97,6 +97,7 @@ async def start(setup: Setup, inputs: Mapping[str, object]) -> Result:
         if setup.runs is not None:
             log = RunLog.create(setup.runs, program.name, records.files_of(program.source))
             stack.callback(log.close)
+            trust.seal_choices(log.folder, program, started.model, inputs)
         folder = log.folder if log else None
         name = folder.name if folder else secrets.token_hex(8)
         journal = Journal(log, setup.on_event, Tree(node_type=SearchNode), name)
@@ -127,6 +128,7 @@ async def resume(setup: Setup, folder: Path, edit: Edited | None = None) -> Resu
             if isinstance(event, Started | Resumed | Called | Noticed | Finished):
                 journal.tree.apply(event)
         journal.emit(Resumed(lasting_name(setup.model.name), limits, records.now()))
+        trust.seal_addresses(folder, setup.model.name)
         edits = [event for event in events if isinstance(event, Edited)]
         if edit:
             edits.append(replace(edit, iteration=_last_iteration(events)))
@@ -176,6 +178,8 @@ async def _search(
     answers = await drive(run, problem, edits, explain=setup.explain)
     if tree.has_proof and not fork and (memory := program.spec.initial.memory):
         try:
+            if folder and journal.earlier:
+                trust.require_memory_file(folder, memory.file, allow_exec=setup.allow_exec)
             await asyncio.to_thread(Memory(memory.file).keep, journal.tree)
         except InputError as error:
             journal.notice(f"the answer was not remembered: {error}")

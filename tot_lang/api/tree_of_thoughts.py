@@ -250,7 +250,8 @@ def _steered(
         overrides[f"initial.{name}"] = {**getattr(initial, name), **notes}
     if memory is not None:
         own = initial.memory.model_dump() if initial.memory else {}
-        overrides["initial.memory"] = own | {"file": str(Path(memory).expanduser().absolute())}
+        if (file := str(Path(memory).expanduser().absolute())) != own.get("file"):
+            overrides["initial.memory"] = own | {"file": file}
     return compiled(program.source, overrides) if overrides else program
 
 

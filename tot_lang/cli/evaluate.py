@@ -50,6 +50,7 @@ def evaluate(flags: Namespace) -> int:
     log = RunLog.create(Path(flags.runs), f"eval-{program.name}", files_of(program.source), STUDY)
     with contextlib.closing(Ledger(log)) as ledger:
         ledger.add(planned.evaluation)
+        planned.seal(ledger.folder)
         recipe = evaluation.recipe_of(planned.evaluation, ledger.folder, {"allow_exec": flags.allow_exec})
         return _complete(flags, ledger, planned, recipe)
 

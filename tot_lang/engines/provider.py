@@ -46,3 +46,5 @@ class Provider:
     check: Callable[[ModelSpec], list[str]] = lambda spec: []
     # Why only the user, and never a stored run, may choose this model: words that follow its name.
     hazard: Callable[[ModelSpec], str | None] = _names_a_destination
+    # The address that its prompts go to, if that is not where they go by default.
+    destination: Callable[[ModelSpec], str | None] = lambda spec: None

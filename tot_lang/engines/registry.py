@@ -86,16 +86,27 @@ def check_model(model: str, runtime: str | None = None) -> None:
 
 
 def hazard_of(model: str) -> str | None:
-    """Why a stored run may not choose this model by itself. The user's own profiles may hold anything."""
+    """Why a stored run may not choose this model by itself."""
+    for spec in _untrusted_specs(model):
+        if hazard := _provider(spec.provider).hazard(spec):
+            return f"{spec} {hazard}"
+    return None
+
+
+def destinations_of(model: str) -> list[str]:
+    """The addresses that its prompts would go to, but for the providers' own."""
+    found = (_provider(spec.provider).destination(spec) for spec in _untrusted_specs(model) if spec.address)
+    return list(filter(None, found))
+
+
+def _untrusted_specs(model: str) -> list[ModelSpec]:
+    """The user's own profiles may hold anything."""
     if model.startswith(PROFILE):
         from tot_lang.engines.profile import is_users_own
 
         if is_users_own(model.removeprefix(PROFILE)):
-            return None
-    for spec in _specs(model):
-        if hazard := _provider(spec.provider).hazard(spec):
-            return f"{spec} {hazard}"
-    return None
+            return []
+    return _specs(model)
 
 
 def lasting_name(model: str) -> str:

@@ -118,7 +118,7 @@ class Together(Compatible):
 
 class GpuServer(Compatible):
     fields = """model messages prompt temperature seed logprobs top_logprobs max_tokens stop top_p top_k min_p
-        continue_final_message add_generation_prompt chat_template_kwargs """
+        continue_final_message add_generation_prompt chat_template_kwargs repetition_penalty """
 
     def answer(self, seen):
         body = seen.body
@@ -248,7 +248,12 @@ class Ollama(Protocol):
         only(
             body, "model options stream think truncate shift logprobs top_logprobs format messages prompt raw"
         )
-        only(options, "num_predict temperature seed top_k top_p min_p repeat_penalty num_ctx num_thread stop")
+        penalties = {"repeat_penalty": 1, "presence_penalty": 0, "frequency_penalty": 0}
+        assert options.items() >= penalties.items()
+        only(
+            options,
+            " ".join(["num_predict temperature seed top_k top_p min_p num_ctx num_thread stop", *penalties]),
+        )
         assert body["stream"] is body["think"] is body["truncate"] is body["shift"] is False
         assert body["top_logprobs"] <= 20
         chat = seen.path == "/api/chat"

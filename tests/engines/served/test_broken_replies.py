@@ -56,7 +56,7 @@ def test_a_cut_reply_says_so_and_a_broken_one_is_an_outage(serve, connect, proto
     reply = generate(engine)
     assert (reply.text, reply.finish) == (DOSE, "length")
     for text, reason in [
-        *((DOSE, each) for each in ("abort", "error", "content_filter", None)),
+        *((DOSE, each) for each in ("abort", "error", None)),
         (None, "stop"),
     ]:
         ending(server, text, reason, times=3)
@@ -138,12 +138,11 @@ CLAUDE = {
     ("name", "printed"),
     [
         ("claude", CLAUDE | {"result": None}),
-        ("claude", CLAUDE | {"stop_reason": "refusal"}),
         ("claude", CLAUDE | {"subtype": "error_max_turns"}),
         ("claude", CLAUDE | {"result": "word " * 600_000}),
         ("codex", {"type": "turn.completed", "usage": CLAUDE["usage"]}),
     ],
-    ids=["null", "filtered", "failed", "huge", "no message"],
+    ids=["null", "failed", "huge", "no message"],
 )
 def test_a_commands_broken_reply_is_an_outage(tmp_path, monkeypatch, connect, name, printed):
     programs = StandIns(tmp_path)

@@ -39,7 +39,9 @@ def running(pid):
 def test_the_prompt_goes_on_stdin_to_a_program_without_tools(
     programs, connect, monkeypatch, model, restrictions, cost
 ):
-    monkeypatch.setenv("OPENAI_API_KEY", "made-up")
+    withheld = {"OPENAI_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_USE_BEDROCK", "ANTHROPIC_BASE_URL"}
+    for name in withheld:
+        monkeypatch.setenv(name, "made-up")
     text = "/clear $(echo hi) --help 猫"
     reply = generate(connect(model), prompt=Prompt(text))
     [call] = programs.calls()
@@ -50,7 +52,7 @@ def test_the_prompt_goes_on_stdin_to_a_program_without_tools(
     assert all(each in arguments for each in ["--model|small", *restrictions])
     assert call["files"] == []
     assert not Path(call["folder"]).exists()
-    assert "OPENAI_API_KEY" not in call["variables"]
+    assert withheld.isdisjoint(call["variables"])
 
 
 def test_a_judge_votes(programs, connect):

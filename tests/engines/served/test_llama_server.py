@@ -112,3 +112,10 @@ def test_a_line_pauses_at_a_call_and_goes_on_from_its_result(engine):
     for line, rest in [("It is <<6*7=42>>", " in all."), ("It is <<6*7=42>> in all.", "")]:
         reply = generate(engine, Text(pauses=pauses, goes_on=True), Prompt(f"{question} {line}"))
         assert (reply.text, reply.finish) == (rest, "stop")
+
+
+@pytest.mark.parametrize(("said", "read"), [("12", '{"n": 12}'), ("3,400", '{"n": 3400}'), ("3.75", None)])
+def test_a_number_inside_json_is_not_cut(engine, said, read):
+    shape = Json('{"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]}')
+    reply = generate(engine, shape, Prompt(f'{{"n": {said}}}\n' * 4), max_tokens=16)
+    assert (reply.text if reply.finish == "stop" else None) == read

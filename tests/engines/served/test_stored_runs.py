@@ -228,6 +228,8 @@ def test_an_address_in_dot_env_gets_only_the_key_beside_it(serve, connect, monke
         (":7", "http://127.0.0.1:7"),
         ("0.0.0.0", "http://127.0.0.1:11434"),
         ("[::1]", "http://[::1]:11434"),
+        ("::1", "http://[::1]:11434"),
+        (' "box:1" ', "http://box:1"),
         ("https://box", "https://box"),
     ],
 )

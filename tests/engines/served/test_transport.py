@@ -159,9 +159,9 @@ def test_a_full_shared_context_lowers_the_limit(serve, connect):
 
 def test_an_ending_that_llama_server_missed_is_cut_off(serve, connect):
     server = serve(protocols.LlamaServer)
-    server.protocol.model.usual = " 42.” And so on"
-    reply = generate(connect(server.model), Regex("[0-9]+"))
-    assert (reply.text, reply.finish) == ("42", "stop")
+    server.protocol.model.usual = " YES.” And so on"
+    reply = generate(connect(server.model), Regex("[A-Z]+"))
+    assert (reply.text, reply.finish) == ("YES", "stop")
 
 
 def test_cancelling_hangs_up_and_frees_the_turn(serve, connect):

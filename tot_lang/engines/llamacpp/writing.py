@@ -14,7 +14,7 @@ from tot_lang.engines.llamacpp.scheduler import Routine
 from tot_lang.engines.llamacpp.trie import Node, Trie
 from tot_lang.engines.llamacpp.whole_numbers import NumberGuard, Ruling
 from tot_lang.engines.segments import changes_result, goes_on, lead_of, up_to_end
-from tot_lang.query import Choice, Completion, Json, Query, Spent, Text
+from tot_lang.query import Choice, Completion, Json, Passage, Query, Spent, Text
 from tot_lang.shapes.matching import lower, misfit
 
 Finish = Literal["stop", "length", "misfit", "context"]
@@ -38,6 +38,8 @@ def write(
     mean = sum(draft.logprobs) / len(draft.logprobs) if draft.logprobs else None
     spent = Spent(len(prompt.tokens) + len(draft.tokens), generated=len(draft.tokens))
     text = draft.reply(draft.data)[0]
+    if isinstance(query.shape, Passage):
+        text = text.rstrip()  # Its mask lets the model end it with the text's own line break.
     return Completion(text, finish, mean, spent, notices=prompt.notices, reason=draft.reason)
 
 

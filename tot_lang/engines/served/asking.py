@@ -15,6 +15,7 @@ from tot_lang.engines.served.backend import (
     kind_of,
     total,
 )
+from tot_lang.engines.served.look_ahead import LookAhead
 from tot_lang.query import Choice, Completion, Grammar, Json, Query, Shape, Text, split_boundary
 from tot_lang.shapes.matching import check, misfit
 
@@ -42,8 +43,7 @@ class Asker:
         if roomy:
             stop = request.stop if request.shape else ()  # A stop string would cut the thinking short.
             request = replace(request, max_tokens=request.max_tokens + THINKING_TOKENS, stop=stop, top=0)
-        async with self.backend.gate.turn():
-            reply = await self.backend.complete(request)
+        reply = await self._ask_plainly(request)
         text = reply.text.encode(errors="replace").decode()
         text = control_tokens.restored(text) if self.backend.reads_control_tokens else text
         text, thought = fitting.without_thinking(text, enforced=request.shape is not None)
@@ -67,8 +67,13 @@ class Asker:
                 reply = await self.ask(request)
             except ShapeRefused:
                 continue
-            replies.append(reply)
             completion = self._read(query, request, reply)
+            is_open = self.backend.continues(query.prompt) and not self.thinks
+            if isinstance(request.shape, Json) and completion.finish == "stop" and is_open:
+                looking = LookAhead(self._ask_plainly, request, request.shape)
+                completion = await looking.checked(completion)
+                reply = replace(reply, spent=total([reply.spent, looking.spent]))
+            replies.append(reply)
             # An enforced reply that the cap cut would be cut again.
             hopeless = request.shape is not None and reply.finish == "length"
             if (
@@ -126,7 +131,11 @@ class Asker:
         # An API that enforces a schema may also put it in the prompt.
         unseen = isinstance(request.shape, Json) and not self.backend.continues(request.prompt)
         schema = guess_tokens(str(request.shape)) if unseen else 0
-        return guess_prompt(request.prompt) + schema + request.max_tokens + room
+        return guess_prompt(request.prompt) + schema + max(request.max_tokens, self.backend.least_cap) + room
+
+    async def _ask_plainly(self, request: Request) -> Reply:
+        async with self.backend.gate.turn():
+            return await self.backend.complete(request)
 
     def _enforces(self, shape: Shape) -> bool:
         """All that a server enforces of free text is that it is not blank."""

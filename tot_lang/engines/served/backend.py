@@ -9,14 +9,16 @@ from typing import ClassVar, Literal
 from tot_lang.engines.base import Capabilities
 from tot_lang.engines.provider import ModelSpec
 from tot_lang.engines.served.pacing import Gate
-from tot_lang.engines.served.retrying import Retrier, Transient
+from tot_lang.engines.served.retrying import Retrier, Transient, Withheld
 from tot_lang.errors import InputError
-from tot_lang.query import Prompt, Shape, Spent
+from tot_lang.query import Passage, Prompt, Shape, Spent
 
 TOKENS_PER_MESSAGE = 8
 TEMPLATE_TOKENS = 40  # Templates often add a system message of their own.
 BYTES_PER_ENTRY = 512
 ENVELOPE_BYTES = 1_000_000  # Of a reply, beside its tokens. Reasoning that ignores the cap fits too.
+# A model's own settings, or its server's, may turn these on. They would punish a number for recurring.
+NO_PENALTIES = {"presence_penalty": 0.0, "frequency_penalty": 0.0}
 _TOKEN = re.compile(rb" ?[A-Za-z]{1,4}|.", re.DOTALL)
 
 Finish = Literal["stop", "length", "context"]
@@ -25,6 +27,7 @@ _FINISHES: dict[str, Finish] = {
     **dict.fromkeys(("length", "max_tokens", "limit"), "length"),
     **dict.fromkeys(("model_length", "model_context_window_exceeded"), "context"),
 }
+_WITHHELD = ("content_filter", "content_filtered", "refusal", "safety", "prohibited_content", "recitation")
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,7 @@ class Backend(ABC):
         self.gate = Gate(spec.concurrency or self.concurrency)
         self.retrier = Retrier()
         self.gives_probabilities = self.capabilities.probabilities
+        self.least_cap = 1  # It refuses to cap a reply at fewer tokens.
         self.refused_shapes: set[Shape] = set()
 
     @classmethod
@@ -93,6 +97,10 @@ class Backend(ABC):
     def hazard(self) -> str | None:
         """Why only the user, and never a stored run, may choose this model."""
 
+    def destination(self) -> str | None:
+        """The address that its prompts go to, if that is not where they go by default."""
+        return None
+
     def open(self) -> None:  # noqa: B027
         """Find the key or the program, so that a missing one is reported before the search starts."""
 
@@ -101,7 +109,8 @@ class Backend(ABC):
         return False
 
     def enforces(self, shape: Shape) -> bool:
-        return kind_of(shape) in self.capabilities.shapes and shape not in self.refused_shapes
+        kind = "grammar" if isinstance(shape, Passage) else kind_of(shape)
+        return kind in self.capabilities.shapes and shape not in self.refused_shapes
 
     def scores(self, prompt: Prompt) -> bool:
         return self.capabilities.ranking
@@ -118,9 +127,11 @@ class Backend(ABC):
 
 
 def finish_named(reason: object) -> Finish:
-    """Only a reason that is known to mean so makes a reply whole. Any other is an outage."""
+    """Only a reason that is known to mean so makes a reply whole. Any but a filter is an outage."""
     if finish := _FINISHES.get(str(reason).lower()):
         return finish
+    if str(reason).lower() in _WITHHELD:
+        raise Withheld
     raise Transient(f"broke off its reply ({'it gave no reason' if reason is None else f'{reason!r:.40}'})")
 
 

@@ -25,6 +25,10 @@ from tot_lang.query import Prompt
 LONGEST_QUOTE = 300
 _SYSTEM = "You are a language model with no tools. Reply with only what is asked for."
 _SECRET = re.compile(r"KEY|TOKEN|SECRET|PASSWORD")
+# With these it would bill a key or a cloud, and not the subscription, or send its login to a gateway.
+_NOT_ITS_LOGIN = re.compile(
+    r"\w*_API_KEY|ANTHROPIC_AUTH_TOKEN|CLAUDE_CODE_USE_\w+|(ANTHROPIC|OPENAI)_BASE_URL"
+)
 _PASSING = re.compile(
     r"\b(408|429|5\d\d)\b|overloaded|(rate|usage).limit|timed? ?out|connection|network|disconnected", re.I
 )
@@ -90,8 +94,9 @@ class Command(Backend):
         return await self.retrier.run(attempt, self.spec, self.name)
 
     async def _run(self, prompt: bytes) -> tuple[int, str, str]:
-        # With a key in its environment it would bill that key, and not the subscription.
-        environment = {name: value for name, value in os.environ.items() if not name.endswith("_API_KEY")}
+        environment = {
+            name: value for name, value in os.environ.items() if not _NOT_ITS_LOGIN.fullmatch(name)
+        }
         with tempfile.TemporaryDirectory(prefix="tot-", ignore_cleanup_errors=True) as folder:
             try:
                 process = await asyncio.create_subprocess_exec(

@@ -1,8 +1,10 @@
 """The engine of every served model: a back end, and emulation for what it lacks."""
 
 import weakref
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from random import Random
+from typing import TypeVar
 
 from tot_lang.engines.base import Engine
 from tot_lang.engines.own_loop import OwnLoop
@@ -10,9 +12,13 @@ from tot_lang.engines.provider import Provider
 from tot_lang.engines.served import control_tokens
 from tot_lang.engines.served.asking import Asker
 from tot_lang.engines.served.backend import Backend
+from tot_lang.engines.served.pacing import InFlight
+from tot_lang.engines.served.retrying import Filtered
 from tot_lang.engines.served.weighing import Weighing, score, softmax
 from tot_lang.errors import ModelError
 from tot_lang.query import Choice, Completion, Query, Weights
+
+T = TypeVar("T")
 
 
 def provider_of(backend: type[Backend]) -> Provider:
@@ -21,6 +27,7 @@ def provider_of(backend: type[Backend]) -> Provider:
         backend.capabilities,
         backend.check,
         lambda spec: backend(spec).hazard(),
+        lambda spec: backend(spec).destination(),
     )
 
 
@@ -31,18 +38,23 @@ class ServedEngine(Engine):
         self.capabilities = backend.capabilities
         self._backend = backend
         self._asker = Asker(backend)
+        self._in_flight = InFlight()
         self._loop = OwnLoop(self.name, backend.close)
         self._close = weakref.finalize(self, self._loop.close)  # At exit too, so that no command outlives us.
 
     async def generate(self, query: Query) -> Completion:
         query = self._as_text(query)
-        if isinstance(query.shape, Choice) and _options(query) and self._backend.scores(query.prompt):
-            return await self._loop.run(lambda: self._choose(query))
-        return await self._loop.run(lambda: self._asker.write(query))
+        ranks = isinstance(query.shape, Choice) and _options(query) and self._backend.scores(query.prompt)
+        return await self._call(
+            lambda: self._choose(query) if ranks else self._asker.write(query),
+            lambda why: Completion("", "misfit", notices=(why,), reason=why),
+        )
 
     async def weigh(self, query: Query) -> Weights:
         query = self._as_text(query)
-        return await self._loop.run(Weighing(self._asker, query, _options(query)).weights)
+        return await self._call(
+            Weighing(self._asker, query, _options(query)).weights, lambda why: Weights((), notices=(why,))
+        )
 
     def most_tokens(self, query: Query) -> int:
         """A high guess, with every retry and vote. It allows for thinking once the model has thought."""
@@ -59,6 +71,16 @@ class ServedEngine(Engine):
 
     def close(self) -> None:
         self._close()
+
+    async def _call(self, work: Callable[[], Awaitable[T]], if_filtered: Callable[[str], T]) -> T:
+        async def call() -> T:
+            async with self._in_flight.call():
+                try:
+                    return await work()
+                except Filtered as error:
+                    return if_filtered(str(error))
+
+        return await self._loop.run(call)
 
     def _as_text(self, query: Query) -> Query:
         if not self._backend.reads_control_tokens:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from tot_lang.engines.segments import up_to_end
-from tot_lang.query import Choice, Grammar, Json, Regex, Shape, Text
+from tot_lang.query import Choice, Grammar, Json, Passage, Regex, Shape, Text
 from tot_lang.shapes import numbers
 from tot_lang.shapes.matching import fits
 
@@ -53,7 +53,7 @@ def free_text(shape: Text, text: str, *, cue: str | None) -> tuple[str, bool]:
     return text.removesuffix("\r"), ended
 
 
-def find(shape: Regex | Choice | Json | Grammar, text: str, *, cue: str | None) -> str | None:
+def find(shape: Regex | Choice | Json | Grammar | Passage, text: str, *, cue: str | None) -> str | None:
     """The part of an unconstrained reply that fits. Two different answers in one reply are none."""
     readings = [_wrappings(shape, text, cue or "")]
     if cue is None:  # A model that writes on does not stop where its answer does.
@@ -79,7 +79,9 @@ def find(shape: Regex | Choice | Json | Grammar, text: str, *, cue: str | None) 
     return answers.pop() if len(answers) == 1 else None
 
 
-def is_settled(shape: Regex | Choice | Json | Grammar, text: str, found: str, *, cue: str | None) -> bool:
+def is_settled(
+    shape: Regex | Choice | Json | Grammar | Passage, text: str, found: str, *, cue: str | None
+) -> bool:
     """Whether a cap cut only what came after the answer, so that more tokens could not have changed it."""
     if isinstance(shape, Json) and found.endswith(("}", "]", '"')):
         return True
@@ -93,7 +95,7 @@ def is_settled(shape: Regex | Choice | Json | Grammar, text: str, found: str, *,
     return cue is None and bool(is_there and _MOVED_ON.match(rest))
 
 
-def exact(shape: Regex | Choice | Json | Grammar, text: str) -> str | None:
+def exact(shape: Regex | Choice | Json | Grammar | Passage, text: str) -> str | None:
     """An enforced reply without the line break that ended it, if it does fit."""
     # After a number, the grammar lets through a sign that might have continued it.
     ended = re.sub(r"(?<=[0-9])[.,]\s*\Z", "", text)

@@ -14,7 +14,7 @@ from tot_lang.engines.served.gbnf import to_gbnf
 from tot_lang.engines.served.openai import Compatible
 from tot_lang.engines.served.token_paths import TokenPaths, Tokens
 from tot_lang.engines.served.wording import chat_messages
-from tot_lang.query import Choice, Grammar, Json, Prompt, Regex, Shape, Spent, unanchored
+from tot_lang.query import Choice, Grammar, Json, Passage, Prompt, Regex, Shape, Spent, unanchored
 
 TOP_TOKENS = 20
 _NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}}
@@ -42,7 +42,7 @@ class GpuServer(Compatible):
     def lowered(self, request: Request) -> tuple[str, dict[str, Any]]:
         # Without these, the model's own generation settings would cut the distribution short.
         body = self.sampling(request) | {"top_p": 1.0, "top_k": -1, "min_p": 0.0, "stop": list(request.stop)}
-        body |= self._shaped(request)
+        body |= {"repetition_penalty": 1.0} | self._shaped(request)
         if not request.prompt.messages:
             body |= {"prompt": request.prompt.text or "\n", "logprobs": request.top or 1}
             return f"{self.base}/completions", body
@@ -68,7 +68,7 @@ class GpuServer(Compatible):
         shape = request.shape
         if isinstance(shape, Json):
             return self.constraint("json", shape.schema)
-        if not isinstance(shape, Regex | Choice | Grammar) or (gbnf := to_gbnf(shape)) is None:
+        if not isinstance(shape, Regex | Choice | Grammar | Passage) or (gbnf := to_gbnf(shape)) is None:
             return {}
         if gbnf.ends_in_number:  # A bare regex would make 3 of 3,400.
             endings = [end for end in gbnf.endings if end in ("\n", ". ", ", ")]

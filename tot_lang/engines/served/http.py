@@ -15,7 +15,7 @@ from tot_lang.engines.model_names import checked_address
 from tot_lang.engines.provider import ModelSpec
 from tot_lang.engines.served.backend import ENVELOPE_BYTES, Backend, guess_tokens
 from tot_lang.engines.served.keys import Key, find_key, from_dot_env, from_environment
-from tot_lang.engines.served.retrying import Transient
+from tot_lang.engines.served.retrying import Transient, Withheld
 from tot_lang.errors import ContextOverflow, InputError, ModelError
 
 LARGEST_REPLY = 64_000_000
@@ -28,6 +28,9 @@ _OVERFLOW = re.compile(
     r"context.length.exceeded|maximum context length|(prompt|input) is too long|maximum model length"
     r"|(exceeds?|longer than) the (available |model's )?context",
     re.IGNORECASE,
+)
+_FILTER = re.compile(
+    r"content[_ ](filter|policy|management policy)|violating our usage policy", re.IGNORECASE
 )
 
 T = TypeVar("T")
@@ -71,6 +74,9 @@ class HttpBackend(Backend):
         ):
             return None
         return f"would send the key in {variable} to {self.address}"
+
+    def destination(self) -> str | None:
+        return None if _same(self.address, self.home) or _same(self.address, self._moved_to) else self.address
 
     def completed_address(self, given: str) -> str:
         """The address that a value of `address_env` stands for."""
@@ -129,6 +135,8 @@ class HttpBackend(Backend):
     def failure(self, response: httpx2.Response, text: str, sent: bytes) -> Exception:
         status, said = response.status_code, _quoted(text)
         answered = f"answered HTTP {status}" + (f": {said}" if said else "")
+        if status == 403 and "logprobs" in said.lower():  # The key is good, but may not have those.
+            return Refused(f"{self.who} {answered}", status, text)
         if status in (401, 403):  # Such a reply may quote a part of the key.
             advice = "No key was sent: name its variable with key_env in a profile."
             advice = f"Check the key in {self._key.variable}." if self._key else advice
@@ -139,6 +147,8 @@ class HttpBackend(Backend):
             )
         if status != 429 and _OVERFLOW.search(text):
             return self.overflow(said, guess_tokens(sent.decode()))
+        if status == 400 and _FILTER.search(text):
+            return Withheld()
         if status in _RETRIED or (status >= 500 and status != 501):
             loading = status == 503 and "loading model" in said.lower()
             return Transient(

@@ -12,6 +12,7 @@ from tot_lang.engines.chat_template import ChatTemplate, Marks, switches
 from tot_lang.engines.provider import ModelSpec
 from tot_lang.engines.served.backend import (
     BYTES_PER_ENTRY,
+    NO_PENALTIES,
     Reply,
     Request,
     Scores,
@@ -31,7 +32,7 @@ from tot_lang.query import Json, Message, Prompt, Shape, Text, Thinking
 NEAR_TOKENS = 64
 WIDER_SEARCHES = (2_000, 1_000_000)
 # The server's defaults would cut the distribution short.
-_WHOLE_DISTRIBUTION = {"top_k": 0, "top_p": 1.0, "min_p": 0.0, "repeat_penalty": 1.0}
+_WHOLE_DISTRIBUTION = {"top_k": 0, "top_p": 1.0, "min_p": 0.0, "repeat_penalty": 1.0, **NO_PENALTIES}
 _MARK = "\ufdd0"  # Unicode keeps this character for programs' own use.
 
 T = TypeVar("T")

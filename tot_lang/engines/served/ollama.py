@@ -7,6 +7,7 @@ from typing import Any
 
 from tot_lang.engines.base import Capabilities
 from tot_lang.engines.served.backend import (
+    NO_PENALTIES,
     Finish,
     Reply,
     Request,
@@ -43,8 +44,10 @@ class Ollama(HttpBackend):
 
     def completed_address(self, given: str) -> str:
         """Without a scheme, the host and the port each have a default. 0.0.0.0 is how the server listens."""
+        given = given.strip().strip("\"'").strip()
         if "://" not in given:
             place, slash, path = given.partition("/")
+            place = f"[{place}]" if place.count(":") > 1 and "[" not in place else place
             place = place if re.search(r":\d+$", place) else f"{place}:{DEFAULT_PORT}"
             given = f"http://{place}{slash}{path}"
         return re.sub(r"//(0\.0\.0\.0(?=[:/]|$)|(?=:))", "//127.0.0.1", given, count=1)
@@ -66,6 +69,7 @@ class Ollama(HttpBackend):
             "top_p": 1.0,
             "min_p": 0.0,
             "repeat_penalty": 1.0,
+            **NO_PENALTIES,
             "num_ctx": self.context,
             "num_thread": self.spec.settings.threads,
             "num_gpu": self.spec.settings.gpu_layers,

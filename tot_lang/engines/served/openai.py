@@ -19,12 +19,13 @@ from tot_lang.engines.served.backend import (
     usage,
 )
 from tot_lang.engines.served.engine import provider_of
-from tot_lang.engines.served.retrying import Transient
+from tot_lang.engines.served.retrying import Transient, Withheld
 from tot_lang.engines.served.strict_schema import strict_schema, unwrapped
 from tot_lang.engines.served.wording import chat_messages
 from tot_lang.errors import ModelError
 from tot_lang.query import Json, Regex, Shape
 
+ROOM_TO_FINISH = 16
 _AZURE_HOSTS = (".openai.azure.com", ".services.ai.azure.com", ".cognitiveservices.azure.com")
 _CAPS = ("max_tokens", "max_completion_tokens")
 
@@ -70,6 +71,8 @@ class Compatible(AdaptiveBackend):
 
     def reply(self, data: Any, request: Request) -> Reply:
         choice, counts = data["choices"][0], data.get("usage") or {}
+        is_said = "finish_reason" in choice
+        said = finish_named(choice["finish_reason"]) if is_said else None  # A filtered one has no message.
         message = choice["message"]
         text = message.get("content") or ""
         entries = (choice.get("logprobs") or {}).get("content") or []
@@ -80,10 +83,11 @@ class Compatible(AdaptiveBackend):
             (counts.get("prompt_tokens_details") or counts).get("cached_tokens"),
         )
         thought = bool(hidden or message.get("reasoning_content") or message.get("reasoning"))
-        is_said = "finish_reason" in choice
-        finish = finish_named(choice["finish_reason"]) if is_said else finish_unsaid(spent, request)
-        if choice.get("error") or message.get("refusal"):
-            raise Transient("declined to reply" if message.get("refusal") else "failed during its reply")
+        finish = said or finish_unsaid(spent, request)
+        if message.get("refusal"):
+            raise Withheld
+        if choice.get("error"):
+            raise Transient("failed during its reply")
         # vLLM and SGLang write null for a reply that a stop string ended at once, and name that string.
         is_explained = thought or entries or choice.get("stop_reason") or choice.get("matched_stop")
         if message.get("content") is None and finish == "stop" and not is_explained:
@@ -113,9 +117,13 @@ class OpenAI(Compatible):
     cap = "max_completion_tokens"
 
     async def complete(self, request: Request) -> Reply:
+        cap = max(request.max_tokens, self.least_cap)
         try:
             return await super().complete(request)
         except OutOfTokens:
+            if cap < ROOM_TO_FINISH:  # Even one that does not think needs a few tokens to end its message.
+                self.least_cap = max(self.least_cap, ROOM_TO_FINISH)
+                return await self.complete(request)
             return Reply("", "length", usage(guess_prompt(request.prompt), request.max_tokens), thought=True)
 
     def failure(self, response: httpx2.Response, text: str, sent: bytes) -> Exception:

@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from tot_lang.engines.provider import Unreachable
+from tot_lang.errors import ContextOverflow, ModelError
 
 FIRST_WAIT = 0.5
 LONGEST_BACKOFF = 20.0
@@ -48,6 +49,40 @@ class Gate:
                 raise
         finally:
             self._permits.release()
+
+
+class InFlight:
+    """A failure stops its run and cancels the other calls, so it waits until those have been answered."""
+
+    def __init__(self) -> None:
+        self._calls: set[asyncio.Future[None]] = set()
+        self._outage: Unreachable | None = None  # While it waits, no new call is sent.
+
+    @asynccontextmanager
+    async def call(self) -> AsyncIterator[None]:
+        ended = asyncio.get_running_loop().create_future()
+        try:
+            try:
+                self._calls.add(ended)
+                if self._outage:
+                    raise Unreachable(str(self._outage))
+                yield
+            finally:
+                self._calls.remove(ended)
+                ended.set_result(None)
+        except ModelError as error:
+            if self._calls and not isinstance(error, ContextOverflow):
+                await self._wait_out(error)
+            raise
+
+    async def _wait_out(self, error: ModelError) -> None:
+        if isinstance(error, Unreachable):
+            self._outage = self._outage or error
+        try:
+            await asyncio.wait(self._calls)
+        finally:
+            if self._outage is error:
+                self._outage = None
 
 
 class Pace:

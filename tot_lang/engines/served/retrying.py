@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from tot_lang.engines.provider import ModelSpec, Unreachable
 from tot_lang.engines.served import pacing
+from tot_lang.errors import ModelError
 
 LONGEST_RETRY_AFTER = 120.0
 NOTICEABLE_WAIT = 5.0
@@ -32,6 +33,14 @@ class Transient(Exception):
         self.throttled = throttled
 
 
+class Withheld(Exception):
+    """One reply was filtered or declined. Another try may get through."""
+
+
+class Filtered(ModelError):
+    """The server works, but will not answer this prompt. That costs the call, and not the run."""
+
+
 class Retrier:
     """What all the requests to one model share. Only `outage` is called from other threads."""
 
@@ -53,7 +62,7 @@ class Retrier:
     async def run(self, attempt: Callable[[], Awaitable[T]], spec: ModelSpec, who: str) -> T:
         """Try until it works. A timeout is retried once, and a model may load for as long as one timeout."""
         request = object()
-        faults, timeouts, throttled = 0, 0, False
+        faults, timeouts, withheld, throttled = 0, 0, 0, False
         began = tried = time.monotonic()
         if self._abandoned and not self._failing:
             self._pace = pacing.Pace()  # After an outage, a new call has all its tries.
@@ -67,6 +76,14 @@ class Retrier:
                 except TimeoutError:
                     timeouts += 1
                     failure = Transient(f"did not answer within {spec.timeout:g} s")
+                except Withheld:
+                    self._failing.pop(request, None)
+                    self._answered, self._abandoned = time.monotonic(), None
+                    if (withheld := withheld + 1) > spec.retries:
+                        tried_for = f" (tried {withheld} times)" if withheld > 1 else ""
+                        raise Filtered(f"{who} filtered or declined its reply{tried_for}") from None
+                    await asyncio.sleep(pacing.backoff(1))
+                    continue
                 except Transient as error:
                     failure = error
                 else:
