@@ -196,3 +196,7 @@ def test_any_text_gives_problems_or_an_input_error(start, rest):
         assert "data" in str(error)
     else:
         assert 0 < data.problems[-1].number <= len(data.problems) + len(data.skipped)
+
+
+def test_a_cell_may_be_as_long_as_any_input():
+    assert len(read(f"word,answer\n{'a' * 1_000_000},1\nb,2\n").problems[0].inputs["word"]) == 1_000_000

@@ -12,6 +12,7 @@ from tot_lang.errors import InputError
 
 HEADER_WITHIN = 20  # rows
 MAX_COLUMNS = 16_384  # As in Excel.
+MAX_CELL = 1_000_000  # Characters, as for any input.
 _MOST_LINES_READ_AGAIN = 1_000_000
 _DELIMITERS = ",;\t|"
 _FAILED_FORMULA = re.compile(r"#(N/A|NAME\?|(DIV/0|NULL|NUM|REF|VALUE)!)|NaN")
@@ -140,6 +141,7 @@ def _trimmed(cell: str) -> str:
 
 def _records(file: str, lines: Sequence[str], delimiter: str) -> Iterator[tuple[int, list[str] | BadRow]]:
     """Rows that are not empty. A stray quote costs its own row only."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))  # It has no setting for one reader.
     at = read_again = 0
     while at < len(lines):
         rest = (lines[number] + "\n" for number in range(at, len(lines)))
