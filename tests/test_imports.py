@@ -11,6 +11,8 @@ import grimp
 import pytest
 
 ROOT = Path(__file__).parents[1]
+# Nothing in tot_lang/ imports these: compiled queries and a shipped tree do.
+FOR_TREES = {"outlines", "regex"}
 # They come with fastapi, jinja2 and pydantic, which each fix their own version.
 INDIRECT = {"starlette", "markupsafe", "pydantic-core"}
 
@@ -47,4 +49,5 @@ def test_the_dependencies_are_what_is_imported(graph):
     }
     installed = packages_distributions()
     imported = {name_of(one) for name in modules for one in installed.get(name.split(".")[0], [name])}
+    assert set(map(name_of, project["dependencies"])) - imported <= FOR_TREES
     assert imported - set(map(name_of, [*project["dependencies"], *extras])) <= INDIRECT

@@ -74,7 +74,7 @@ def raw_rates(model, threads):
     batches.clear()
     for first in range(0, PROMPT_TOKENS, BATCH):
         places = range(first, min(first + BATCH, PROMPT_TOKENS))
-        context.decode([Entry(100 + at, at, (0,), at == PROMPT_TOKENS - 1) for at in places])
+        context.decode([Entry(100 + at % 50, at, (0,), at == PROMPT_TOKENS - 1) for at in places])
     prefill, shared = rate(), PROMPT_TOKENS // 2
     context.remove(0, shared)
     for sequence in range(1, SEQUENCES):

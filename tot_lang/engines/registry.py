@@ -13,7 +13,7 @@ from tot_lang.engines.model_names import parse_model
 from tot_lang.engines.provider import ModelSpec, Provider
 from tot_lang.errors import InputError, ModelError
 from tot_lang.query import Role
-from tot_lang.spelling import nearest
+from tot_lang.spelling import suggest
 
 if TYPE_CHECKING:
     from tot_lang.engines.profile import Lineup
@@ -161,9 +161,7 @@ def _plug_in(name: str) -> object:
     installed = entry_points(group=ENTRY_POINTS)
     if name not in installed.names:
         known = sorted({*_BUILT_IN, *installed.names, "hf", "profile"} - {"", "random"})
-        close = nearest(name, known)
-        advice = f"Did you mean '{close}'?" if close else f"The providers are {', '.join(known)}."
-        raise InputError(f"there is no provider named '{name}'. {advice}")
+        raise InputError(f"there is no provider named '{name}'. {suggest(name, known)}")
     try:
         return installed[name].load()
     except Exception as error:

@@ -80,7 +80,7 @@ def test_credentials_and_bad_addresses_are_refused_without_being_quoted(model):
     ("model", "words"),
     [
         ("olama:x", "Did you mean 'ollama'"),
-        ("zzz:x", "The providers are anthropic, azure"),
+        ("zzz:x", "Choose from: anthropic, azure"),
         ("openai:", "needs the name of a model"),
         ("azure:x", "needs an address"),
         ("llama-server:box:8080", "llama-server:http://box:8080"),
