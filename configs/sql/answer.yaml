@@ -50,7 +50,6 @@ validation:
   items:
     # No `proves`: a query can run, and still answer another question.
     - {call: 'checks.py:runs'}
-revise: {max: 1, branches: 1, prompt: "Error: ${reason}\n"}
 reward: checks.py:plausibility
 choose: agreement
 same_by: checks.py:distinct_rows

@@ -1,5 +1,6 @@
 """What code can tell of a query: that it runs, what it finds, and whether it looks like the question."""
 
+import re
 import sqlite3
 from typing import Any
 
@@ -8,7 +9,11 @@ from database import rows_of
 from tot_lang import Verdict
 
 
-def with_rows(sql: str, database: str) -> dict[str, Any]:
+def with_rows(sql: str, database: str, named_values: list[str]) -> dict[str, Any]:
+    """A value that the question names gets the letter case that it has in the database."""
+    stored = {text.lower(): text for text in named_values} | {text: text for text in named_values}
+    if not re.search(r"(?i)(LOWER|UPPER)\(", sql):
+        sql = re.sub(r"'([^']|'')*'", lambda at: stored.get(at[0]) or stored.get(at[0].lower(), at[0]), sql)
     try:
         return {"sql": sql.removesuffix(";"), "rows": rows_of(database, sql)}
     except sqlite3.Error as error:
@@ -20,8 +25,10 @@ def runs(result: dict[str, Any]) -> Verdict:
 
 
 def plausibility(result: dict[str, Any], named_values: list[str]) -> float:
-    finds_something = any(cell for row in result["rows"] for cell in row)
-    uses_a_value = not named_values or any(text in result["sql"] for text in named_values)
+    """A query is doubted if it finds nothing but its own texts, or ignores what the question names."""
+    sql, cells = result["sql"], (cell for row in result["rows"] for cell in row)
+    finds_something = any(cell and f"'{cell}'" not in sql for cell in cells)
+    uses_a_value = not named_values or any(text.lower()[1:-1] in sql.lower() for text in named_values)
     return (1 if finds_something else 0.02) * (1 if uses_a_value else 0.05)
 
 

@@ -4,12 +4,11 @@ import sqlite3
 import time
 from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 SECONDS, MOST_ROWS, MOST_CHARACTERS = 3, 10_000, 5_000_000
 
 
-def rows_of(database: str, sql: str, *parameters: object) -> list[list[Any]]:
+def rows_of(database: str, sql: str, *parameters: object) -> list[list[object]]:
     uri = f"{Path(database).expanduser().resolve().as_uri()}?mode=ro"
     with closing(sqlite3.connect(uri, uri=True, timeout=SECONDS)) as connection:
         connection.text_factory = lambda data: data.decode(errors="replace")

@@ -5,31 +5,23 @@ inputs:
 prepare: schema.py:read
 # The schema stands here, once, so that examples from the same database follow it and all share its cache.
 preamble: |
-  CREATE TABLE author (author_name TEXT, age INT, homeland TEXT);
-  CREATE TABLE book (title TEXT, written_by TEXT, pages INT, price REAL);
+  CREATE TABLE author (author_name TEXT, age INT, country TEXT);
+  CREATE TABLE book (title TEXT, author_name TEXT, pages INT, price REAL);
 
-  Values: 'Jane Austen' (author_name, written_by)
-  Question: Which books did Jane Austen write?
-  SQL: SELECT title FROM book WHERE written_by = 'Jane Austen'
+  Question: which books did jane austen write
+  SQL: SELECT title FROM book WHERE author_name = 'jane austen'
 
-  Values: 'Emma' (title)
-  Question: How old is the author of Emma?
-  SQL: SELECT age FROM author WHERE author_name IN (SELECT written_by FROM book WHERE title = 'Emma')
+  Question: how many authors are from peru
+  SQL: SELECT COUNT(*) FROM author WHERE country = 'peru'
 
-  Question: Who is the youngest author?
-  SQL: SELECT author_name FROM author ORDER BY age ASC LIMIT 1
+  Question: what is the most expensive book
+  SQL: SELECT title FROM book ORDER BY price DESC LIMIT 1
 
-  Values: 'Peru' (homeland)
-  Question: How many authors are from Peru?
-  SQL: SELECT COUNT(*) FROM author WHERE homeland = 'Peru'
+  Question: how old is the author of emma
+  SQL: SELECT age FROM author WHERE author_name IN (SELECT author_name FROM book WHERE title = 'emma')
 
-  Values: 'Dracula' (title)
-  Question: how much does dracula cost
-  SQL: SELECT price FROM book WHERE title = 'Dracula'
-
-  Values: 'Homer' (author_name, written_by)
-  Question: what is the longest book by homer
-  SQL: SELECT title FROM book WHERE written_by = 'Homer' ORDER BY pages DESC LIMIT 1
+  Question: who is the youngest author in chile
+  SQL: SELECT author_name FROM author WHERE country = 'chile' ORDER BY age ASC LIMIT 1
 
   ${schema}
-prompt: '${hints}Question: ${question}'
+prompt: 'Question: ${question}'

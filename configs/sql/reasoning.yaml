@@ -2,4 +2,5 @@
 steps: []
 graded:
   items: [{likelihood: true}]
-search: {branches: 8, max_iterations: 2}
+# Another round is written only if no query of the first one runs.
+search: {branches: 12, stop: first, max_iterations: 3}

@@ -7,19 +7,19 @@ from typing import NamedTuple
 
 from database import rows_of
 
-LONGEST_QUESTION, SCHEMA_CHARACTERS, ROWS_SEARCHED, SHOWN = 2_000, 4_000, 200_000, 5
+LONGEST_QUESTION, SCHEMA_CHARACTERS, ROWS_SEARCHED = 2_000, 4_000, 200_000
 TABLES = "SELECT name, type FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'"
 COLUMNS = """SELECT name, type, (SELECT "table" FROM pragma_foreign_key_list(?1) WHERE "from" = name)
     FROM pragma_table_xinfo(?1) WHERE hidden != 1"""
-NAMED = """SELECT {0}, {2} FROM (SELECT {2} FROM {1} LIMIT ?2)
-    WHERE typeof({2}) = 'text' AND length({2}) > 2 AND instr(lower(?1), lower({2}))"""
+NAMED = """SELECT DISTINCT {1}, quote({1}) FROM (SELECT {1} FROM {0} LIMIT ?2)
+    WHERE typeof({1}) = 'text' AND length({1}) > 2 AND instr(lower(?1), lower({1}))"""
 
 
 class Table(NamedTuple):
     name: str
     columns: list[str]
     definition: str
-    matches: list[tuple[str, str]]  # Each text that the question names, as a literal, after its column.
+    named_values: list[str]  # Its texts that the question names, as SQL literals.
 
 
 def read(question: str, database: str) -> dict[str, object]:
@@ -34,14 +34,9 @@ def read(question: str, database: str) -> dict[str, object]:
             tables.append(_table(database, name, question, ROWS_SEARCHED // len(listed) * (kind == "table")))
     if not (tables := _those_that_fit(tables, question)):
         raise ValueError(f"{database} has no table that can be read")
-    homes: dict[str, list[str]] = {}
-    for column, text in dict.fromkeys(match for table in tables for match in table.matches):
-        homes.setdefault(text, []).append(column)
-    hints = "; ".join(f"{text} ({', '.join(homes[text][:SHOWN])})" for text in list(homes)[:SHOWN])
     return {
         "schema": "\n".join(table.definition for table in tables),
-        "hints": hints and f"Values: {hints}\n",
-        "named_values": list(homes),
+        "named_values": sorted({text for table in tables for text in table.named_values}),
         "tables": [table.name for table in tables],
         "columns": [column for table in tables for column in table.columns],
         "qualified_columns": [f"{table.name}.{column}" for table in tables for column in table.columns],
@@ -49,17 +44,17 @@ def read(question: str, database: str) -> dict[str, object]:
 
 
 def _table(database: str, name: str, question: str, rows_searched: int) -> Table:
-    table, columns, declared, matches = _quoted(name), [], [], []
+    table, columns, declared, named = _quoted(name), [], [], []
     for column, kind, parent in rows_of(database, COLUMNS, name):
         columns.append(_quoted(column))
         reference = f" REFERENCES {_quoted(parent)}" if parent else ""
         declared.append(f"{columns[-1]} {kind.upper()}".rstrip() + reference)
-    search = " UNION ".join(NAMED.format(at, table, column) for at, column in enumerate(columns[:500]))
+    search = " UNION ".join(NAMED.format(table, column) for column in columns[:500])  # SQLite's limit.
     with suppress(sqlite3.Error):  # A table whose values are too large to search can still be queried.
-        for at, text in rows_of(database, search, question, rows_searched):
+        for text, literal in rows_of(database, search, question, rows_searched):
             if re.search(rf"(?ai)(?<!\w){re.escape(text)}(?!\w)", question):
-                matches.append((columns[at], "'" + text.replace("'", "''") + "'"))
-    return Table(table, columns, f"CREATE TABLE {table} ({', '.join(declared)});", matches)
+                named.append(literal)
+    return Table(table, columns, f"CREATE TABLE {table} ({', '.join(declared)});", named)
 
 
 def _quoted(name: str) -> str:
@@ -73,7 +68,7 @@ def _quoted(name: str) -> str:
 
 def _those_that_fit(tables: list[Table], question: str) -> list[Table]:
     """The first to go are those with the least of the question's words. A rare word counts for more."""
-    scores = {table.name: float(bool(table.matches)) for table in tables}
+    scores = {table.name: float(bool(table.named_values)) for table in tables}
     for stem in (word.rstrip("iesy")[:5] for word in re.findall(r"[^\W_]{3,}|\d+", question.lower())):
         for name in (holders := [table.name for table in tables if stem in table.definition.lower()]):
             scores[name] += (4 if stem in name.lower() else 1) / len(holders)

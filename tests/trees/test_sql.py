@@ -52,7 +52,7 @@ def ask(file, *replies, question="What is there?", **options):
 
 
 def run(sql, file):
-    return PROGRAM.callback.target(sql, file)
+    return PROGRAM.callback.target(sql, file, [])
 
 
 @pytest.fixture
@@ -120,10 +120,27 @@ def test_awkward_names_are_quoted_and_a_broken_view_is_left_out():
     assert run("SELECT `group` FROM `select`", file)["error"] == "no such column: group"
 
 
-def test_the_model_sees_keys_and_the_values_that_the_question_names():
-    prompt, _ = posed(database(), "Did Zoë or adam buy a cook's pan, or any TOOLS?")
-    assert "(product_id INTEGER REFERENCES products, customer TEXT" in prompt
-    assert "Values: 'Cook''s pan' (name); 'tools' (category); 'Zoë' (customer)\nQuestion: Did" in prompt
+def test_keys_are_shown_and_the_values_that_the_question_names_are_found():
+    values = PROGRAM.prepare.target("Did Zoë or adam buy a cook's pan, or any TOOLS?", database())
+    assert "(product_id INTEGER REFERENCES products, customer TEXT" in values["schema"]
+    assert values["named_values"] == ["'Cook''s pan'", "'Zoë'", "'tools'"]
+
+
+@pytest.mark.parametrize(
+    ("test", "returned"),
+    [("name = 'COOK''S PAN'", "name = 'Cook''s pan'"), ("lower(name) = 'cook''s pan'",) * 2],
+)
+def test_a_named_value_gets_its_stored_case_unless_the_query_sees_to_that(test, returned):
+    start = "SELECT price FROM products WHERE "
+    result, _ = ask(database(), start + test, question="How much is the cook's pan?")
+    assert result.answer == {"sql": start + returned, "rows": [[22]]}
+
+
+def test_a_value_that_is_stored_in_two_cases_stays_as_it_is_written():
+    file = database(SHOP + "INSERT INTO products VALUES (4, 'saw', 'tools', 9)")
+    for name, price in (("Saw", 25), ("saw", 9)):
+        sql = f"SELECT price FROM products WHERE name = '{name}'"
+        assert ask(file, sql, question="How much is a saw?")[0].answer["rows"] == [[price]]
 
 
 def test_a_table_of_huge_values_can_be_queried():
@@ -205,6 +222,11 @@ def test_finding_nothing_loses_to_finding_something_but_is_an_answer():
         ["Saw"]
     ]
     assert ask(file, nothing)[0].answer == {"sql": nothing, "rows": []}
+
+
+def test_a_query_that_only_gives_back_its_own_text_loses():
+    echo, price = (f"SELECT {column} FROM products WHERE name = 'Saw'" for column in ("name", "price"))
+    assert ask(database(), echo, price, echo, question="How much is a saw?")[0].answer["sql"] == price
 
 
 def test_a_query_that_ignores_what_the_question_names_loses():
