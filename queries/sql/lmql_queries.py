@@ -28,41 +28,33 @@ async def lmql_text(prompt, pattern, limit, stop_1):
     '''
 
 
-def opening(schema, hints, question):
+def opening(schema, question):
     return (
-        'CREATE TABLE author (author_name TEXT, age INT, homeland TEXT);\n'
-        'CREATE TABLE book (title TEXT, written_by TEXT, pages INT, price REAL);\n'
+        'CREATE TABLE author (author_name TEXT, age INT, country TEXT);\n'
+        'CREATE TABLE book (title TEXT, author_name TEXT, pages INT, price REAL);\n'
         '\n'
-        "Values: 'Jane Austen' (author_name, written_by)\n"
-        'Question: Which books did Jane Austen write?\n'
-        "SQL: SELECT title FROM book WHERE written_by = 'Jane Austen'\n"
+        'Question: which books did jane austen write\n'
+        "SQL: SELECT title FROM book WHERE author_name = 'jane austen'\n"
         '\n'
-        "Values: 'Emma' (title)\n"
-        'Question: How old is the author of Emma?\n'
-        "SQL: SELECT age FROM author WHERE author_name IN (SELECT written_by FROM book WHERE title = 'Emma')\n"
+        'Question: how many authors are from peru\n'
+        "SQL: SELECT COUNT(*) FROM author WHERE country = 'peru'\n"
         '\n'
-        'Question: Who is the youngest author?\n'
-        'SQL: SELECT author_name FROM author ORDER BY age ASC LIMIT 1\n'
+        'Question: what is the most expensive book\n'
+        'SQL: SELECT title FROM book ORDER BY price DESC LIMIT 1\n'
         '\n'
-        "Values: 'Peru' (homeland)\n"
-        'Question: How many authors are from Peru?\n'
-        "SQL: SELECT COUNT(*) FROM author WHERE homeland = 'Peru'\n"
+        'Question: how old is the author of emma\n'
+        "SQL: SELECT age FROM author WHERE author_name IN (SELECT author_name FROM book WHERE title = 'emma')\n"
         '\n'
-        "Values: 'Dracula' (title)\n"
-        'Question: how much does dracula cost\n'
-        "SQL: SELECT price FROM book WHERE title = 'Dracula'\n"
-        '\n'
-        "Values: 'Homer' (author_name, written_by)\n"
-        'Question: what is the longest book by homer\n'
-        "SQL: SELECT title FROM book WHERE written_by = 'Homer' ORDER BY pages DESC LIMIT 1\n"
+        'Question: who is the youngest author in chile\n'
+        "SQL: SELECT author_name FROM author WHERE country = 'chile' ORDER BY age ASC LIMIT 1\n"
         '\n'
         f'{schema}\n'
         '\n'
-        f'{hints}Question: {question}'
+        f'Question: {question}'
     )
 
 
-async def conclusion(model, schema, hints, question, shape, *, max_tokens=128, temperature=0.8):
+async def conclusion(model, schema, question, shape, *, max_tokens=128, temperature=0.8):
     (
         '`shape` is this, with its values filled in: the grammar\n'
         'start: query ";"?\n'
@@ -109,65 +101,10 @@ async def conclusion(model, schema, hints, question, shape, *, max_tokens=128, t
         'OPEN: /\\( ?/\n'
         'CLOSE: / ?\\)/\n'
     )
-    prompt, lead = split_boundary(as_line(opening(schema, hints, question)) + 'SQL:')
+    prompt, lead = split_boundary(as_line(opening(schema, question)) + 'SQL:')
     raise NotImplementedError('LMQL has no constraint for a context-free grammar')
 
 
-async def revision(model, schema, hints, question, attempt, reason, shape, *, max_tokens=128, temperature=0.8):
-    (
-        '`shape` is this, with its values filled in: the grammar\n'
-        'start: query ";"?\n'
-        'query: select (/ (UNION( ALL)?|INTERSECT|EXCEPT) /i select)* order? / LIMIT [0-9]{1,5}( OFFSET [0-9]{1,5})?/i?\n'
-        'select: "SELECT "i "DISTINCT "i? item (COMMA item)* " FROM "i source join* where? group?\n'
-        '    | "SELECT "i AGGREGATE LABEL CLOSE " FROM "i subquery AS_ALIAS?\n'
-        'item: STAR | value (" AS "i LABEL)?\n'
-        'source: (TABLE | subquery) AS_ALIAS?\n'
-        'join: COMMA source | /( LEFT( OUTER)?| INNER)? JOIN /i source " ON "i condition\n'
-        'where: " WHERE "i condition\n'
-        'group: " GROUP BY "i value (COMMA value)* (" HAVING "i condition)?\n'
-        'order: " ORDER BY "i key (COMMA key)*\n'
-        'key: (value | LABEL) / (ASC|DESC)/i?\n'
-        'subquery: OPEN query CLOSE\n'
-        '\n'
-        'condition: test (/ (AND|OR) /i test)*\n'
-        'test: value (COMPARISON operand | /( NOT)? LIKE /i TEXT | / IS( NOT)? NULL/i)\n'
-        '    | value /( NOT)? IN /i (subquery | OPEN constant (COMMA constant)* CLOSE)\n'
-        '    | value /( NOT)? BETWEEN /i operand " AND "i operand\n'
-        '    | /(NOT )?EXISTS /i subquery\n'
-        '    | "NOT "i? OPEN condition CLOSE\n'
-        'operand: value | constant | subquery\n'
-        'value: (NUMBER ARITHMETIC)? term (ARITHMETIC (term | NUMBER | subquery))*\n'
-        'term: COLUMN | /COUNT\\( ?[*1] ?\\)/i | AGGREGATE "DISTINCT "i? value CLOSE | OPEN value CLOSE\n'
-        '    | FUNCTION (TEXT COMMA)? value (COMMA operand)* CLOSE\n'
-        '    | "CAST("i value / AS (INTEGER|REAL|TEXT)\\)/i\n'
-        '    | "CASE"i (" WHEN "i condition " THEN "i operand)+ (" ELSE "i operand)? " END"i\n'
-        'constant: TEXT | NUMBER\n'
-        '\n'
-        'TABLE: /${tables}/i\n'
-        'COLUMN: /${qualified_columns}/i | (ALIAS ".")? /${columns}/i\n'
-        'STAR: ((TABLE | ALIAS) ".")? "*"\n'
-        "# A name of the model's own comes from a closed set. With any word allowed, the mask could stop no invented one.\n"
-        'ALIAS: /[a-z][0-9]?|${tables}(alias|_)?[0-9]/i\n'
-        'AS_ALIAS: /( AS)? /i ALIAS\n'
-        'LABEL: /n|cnt|count|total|average/i\n'
-        'AGGREGATE: /(COUNT|SUM|AVG|MIN|MAX|GROUP_CONCAT) ?\\( ?/i\n'
-        'FUNCTION: /(ABS|ROUND|LENGTH|LOWER|UPPER|TRIM|SUBSTR|COALESCE|DATE|JULIANDAY|STRFTIME)\\(/i\n'
-        'COMPARISON: / (=|!=|<>|<|<=|>|>=) /\n'
-        'ARITHMETIC: / ([-+*\\/%]|\\|\\|) /\n'
-        "TEXT: /'([^'\\n]|'')*'/\n"
-        'NUMBER: /-?[0-9]+(\\.[0-9]+)?/\n'
-        'COMMA: / ?, /\n'
-        'OPEN: /\\( ?/\n'
-        'CLOSE: / ?\\)/\n'
-    )
-    prompt, lead = split_boundary(as_line(opening(schema, hints, question)) + (
-        f'SQL: {attempt}\n'
-        f'Error: {reason}\n'
-        'SQL:'
-    ))
-    raise NotImplementedError('LMQL has no constraint for a context-free grammar')
-
-
-async def explanation(model, schema, hints, question, result, *, max_tokens=80, temperature=0.0):
-    prompt, lead = split_boundary(as_line(opening(schema, hints, question)) + f'The answer is {result}. In one sentence, the reason is:')
+async def explanation(model, schema, question, result, *, max_tokens=80, temperature=0.0):
+    prompt, lead = split_boundary(as_line(opening(schema, question)) + f'The answer is {result}. In one sentence, the reason is:')
     return await lmql_text(prompt, pattern=lead + '[ \\t]*\\S[\\s\\S]*', limit=max_tokens + 1, stop_1='\n', model=model, temperature=temperature)
