@@ -2,9 +2,10 @@
 
 import time
 
-from tot_lang.engines.base import Engine, EngineSettings
+from tot_lang.engines.base import EngineSettings
 from tot_lang.engines.llamacpp.batch import Entry
 from tot_lang.engines.llamacpp.native import BATCH, Context, Model
+from tot_lang.engines.wrapping import WrappedEngine
 from tot_lang.query import continued, split_boundary
 
 PROMPT_TOKENS = 512
@@ -12,19 +13,20 @@ SEQUENCES = 12
 STEPS = 20
 
 
-class Recording(Engine):
+class Recording(WrappedEngine):
     def __init__(self, engine):
-        self.name, self.engine, self.calls = engine.name, engine, []
+        super().__init__(engine)
+        self.calls = []
         self.slots = getattr(engine, "slots", 16)
 
     async def generate(self, query):
-        reply = await self.engine.generate(query)
+        reply = await self.inner.generate(query)
         self.calls.append((query.prompt.text, reply.text, reply.spent.generated))
         return reply
 
     async def weigh(self, query):
         self.calls.append((query.prompt.text, None, 0))
-        return await self.engine.weigh(query)
+        return await self.inner.weigh(query)
 
 
 def needed_tokens(calls, tokenize):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import permutations
 
 from tot_lang import TreeOfThoughts, load
-from tot_lang.engines.base import Engine
+from tot_lang.engines.wrapping import WrappedEngine
 from tot_lang.query import Choice, Prompt, Query, Text
 
 ROOT = """Solve each problem one step at a time, with one step on each line.
@@ -81,18 +81,12 @@ def sampled(engine, quick, width=3, branches=4, depth=3):
     asyncio.run(grow())
 
 
-class FixedLength(Engine):
+class FixedLength(WrappedEngine):
     """A reply that reaches max_tokens counts as whole. A search would write it again with more room."""
 
-    def __init__(self, engine):
-        self.name, self.engine = engine.name, engine
-
     async def generate(self, query):
-        reply = await self.engine.generate(query)
+        reply = await self.inner.generate(query)
         return replace(reply, finish="stop") if reply.finish == "length" else reply
-
-    async def weigh(self, query):
-        return await self.engine.weigh(query)
 
 
 class FullSize(FixedLength):
@@ -105,7 +99,7 @@ class FullSize(FixedLength):
         return await super().generate(query)
 
     async def weigh(self, query):
-        reply, options = await self.engine.weigh(query), query.shape.options
+        reply, options = await self.inner.weigh(query), query.shape.options
         verdict = "No" if REVIEW in query.prompt.text else "Yes"
         if verdict not in options:
             return reply
