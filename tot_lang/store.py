@@ -22,6 +22,7 @@ from tot_lang.tree import ROOT, Tree
 DEFAULT_RUNS = Path("runs")
 LOG = "events.jsonl"
 STUDY = "study.jsonl"
+TUNING = "tuning.jsonl"
 CONFIG = "config"
 MAX_LINE_BYTES = 64_000_000
 _ELSEWHERE = "Choose another folder with --runs."

@@ -116,3 +116,12 @@ print(RAY_ENABLE_UV_RUN_RUNTIME_ENV)
         [sys.executable, "-c", program], env=environment(), capture_output=True, check=True
     )
     assert ended.stdout.split() == [b"False"]
+
+
+def test_a_tuning_sends_its_candidates_files_to_the_workers(cluster):
+    tree = write_tree(reasoning="steps: []", answer="conclusion: {choice: [odd, even]}")
+    rows = (f"row {n} {'alone' if n % 2 else 'in pairs'},{'odd' if n % 2 else 'even'}\n" for n in range(24))
+    Path("data.csv").write_text("arg,answer\n" + "".join(rows))
+    tuned = on_ray(cluster, "tune", tree, "data.csv", "-o", "new", "--model", "random")
+    assert (tuned["after"]["correct"], tuned["after"]["n"], tuned["tried"][0]["rows"]) == (6, 6, 18)
+    assert Path("new/judge.safetensors").is_file()

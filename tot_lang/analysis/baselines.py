@@ -19,7 +19,7 @@ from tot_lang.worlds.runner import Unknown
 MOST_CHAINS = 256
 MOST_REPEATS = 16  # Chains in a row that evaluate nothing new. The model then has nothing more to say.
 
-_SHAPE = "regex choice json_schema type grammar span stop max_tokens temperature"
+_SHAPE = "regex choice json_schema type grammar span think stop max_tokens temperature"
 _STEP = f"{_SHAPE} moves prompt after history rank tools call timeout tree inputs each"
 # The keys that a chain keeps, by section. Every other key goes back to its default, so that a new feature
 # reaches no baseline until it is named here. A kept key that is not itself listed is kept whole.

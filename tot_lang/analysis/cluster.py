@@ -10,13 +10,12 @@ import shutil
 import socket
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from tot_lang.analysis.jobs import Bench, Emit, Job, Recipe
-from tot_lang.analysis.ledger import Record
+from tot_lang.analysis.jobs import Bench, Found, Job, Recipe
 from tot_lang.api.tree_files import users_files
 from tot_lang.api.tree_of_thoughts import program_of
 from tot_lang.errors import InputError, ModelError, TotError, needs_extra
@@ -68,7 +67,7 @@ class Cluster:
             raise InputError(f"no node of the Ray cluster at {address} has {threads} CPUs. Lower --threads.")
         self._task = ray.remote(num_cpus=threads, max_retries=RETRIES)(_work)
 
-    def run(self, jobs: Sequence[Job], emit: Emit) -> None:
+    def run(self, jobs: Sequence[Job[Found]], emit: Callable[[Found], None]) -> None:
         """A job whose worker dies is run again. It has handed in nothing, so no result repeats."""
         import ray
 
@@ -152,8 +151,8 @@ def _bench(parcel: _Parcel) -> tuple[Bench, Path]:
     return _benches[parcel.id]
 
 
-def _work(parcel: _Parcel, job: Job) -> tuple[list[Record], Files] | TotError:
-    records: list[Record] = []
+def _work(parcel: _Parcel, job: Job[Found]) -> tuple[list[Found], Files] | TotError:
+    records: list[Found] = []
     try:
         bench, runs = _bench(parcel)
         asyncio.run(job.run(bench, records.append))

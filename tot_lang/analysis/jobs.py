@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from tot_lang.analysis.grading import Grader
 from tot_lang.analysis.ledger import Ranking, Record
@@ -18,6 +18,7 @@ from tot_lang.lang.program import Program
 from tot_lang.lang.source import overridden
 
 Emit = Callable[[Record], None]
+Found = TypeVar("Found", covariant=True)  # What a job hands in.
 
 
 @dataclass(frozen=True)
@@ -83,14 +84,14 @@ class Bench:
         self.base.close()
 
 
-class Job(Protocol):
-    async def run(self, bench: Bench, emit: Emit) -> None: ...
+class Job(Protocol[Found]):
+    async def run(self, bench: Bench, emit: Callable[[Found], None]) -> None: ...
 
 
 class Workers(Protocol):
     program: Program
 
-    def run(self, jobs: Sequence[Job], emit: Emit) -> None: ...
+    def run(self, jobs: Sequence[Job[Found]], emit: Callable[[Found], None]) -> None: ...
 
     def close(self) -> None: ...
 
@@ -103,7 +104,7 @@ class ThisProcess:
         self._bench = bench
         self._concurrency = concurrency
 
-    def run(self, jobs: Sequence[Job], emit: Emit) -> None:
+    def run(self, jobs: Sequence[Job[Found]], emit: Callable[[Found], None]) -> None:
         waiting = iter(jobs)
 
         async def work() -> None:

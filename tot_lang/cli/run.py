@@ -1,6 +1,7 @@
 """tot run and tot resume."""
 
 import contextlib
+import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable
@@ -17,7 +18,7 @@ from tot_lang.engines.registry import hazard_of
 from tot_lang.errors import InputError, ModelError, quoted
 from tot_lang.narration import printable
 from tot_lang.search.result import Result
-from tot_lang.store import LOG, find_run, read_tree_of
+from tot_lang.store import LOG, TUNING, find_run, read_tree_of
 
 
 def run(flags: Namespace) -> int:
@@ -30,6 +31,8 @@ def run(flags: Namespace) -> int:
 
 
 def resume(flags: Namespace) -> int:
+    if any(os.path.isfile(Path(around, flags.run, TUNING)) for around in ("", flags.runs)):  # noqa: PTH113
+        raise InputError(f"'{flags.run}' is a tuning. To go on, give the same `tot tune` command again.")
     folder = find_run(flags.run, Path(flags.runs), or_eval=True)
     if not (folder / LOG).exists():
         from tot_lang.cli import evaluate

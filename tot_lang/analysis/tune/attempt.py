@@ -1,7 +1,6 @@
 """Candidates on one row, as a job. They run one after another, so each finds the last one's cache warm."""
 
 import asyncio
-import contextlib
 import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -18,10 +17,11 @@ from tot_lang.analysis.tune.replies import ReplayingModel
 from tot_lang.analysis.tune.state import Entry, Outcome, Replied, Taught
 from tot_lang.api.tree_of_thoughts import TreeOfThoughts, altered, program_of, setup_of
 from tot_lang.data import Problem
-from tot_lang.errors import InputError
-from tot_lang.events import rendered
+from tot_lang.engines.base import Engine
+from tot_lang.errors import ConfigError, InputError, ModelError
 from tot_lang.lang.inputs import bind
 from tot_lang.lang.source import SECTIONS, copy_containers
+from tot_lang.meaning import sentences
 from tot_lang.tree import Tree
 
 # A memory would carry answers from row to row. Confidence is taken raw, and turns no answer away.
@@ -43,6 +43,13 @@ def variant(base: TreeOfThoughts, candidate: Candidate, contents: Mapping[str, b
 
 
 @dataclass(frozen=True)
+class NoJudge:
+    """It is not stored, since the user may put it right."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
 class Attempt:
     row: Problem
     common: Mapping[str, object]
@@ -53,7 +60,7 @@ class Attempt:
     start_by: float  # As time.time(), which other machines share.
     end_by: float
 
-    async def run(self, bench: Bench, emit: Callable[[Entry], None]) -> None:
+    async def run(self, bench: Bench, emit: Callable[[Entry | NoJudge], None]) -> None:
         if time.time() >= self.start_by:
             return
         model = ReplayingModel(setup_of(bench.base).model, self.row.number, self.replies, emit)
@@ -62,14 +69,22 @@ class Attempt:
             made = bench.variant(candidate.id, lambda: variant(bench.base, candidate, self.contents))
             return altered(made, model=model, runs=None, on_event=None, explain=False)
 
-        with contextlib.suppress(TimeoutError):
+        engine = None
+        try:
             async with asyncio.timeout(self.end_by - time.time()):
-                await model.engine()  # Loading it is no part of a row's time.
+                engine = await model.engine()  # Loading it is no part of a row's time.
                 for candidate in self.solving:
                     emit(await self._solve(bench, tree(candidate), candidate))
+                if self.teaching and (obstacle := await _obstacle_to_a_judge(engine)):
+                    emit(NoJudge(obstacle))
+                    return
                 for candidate in self.teaching:
                     if taught := await self._teach(bench, tree(candidate), candidate):
                         emit(taught)
+        except TimeoutError:
+            # Nothing may be decided for want of time that an outage took.
+            if engine and (outage := engine.outage()):
+                raise outage from None
 
     def _inputs(self, tree: TreeOfThoughts) -> dict[str, object]:
         return bind(program_of(tree).inputs, (), {**self.row.inputs, **self.common})
@@ -83,24 +98,18 @@ class Attempt:
         result, refusal = None, None
         try:
             result = await altered(tree, on_event=log.apply).acall(**self._inputs(tree))
-        except InputError as error:
-            if type(error) is not InputError:  # The disk or the memory failed, and the row is not at fault.
+        except (InputError, ConfigError) as error:
+            if not _is_refusal(error, candidate):
                 raise
             refusal = str(error)
         answer = result.answer if result else None
         mark = await self._mark(bench, tree, answer)
-        scored = Scored(
-            setting=0,
-            arm="tree",
-            number=self.row.number,
-            answer=None if answer is None else f"{rendered(answer)!s:.200}",
+        scored = scored_as(
+            mark,
+            self.row.number,
             status=result.status if result else None,
-            grade=mark.grade,
-            correct=mark.correct,
             confidence=result.confidence if result else None,
-            measures=dict(mark.measures),
             refusal=refusal,
-            grade_failure=mark.failure,
             tokens_own=log.usage.tokens_own,
             seconds=round(time.monotonic() - began, 3),
         )
@@ -112,8 +121,8 @@ class Attempt:
 
         try:
             lesson = await gather(tree, self._inputs(tree), is_right)
-        except InputError as error:
-            if type(error) is not InputError:
+        except (InputError, ConfigError) as error:
+            if not _is_refusal(error, candidate):
                 raise
             return None
         content = replace(lesson, right_line=()).to_bytes()
@@ -124,6 +133,28 @@ class Attempt:
             right_line=list(lesson.right_line),
             content=content,
         )
+
+
+async def _obstacle_to_a_judge(engine: Engine) -> str:
+    if engine.interior is not None:
+        return ""
+    if not sentences.is_installed():
+        return 'this model shows no hidden states, so it needs pip install "tot_lang[meaning]"'
+    try:
+        await asyncio.to_thread(sentences.model_files)
+    except ModelError as error:
+        return str(error)
+    return ""
+
+
+def scored_as(mark: Mark, number: int, **more: Any) -> Scored:
+    grading = {"grade": mark.grade, "correct": mark.correct, "grade_failure": mark.failure}
+    return Scored(setting=0, arm="tree", number=number, measures=dict(mark.measures), **{**grading, **more})
+
+
+def _is_refusal(error: Exception, candidate: Candidate) -> bool:
+    """The row, or a part that is on trial, is at fault: not the disk, the memory or the user's tree."""
+    return type(error) is InputError or (isinstance(error, ConfigError) and bool(candidate.parts))
 
 
 def _line(log: Tree) -> dict[str, Any]:

@@ -83,7 +83,7 @@ def apply(edits: Iterable[Edit], sections: MutableMapping[str, Any]) -> None:
         *way, last = edit.key.split(".")
         holder: Any = sections
         for name in way:
-            key = int(name) if isinstance(holder, list) else name
+            key: Any = int(name) if isinstance(holder, list) else name
             inner = holder[key] if isinstance(holder, list) else holder.get(key)
             if not isinstance(inner, dict | list):
                 inner = {}

@@ -15,27 +15,35 @@ from tot_lang.analysis.tune.folder import free_name
 from tot_lang.analysis.tune.race import FIRST_ROUND, Challenger, Finding, Prior
 from tot_lang.analysis.tune.session import Session
 from tot_lang.analysis.tune.state import Outcome, Standing
+from tot_lang.data import Problem
 from tot_lang.learning.judge import UNKNOWN_LABEL, log_chance
 from tot_lang.learning.judge_file import dumps, loads
 from tot_lang.query import Choice
 
 WEIGHTS = (0.0, 0.25, 0.5, 1.0)  # Of the model's log-likelihood, beside the classifier's.
 MOST_ROWS = 128
+STRONG = 0.85
 WEIGHT_COST = 1.0  # In log-likelihood: what asking the model at all must gain over all the rows.
 
 Guess = tuple[float, bool, float]  # Its confidence, whether it is right, and the right label's chance.
 
 
-def try_classifier(session: Session, controls: Controls, standing: Standing, until: float) -> Standing:
+def is_strong(controls: Controls) -> bool:
+    return any(one.validated.accuracy >= STRONG for one in controls.classifiers)
+
+
+def try_classifier(
+    session: Session, controls: Controls, standing: Standing, untaught: Sequence[Problem], until: float
+) -> Standing:
     """Its cross-validated chances are set beside the model's on the same rows, so it needs no run."""
     program, holder = session.compiled(standing.best), standing.best
     is_choice = isinstance(program.conclusion.shape, Choice) and not program.world
     if not (is_choice and controls.classifiers) or (program.steps and not can_answer_at_once(program)):
         return standing
     simple, rows = controls.classifiers[0], controls.rows
-    session.run([holder], rows[:MOST_ROWS], until)
+    session.run([holder], untaught[:MOST_ROWS], until)
     labels = [controls.label(row) for row in rows]
-    outcomes = session.state.outcomes[holder.id]
+    outcomes = {one.scored.number: one for one in session.outcomes(holder, untaught)}
     seen = {
         at: one for at, row in enumerate(rows) if (one := outcomes.get(row.number)) and one.merit is not None
     }
@@ -44,8 +52,10 @@ def try_classifier(session: Session, controls: Controls, standing: Standing, unt
 
     classifier = replace(controls.fit(simple.name, rows), likelihood=weight)
     name = free_name(session.program, "judge.safetensors", replacing="learned")
+    # It takes a probe's place. Alone, it has no use for examples either.
+    under = Candidate(parts=tuple(part for part in holder.parts if weight and part.kind == "examples"))
     edits = (
-        *(AT_ONCE if session.program.steps and not (weight and holder.parts) else ()),
+        *(AT_ONCE if session.compiled(under).steps else ()),
         Edit(key="reasoning.graded.items", value={"learned": name}, replaces="learned"),
         Edit(key="reasoning.search.branches", value="all"),
     )
@@ -53,7 +63,7 @@ def try_classifier(session: Session, controls: Controls, standing: Standing, unt
     part = Part(
         kind="classifier", words=words, edits=edits, files={name: session.state.store(dumps(classifier))}
     )
-    candidate = (holder if weight else Candidate()).plus(part)  # Alone, it has no use for examples.
+    candidate = under.plus(part)
 
     is_informed = _beats_the_commonest(simple, labels)
     prior = Prior(0.04, 0.05, is_measured=True) if is_informed else Prior(0.0, 0.04)

@@ -7,8 +7,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from tot_lang.analysis.grading import Grader
 from tot_lang.analysis.ledger import Scored
+from tot_lang.analysis.tune.attempt import scored_as
 from tot_lang.analysis.tune.session import Session
 from tot_lang.api.blocking import block_on
 from tot_lang.api.tree_of_thoughts import setup_of
@@ -120,12 +123,7 @@ class Controls:
                         except InputError:  # The tree refuses this row too.
                             inputs, answer = dict(row.inputs), None
                         mark = await grader.mark(runner, row, inputs, answer)
-                        marks = {
-                            "grade": mark.grade,
-                            "correct": mark.correct,
-                            "measures": dict(mark.measures),
-                        }
-                        results[name].append(Scored(setting=0, arm="plain", number=row.number, **marks))
+                        results[name].append(scored_as(mark, row.number))
         return results
 
     async def _result(self, guide: Problem, row: Problem) -> object:
@@ -165,12 +163,10 @@ class Controls:
         return True
 
     def _matrix(self, rows: Sequence[Problem]) -> Floats:
-        import numpy
-
         if lacking := [row for row in rows if row.number not in self._vectors]:
             vectors = sentences.vectors(map(self._split.text, lacking))
             self._vectors |= {row.number: vector for row, vector in zip(lacking, vectors, strict=True)}
-        return numpy.array([self._vectors[row.number] for row in rows])
+        return np.array([self._vectors[row.number] for row in rows])
 
 
 def _best(logits: Sequence[float]) -> int:

@@ -66,14 +66,17 @@ def own_lines(session: Session, program: Program, rows: Sequence[Problem]) -> di
     for row in rows:
         inputs = rendered(dict(row.inputs))
         for own in state.taught.values():
-            if (taught := own.get(row.number)) and taught.right_line and row.expected is not None:
-                lines[row.number] = Trajectory(inputs, taught.right_line, [], as_text(row.expected))
+            if (taught := own.get(row.number)) and taught.right_line:
+                label = "" if row.expected is None else as_text(row.expected)
+                lines[row.number] = Trajectory(inputs, taught.right_line, [], label)
         for known in state.outcomes.values():
             one = known.get(row.number)
             if one and one.scored.correct and bool(one.thoughts) == bool(program.steps):
                 lines[row.number] = Trajectory(inputs, one.thoughts, one.actions, one.conclusion)
     as_rows = [
-        Problem(number, line.inputs, line.answer, row={"thoughts": line.thoughts, "actions": line.actions})
+        Problem(
+            number, line.inputs, line.answer or None, row={"thoughts": line.thoughts, "actions": line.actions}
+        )
         for number, line in lines.items()
     ]
     return {line.row: line for line in as_examples(program, as_rows) if line.row}

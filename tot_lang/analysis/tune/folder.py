@@ -63,7 +63,7 @@ def write_tree(
         for path, content in _named(named)
         if path.is_relative_to(home)
     }
-    files |= edited(source, [*_overrides(source), *edits], renamed) | learned
+    files |= edited(source, [*_overrides(source), *edits], renamed) | dict(learned)
     require_free(output)
     draft = target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}.draft")
     try:

@@ -18,7 +18,7 @@ NO_TIME = "there was no time"
 FIRST_ROUND = 8
 MOST_ROWS = 256
 ROWS_TO_ENTER = 24  # A challenger is admitted only if there is time for so many runs.
-ROWS_TO_TELL = 24  # From here on, a gain must also exceed its own standard error.
+ROWS_TO_TELL = 24  # From here on, what usually helps must also show it.
 # Rows that all tie do not show that no row differs. They are counted with a few of the usual variance.
 USUAL_VARIANCE, USUAL_ROWS = 0.2, 4
 
@@ -68,11 +68,13 @@ class Finding:
 
     @property
     def helps(self) -> bool:
-        if self.expected <= WORTHWHILE:
-            return False
-        if self.challenger.prior.is_measured or len(self.gains) < FIRST_ROUND:
-            return True
-        return self.gain > (self.error if len(self.gains) >= ROWS_TO_TELL else 0)
+        prior, rows = self.challenger.prior, len(self.gains)
+        is_presumed = prior.is_measured or (prior.gain > WORTHWHILE and rows < ROWS_TO_TELL)
+        return self.expected > WORTHWHILE and (is_presumed or self.is_shown)
+
+    @property
+    def is_shown(self) -> bool:
+        return len(self.gains) >= FIRST_ROUND and self.gain > self.error
 
     @property
     def is_hopeless(self) -> bool:
@@ -83,9 +85,9 @@ class Finding:
         return self.helps and self.expected - 2 * self.spread > WORTHWHILE
 
     def tried(self, *, kept: bool) -> Tried:
-        note = ""
-        if len(self.gains) < FIRST_ROUND:
-            note = "too few to tell, but it is likely to help" if kept else NO_TIME
+        note = NO_TIME if len(self.gains) < FIRST_ROUND else ""
+        if kept:
+            note = "" if self.is_shown else "they cannot tell, but it is likely to help"
         gain = self.gain if self.gains else None
         return Tried(words=self.challenger.words, rows=len(self.gains), gain=gain, kept=kept, note=note)
 

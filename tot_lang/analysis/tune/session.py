@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from tot_lang.analysis.jobs import Workers
-from tot_lang.analysis.tune.attempt import Attempt, variant
+from tot_lang.analysis.tune.attempt import Attempt, NoJudge, variant
 from tot_lang.analysis.tune.candidates import Candidate
 from tot_lang.analysis.tune.rows import Split
 from tot_lang.analysis.tune.state import Entry, Outcome, Replied, State
@@ -51,6 +51,8 @@ class Session:
         self.limit = 60 * minutes
         self._stage, self._runs = "", 0
         self.end = self.limit  # When all work under way is cut off.
+        self.writing_seconds = 0.0
+        self.no_judge = ""  # Why none can be fitted.
         self._workers, self._on_progress = workers, on_progress
         self._side_by_side = float(concurrency)  # How many rows are really under way at once.
         self._has_estimated = False
@@ -80,18 +82,21 @@ class Session:
         seconds = [one.scored.seconds for one in self.state.outcomes[candidate.id].values()]
         return max(fmean(seconds), 0.001) / self._side_by_side if seconds else None
 
+    def seconds_to_measure(self, best: Candidate) -> float:
+        """On all the held-out rows, with room for one more part."""
+        paces = [self.seconds_a_row(one) for one in best.ladder()]
+        if (slowest := max(filter(None, paces), default=None)) is None:
+            return self.limit
+        return 1.2 * len(self.split.held_out) * (sum(pace or slowest for pace in paces) + slowest)
+
     def end_of_choosing(self, best: Candidate) -> float:
         """Held-out rows get the time that they need, up to their share."""
-        paces = [self.seconds_a_row(one) for one in best.ladder()]
-        slowest = max((pace for pace in paces if pace), default=None)
-        needed = self.limit
-        if slowest is not None:  # With room for one more part.
-            needed = 1.2 * len(self.split.held_out) * (sum(pace or slowest for pace in paces) + 2 * slowest)
-        return self.end_of_measuring - min(needed + 0.05 * self.limit, FOR_MEASURING * self.limit)
+        needed = self.seconds_to_measure(best) + 0.05 * self.limit
+        return self.end_of_measuring - min(needed, FOR_MEASURING * self.limit)
 
     @property
     def end_of_measuring(self) -> float:
-        return self.limit * (1 - FOR_WRITING) - min(3.0, 0.1 * self.limit)
+        return self.limit * (1 - FOR_WRITING) - min(4 + self.writing_seconds, 0.2 * self.limit)
 
     def run(
         self,
@@ -139,7 +144,10 @@ class Session:
     def _run(self, jobs: Sequence[Attempt], *, counts_rows: bool) -> None:
         began, seconds = self.now, list[float]()
 
-        def keep(entry: Entry) -> None:
+        def keep(entry: Entry | NoJudge) -> None:
+            if isinstance(entry, NoJudge):
+                self.no_judge = entry.reason
+                return
             self.state.add(entry)
             if isinstance(entry, Outcome):
                 seconds.append(entry.scored.seconds)

@@ -1,10 +1,11 @@
 """What is tried, in order of its likely gain. Each stage takes a share of the time that is left."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 
 from tot_lang.analysis.tune import examples, settings
 from tot_lang.analysis.tune.candidates import Candidate, Edit, Part
-from tot_lang.analysis.tune.classifying import try_classifier
+from tot_lang.analysis.tune.classifying import is_strong, try_classifier
 from tot_lang.analysis.tune.controls import Controls
 from tot_lang.analysis.tune.folder import free_name
 from tot_lang.analysis.tune.race import FIRST_ROUND, NO_TIME, Challenger, Prior, race
@@ -20,7 +21,7 @@ USUAL_K = 6
 FEWEST_LESSONS = 40  # Where there is no time for these, it goes to something else.
 MOST_LESSONS = 600
 TEACHING_SHARE = 2 / 3  # Of the learning rows. The judge is tried on the others.
-ROWS_TO_CALIBRATE = 150
+FEWEST_TO_CALIBRATE, ROWS_TO_CALIBRATE = 20, 150
 JUDGE = "judge: a linear probe, fitted on the search's own nodes"
 LABELLED, OWN = "labelled rows", "of its own right runs"
 
@@ -33,13 +34,16 @@ class Stages:
     def run(self) -> Standing:
         """A stage that was decided before a stop is not run again."""
         session, standing = self._session, Standing()
+        # A strong classifier leaves the others little to gain. A weak one must beat the best of them.
+        classifier = {"classifier": self._classifier}
         stages: dict[str, Callable[[Standing], Standing]] = {
             "examples": self._examples,
-            "classifier": lambda so_far: try_classifier(session, self._controls, so_far, self._share(0.6)),
+            **(classifier if is_strong(self._controls) else {}),
             "number of examples": self._other_examples,
             "judge": self._judge,
             "own runs as examples": self._own_examples,
             "settings": self._settings,
+            **({} if is_strong(self._controls) else classifier),
             "confidence": self._confidence,
             "judge on more rows": self._more_lessons,
         }
@@ -76,18 +80,25 @@ class Stages:
         return True
 
     def _labelled(self, how: Mapping[str, object]) -> Candidate | None:
-        session, program = self._session, self._session.program
+        if self._labelled_file is None:
+            return None
+        content, at_once = self._labelled_file
+        return examples.showing(self._session, content, how, LABELLED, at_once=at_once)
+
+    @cached_property
+    def _labelled_file(self) -> tuple[str, bool] | None:
+        """The learning rows as examples, and whether the tree must give up its thoughts to use them."""
+        session, program, began = self._session, self._session.program, self._session.now
         lines = examples.labelled_lines(program, self._rows)
+        bare = Candidate().plus(Part(kind="settings", words="", edits=examples.AT_ONCE))
         at_once = len(lines) < examples.FEWEST_EXAMPLES and examples.can_answer_at_once(program)
-        if at_once:
-            bare = Candidate().plus(Part(kind="settings", words="", edits=examples.AT_ONCE))
-            lines = (
-                examples.labelled_lines(session.compiled(bare), self._rows) if self._compiles(bare) else {}
-            )
+        if at_once and self._compiles(bare):
+            lines = examples.labelled_lines(session.compiled(bare), self._rows)
+        # The tuned tree will need the same of all the rows.
+        session.writing_seconds = (session.now - began) * len(session.split.rows) / len(self._rows)
         if len(lines) < examples.FEWEST_EXAMPLES:
             return None
-        content = self._state.store(examples.examples_file(program, lines.values()))
-        return examples.showing(session, content, how, LABELLED, at_once=at_once)
+        return self._state.store(examples.examples_file(program, lines.values())), at_once
 
     def _usual(self) -> dict[str, object]:
         """Labels follow what a text means, but a query or a record follows its very words."""
@@ -107,6 +118,7 @@ class Stages:
 
     def _other_examples(self, standing: Standing) -> Standing:
         usual = self._usual()
+        others: list[tuple[dict[str, object], float]]
         if standing.best.parts:
             others = [({"k": 2 * USUAL_K}, 0.014), ({"k": USUAL_K // 2}, -0.02)]
             others += [({"by": "words"}, -0.01)] if "by" in usual else []
@@ -119,6 +131,11 @@ class Stages:
             if (candidate := self._labelled(how))
         ]
         return self._race(standing, challengers, 0.4)
+
+    def _classifier(self, standing: Standing) -> Standing:
+        return try_classifier(
+            self._session, self._controls, standing, self._untaught(standing), self._share(0.6)
+        )
 
     def _judge(self, standing: Standing) -> Standing:
         return self._with_judge(standing, standing.best, 0.55)
@@ -133,7 +150,7 @@ class Stages:
         session.run([], rows, until, teaching=[pupil])
         fitted = self._fit(pupil, rows)
         if fitted is None:
-            return _noting(standing, JUDGE, "no row had a right node beside a wrong one")
+            return _noting(standing, JUDGE, session.no_judge or "no row had a right node beside a wrong one")
         known = self._state.taught[pupil.id]
         taught = max(count for count, row in enumerate(rows, 1) if row.number in known)
         # Of the rows, only those with both right and wrong nodes can gain. Few of them are little evidence.
@@ -169,7 +186,7 @@ class Stages:
     def _own_examples(self, standing: Standing) -> Standing:
         """For a tree whose labels do not show how to reach them."""
         session, program, plain = self._session, self._session.program, Candidate()
-        if standing.best.part("examples") or examples.labelled_lines(program, self._rows[:50]):
+        if standing.best.part("examples") or (self._labelled_file and not self._labelled_file[1]):
             return standing
         words = f"examples: the nearest {OWN}"
         if len(examples.own_lines(session, program, self._rows)) < len(self._rows) // 3:
@@ -181,13 +198,14 @@ class Stages:
         candidate = examples.showing(session, content, {"pick": "nearest", "k": USUAL_K // 2 + 1}, OWN)
         # It is set against the tree with no judge, since it has none itself.
         prior = Prior(0.014, 0.08) if program.examples else Prior(0.05, 0.1)
-        unjudged = standing.model_copy(update={"best": plain})
-        shown = self._race(unjudged, [Challenger(candidate, prior)], 0.5)
-        if shown.best == plain or standing.best == plain:
-            better = shown.model_copy(update={"best": standing.best if shown.best == plain else shown.best})
-            return better if better.best == standing.best else self._with_judge(better, better.best, 0.55)
-        # Each helps alone. Together they need a new judge, which must then beat the first.
-        return self._with_judge(shown.model_copy(update={"best": standing.best}), candidate, 0.6)
+        shown = self._race(standing.model_copy(update={"best": plain}), [Challenger(candidate, prior)], 0.4)
+        if shown.best == plain:
+            return shown.model_copy(update={"best": standing.best})
+        if standing.best != plain:  # Each helps alone. The better one stands until both together beat it.
+            rival = [Challenger(candidate, Prior(0.0, 0.1))]
+            best, _ = race(session, standing.best, rival, self._untaught(standing), self._share(0.1))
+            shown = shown.model_copy(update={"best": best})
+        return self._with_judge(shown, candidate, 0.6)
 
     def _settings(self, standing: Standing) -> Standing:
         proposed = settings.proposals(self._session.compiled(standing.best))
@@ -198,7 +216,10 @@ class Stages:
         session, rows = self._session, self._untaught(standing)
         known = session.outcomes(standing.best, rows)
         if not known or any(one.scored.confidence is not None for one in known):  # Proofs need none.
-            session.run([standing.best], rows[:ROWS_TO_CALIBRATE], self._share(0.5 if standing.taught else 1))
+            # Held-out rows calibrate the tuned tree too, so where time is short they come first.
+            is_short = session.seconds_to_measure(standing.best) > session.end_of_measuring - session.end
+            wanted = rows[: FEWEST_TO_CALIBRATE if is_short else ROWS_TO_CALIBRATE]
+            session.run([standing.best], wanted, self._share(0.5 if standing.taught else 1))
         results = [one.scored for one in session.outcomes(standing.best, rows)]
         answers = tuple(
             (one.confidence, one.correct)

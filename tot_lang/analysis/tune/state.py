@@ -14,10 +14,9 @@ from tot_lang.analysis.tune.candidates import Candidate, Frozen, digest
 from tot_lang.errors import InputError
 from tot_lang.files import make_private_folder, write_atomically
 from tot_lang.query import Completion, Weights
-from tot_lang.store import CONFIG, RunLog, Unwritable, read_lines
+from tot_lang.store import CONFIG, TUNING, RunLog, Unwritable, read_lines
 
 FORMAT = 1
-TUNING = "tuning.jsonl"
 _FILES = "files"
 
 
