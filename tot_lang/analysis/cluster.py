@@ -13,6 +13,7 @@ import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 from tot_lang.analysis.jobs import Bench, Found, Job, Recipe
@@ -65,7 +66,7 @@ class Cluster:
         if not any(node["Alive"] and node["Resources"].get("CPU", 0) >= threads for node in nodes):
             self.close()
             raise InputError(f"no node of the Ray cluster at {address} has {threads} CPUs. Lower --threads.")
-        self._task = ray.remote(num_cpus=threads, max_retries=RETRIES)(_work)
+        self._task: Any = ray.remote(num_cpus=threads, max_retries=RETRIES)(_work)
 
     def run(self, jobs: Sequence[Job[Found]], emit: Callable[[Found], None]) -> None:
         """A job whose worker dies is run again. It has handed in nothing, so no result repeats."""
