@@ -76,7 +76,7 @@ def _combined(syntax: Syntax, parts: list[Fraction | float]) -> Fraction | float
         case "inverse", [part]:
             return 1 / part
         case "abs", [part]:
-            return abs(part)
+            return -part if part < 0 else part
         case "^", [Fraction() as base, Fraction(denominator=1) as exponent]:
             # The parser bounds a rough value, which cancelling can make far smaller than the true one.
             if abs(exponent) > MAX_DIGITS:
