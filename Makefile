@@ -11,7 +11,7 @@ setup: .venv/installed
 .venv/installed: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	@echo "Installing. The first time, llama.cpp is compiled, which takes some minutes."
-	$(BIN)/python -m pip install --quiet --editable ".[dev,chess,lmql,meaning,parquet,ray,serve]"
+	$(BIN)/python -m pip install --quiet --editable ".[dev,chess,lmql,mcp,meaning,parquet,ray,serve]"
 	@# pip reuses a cached build, whatever flags or CPU it was made with.
 	-$(BIN)/python -m tot_lang.engines.llamacpp.probe 2>/dev/null || $(MAKE) rebuild
 	touch $@

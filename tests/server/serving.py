@@ -20,7 +20,7 @@ TOKEN = "a-token-for-these-tests"
 
 
 @contextlib.contextmanager
-def serving(runs, trees=("game24",), models=None, token=TOKEN, max_expansions=64, max_concurrent=16):
+def serving(runs, trees=("game24",), models=None, token=TOKEN, max_expansions=64, max_concurrent=16, **more):
     """Yields the address. `models` maps profile names to engines or model names."""
     models = models or {"default": "random"}
     profiles = {name: SharedModel(model, EngineSettings(), None) for name, model in models.items()}
@@ -31,7 +31,7 @@ def serving(runs, trees=("game24",), models=None, token=TOKEN, max_expansions=64
         await servers[0].listen("127.0.0.1", 0)
 
     with contextlib.closing(
-        Catalog([str(tree) for tree in trees], profiles, Path(runs).absolute())
+        Catalog([str(tree) for tree in trees], profiles, Path(runs).absolute(), **more)
     ) as catalog:
         ended = in_thread(lambda: asyncio.run(listen()))
         try:

@@ -92,13 +92,17 @@ def named_inputs(flags: Namespace, program: Program) -> dict[str, object]:
             named |= {k: as_json(v) if k in structured else v for k, v in _mapping(text[1:]).items()}
             continue
         name, value = pair(text, "--input")
-        from_file = value.startswith("@") and not value.startswith("@@")
-        named[name] = _text(value[1:]) if from_file else value.removeprefix("@")
+        named[name] = value_of(value)
         if name in lists:
             lists[name].append(named[name])
             if len(lists[name]) > 1:
                 named[name] = lists[name]
     return named
+
+
+def value_of(written: str) -> str:
+    from_file = written.startswith("@") and not written.startswith("@@")
+    return _text(written[1:]) if from_file else written.removeprefix("@")
 
 
 def _text(file: str) -> str:

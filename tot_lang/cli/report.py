@@ -51,7 +51,9 @@ def print_result(result: Result, words: str | None = None) -> None:
     rows = [("answer", words or worded(result.answer))] if has_answer else []
     rows += [("status", result.status), ("evidence", result.evidence)]
     if result.confidence is not None:
-        rows.append(("confidence", f"{result.confidence:.2f} (how far the lines agree; it proves nothing)"))
+        rows.append(
+            ("confidence", f"{result.confidence:.2f} (from likelihood and agreement; it proves nothing)")
+        )
     if result.path:
         rows.append(("path" if has_answer else "best line", " → ".join(map(_brief, result.path))))
     if result.explanation:

@@ -1,4 +1,4 @@
-"""`tot serve`."""
+"""`tot serve` and `tot mcp`."""
 
 import asyncio
 import contextlib
@@ -10,25 +10,25 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from tot_lang.api.shared import SharedModel
+from tot_lang.cli import options
+from tot_lang.cli.flags.serving import MAX_EXPANSIONS
 from tot_lang.cli.flags.shared import pair
 from tot_lang.engines.base import EngineSettings
 from tot_lang.errors import InputError, needs_extra
 from tot_lang.narration import printable
+from tot_lang.server.catalog import Catalog
 
 
 def serve(flags: Namespace) -> int:
     if not (find_spec("fastapi") and find_spec("uvicorn")):
         raise InputError(needs_extra("tot serve", "serve"))
     from tot_lang.server.access_token import TOKEN_VARIABLE, given_token, kept_token
-    from tot_lang.server.catalog import Catalog
     from tot_lang.server.serving import Server
     from tot_lang.server.sessions import Caps
 
     given = given_token()
     token = given or kept_token()
-    catalog = Catalog(flags.trees, _profiles(flags), Path(flags.runs).absolute(), strict=flags.strict)
-    for cause in catalog.left_out:
-        print(printable(cause, "\n"), file=sys.stderr)
+    catalog = _catalog(flags)
 
     def announce(address: str) -> None:
         print(f"Serving on {address}", flush=True)
@@ -37,7 +37,7 @@ def serve(flags: Namespace) -> int:
         print(f"Open {address}/#token={shown}", flush=True)
 
     async def listen() -> None:
-        caps = Caps(flags.max_expansions, flags.max_concurrent)
+        caps = Caps(flags.max_expansions or MAX_EXPANSIONS, flags.max_concurrent, bool(flags.max_expansions))
         await Server(catalog, caps, token, announce).listen(flags.host, flags.port)
 
     # A busy search then keeps the interpreter from a request for 1 ms at a time, not 5.
@@ -45,6 +45,31 @@ def serve(flags: Namespace) -> int:
     with _terminated_as_by_ctrl_c(), contextlib.closing(catalog), contextlib.suppress(KeyboardInterrupt):
         asyncio.run(listen())
     return 0
+
+
+def mcp(flags: Namespace) -> int:
+    if not find_spec("mcp"):
+        raise InputError(needs_extra("tot mcp", "mcp"))
+    from tot_lang.server.mcp_tools import serve_tools
+
+    with contextlib.redirect_stdout(
+        sys.stderr
+    ):  # A tree's code may print as it loads, and stdout is the wire.
+        catalog = _catalog(flags)
+    with _terminated_as_by_ctrl_c(), contextlib.closing(catalog), contextlib.suppress(KeyboardInterrupt):
+        asyncio.run(serve_tools(catalog, flags.max_concurrent))
+    return 0
+
+
+def _catalog(flags: Namespace) -> Catalog:
+    fixed = {name: options.value_of(value) for name, value in (pair(text, "--input") for text in flags.input)}
+    runs = Path(flags.runs).absolute()
+    catalog = Catalog(
+        flags.trees, _profiles(flags), runs, strict=flags.strict, fixed=fixed, allow_exec=flags.allow_exec
+    )
+    for cause in catalog.left_out:
+        print(printable(cause, "\n"), file=sys.stderr)
+    return catalog
 
 
 @contextlib.contextmanager

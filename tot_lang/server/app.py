@@ -6,6 +6,7 @@ from fastapi import FastAPI
 from fastapi.responses import HTMLResponse
 
 from tot_lang.explorer.page import live_page
+from tot_lang.server import chat
 from tot_lang.server.errors import tell_causes
 from tot_lang.server.guard import Guard
 from tot_lang.server.reference import reference_page
@@ -31,6 +32,7 @@ def build_app(sessions: Sessions, token: str) -> FastAPI:
     )
     app.state.sessions = sessions
     app.include_router(router)
+    app.include_router(chat.router)
     app.add_middleware(Guard, token=token)
     tell_causes(app)
     explorer, reference = live_page(), reference_page(app.openapi())

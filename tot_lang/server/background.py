@@ -5,7 +5,7 @@ import contextlib
 from collections.abc import Callable, Coroutine
 from typing import Any, Generic, TypeVar
 
-from tot_lang.server.errors import Refusal
+from tot_lang.server.refusal import Refusal
 from tot_lang.worlds.runner import in_thread
 
 T = TypeVar("T")

@@ -17,12 +17,22 @@ FOR_A_BARE_PROBLEM = "open_question"
 
 class Catalog:
     def __init__(
-        self, trees: Sequence[str], profiles: Mapping[str, SharedModel], runs: Path, *, strict: bool = False
+        self,
+        trees: Sequence[str],
+        profiles: Mapping[str, SharedModel],
+        runs: Path,
+        *,
+        strict: bool = False,
+        fixed: Mapping[str, object] | None = None,
+        allow_exec: bool = False,
     ) -> None:
-        """Without `trees`, every shipped tree that can be offered; `left_out` says why the others cannot."""
+        """Without `trees`, every shipped tree that can be offered; `left_out` says why the others cannot.
+
+        `fixed` inputs hold for each tree that has one of that name.
+        """
         self.runs = runs
         self.profiles = profiles
-        self._strict = strict
+        self._strict, self._fixed, self._allow_exec = strict, dict(fixed or {}), allow_exec
         self.left_out: list[str] = []
         self._programs: dict[str, Program] = {}
         self._loaded: dict[tuple[str, str], TreeOfThoughts] = {}
@@ -33,12 +43,15 @@ class Catalog:
                 if trees:
                     raise
                 self.left_out.append(str(error))
+        names = {one.name for program in self._programs.values() for one in program.inputs}
+        for name in self._fixed.keys() - names:
+            raise InputError(f"no offered tree has the input '{name}'. {suggest(name, names)}")
 
     def _add(self, tree: str) -> None:
         for profile, model in self.profiles.items():
-            loaded = load(tree, model=model, runs=self.runs, strict=self._strict)
+            loaded = load(tree, model=model, runs=self.runs, strict=self._strict, allow_exec=self._allow_exec)
             program = program_of(loaded)
-            _require_harmless(program)
+            self._require_fit(program)
             if (program.name, profile) in self._loaded:
                 raise InputError(f"two trees are named {program.name}. Rename the folder or file of one.")
             self._programs[program.name] = program
@@ -49,10 +62,15 @@ class Catalog:
             OfferedTree(
                 name=name,
                 description=program.spec.initial.description,
-                inputs=[OfferedInput.model_validate(one, from_attributes=True) for one in _remote(program)],
+                inputs=[
+                    OfferedInput.model_validate(one, from_attributes=True) for one in self._open(program)
+                ],
             )
             for name, program in self._programs.items()
         ]
+
+    def program(self, name: str) -> Program:
+        return program_of(self.tree(name, next(iter(self.profiles))))
 
     def tree(self, name: str, profile: str) -> TreeOfThoughts:
         for kind, wanted, offered in (("tree", name, self._programs), ("profile", profile, self.profiles)):
@@ -68,10 +86,11 @@ class Catalog:
         profile = next(iter(self.profiles)) if asked.profile is None else asked.profile
         program = program_of(self.tree(name, profile))
         for one in program.inputs:
-            if one.local and one.name in asked.inputs:
-                raise InputError(f"the input '{one.name}' is local, so a request cannot set it")
+            if one not in self._open(program) and one.name in asked.inputs:
+                kind = "local" if one.local else "fixed"
+                raise InputError(f"the input '{one.name}' is {kind}, so a request cannot set it")
         first = [asked.problem_context.problem_statement] if asked.problem_context else []
-        return name, profile, bind(_remote(program), first, asked.inputs)
+        return name, profile, bind(self._open(program), first, asked.inputs) | self._fixed_for(program)
 
     def close(self) -> None:
         for tree in self._loaded.values():
@@ -79,18 +98,24 @@ class Catalog:
         for model in self.profiles.values():
             model.close()
 
+    def _open(self, program: Program) -> list[Input]:
+        """Those that a request may set."""
+        return [one for one in program.inputs if not one.local and one.name not in self._fixed]
 
-def _remote(program: Program) -> list[Input]:
-    return [one for one in program.inputs if not one.local]
+    def _fixed_for(self, program: Program) -> dict[str, object]:
+        fixed = [one for one in program.inputs if one.name in self._fixed]
+        return bind(fixed, (), {one.name: self._fixed[one.name] for one in fixed})
 
-
-def _require_harmless(program: Program) -> None:
-    # Even with its inputs fixed, a user's own thought would become the code that such a tree runs.
-    if program.executes:
-        raise InputError(f"{program.name} cannot be offered: it runs commands or code")
-    for one in program.inputs:
-        if one.local and one.required:
+    def _require_fit(self, program: Program) -> None:
+        # Even with its inputs fixed, a user's own thought would become the code that such a tree runs.
+        if program.executes and not self._allow_exec:
             raise InputError(
-                f"{program.name} cannot be offered: no request may set its local input '{one.name}', "
-                "which has no default"
+                f"{program.name} cannot be offered: it runs commands or code. Allow that with --allow-exec."
             )
+        for one in program.inputs:
+            if one.local and one.required and one.name not in self._fixed:
+                raise InputError(
+                    f"{program.name} cannot be offered: no request may set its local input '{one.name}'. "
+                    f"Fix it with --input {one.name}=VALUE."
+                )
+        self._fixed_for(program)

@@ -1,4 +1,4 @@
-"""Requests that are refused, and the one form in which that is told."""
+"""How a refusal is told: in our own form, or under /v1 in OpenAI's."""
 
 import json
 from collections.abc import Mapping
@@ -11,12 +11,9 @@ from starlette.exceptions import HTTPException
 
 from tot_lang.errors import ModelError, TotError
 from tot_lang.lang.source import dotted
+from tot_lang.server.refusal import Refusal
 
-
-class Refusal(TotError):
-    def __init__(self, status: int, cause: str) -> None:
-        super().__init__(cause)
-        self.status = status
+_OPENAI_KINDS = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 
 
 def as_json(content: Any) -> bytes:
@@ -29,8 +26,33 @@ class JsonReply(JSONResponse):
         return as_json(content)
 
 
-def refused(status: int, cause: str, headers: Mapping[str, str] | None = None) -> JsonReply:
-    return JsonReply({"detail": cause}, status, headers)
+def refused(path: str, refusal: Refusal, headers: Mapping[str, str] | None = None) -> JsonReply:
+    if not path.startswith("/v1/"):
+        return JsonReply({"detail": str(refusal)}, refusal.status, headers)
+    status = 400 if refusal.status == 422 else refusal.status
+    return JsonReply(openai_error(status, str(refusal), refusal.code), status, headers)
+
+
+def openai_error(status: int, cause: str, code: str | None = None, about: object = None) -> dict[str, Any]:
+    """`about` stands inside the error, since that is all that OpenAI's clients keep of it."""
+    kind = "server_error" if status >= 500 else _OPENAI_KINDS.get(status, "invalid_request_error")
+    return {
+        "error": {"message": cause, "type": kind, "param": None, "code": code}
+        | ({"tot": about} if about else {})
+    }
+
+
+def as_refusal(error: Exception) -> Refusal:
+    match error:
+        case Refusal():
+            return error
+        case ModelError():
+            return Refusal(502, str(error))
+        case RequestValidationError():
+            return Refusal(422, "; ".join(map(_cause, error.errors()[:5])))
+        case HTTPException(status_code=400):
+            return Refusal(422, f"the body is not JSON: {error.__cause__}")
+    return Refusal(422, str(error))
 
 
 def tell_causes(app: FastAPI) -> None:
@@ -39,19 +61,11 @@ def tell_causes(app: FastAPI) -> None:
 
 
 async def _answer(request: Request, error: Exception) -> JsonReply:
-    match error:
-        case Refusal():
-            return refused(error.status, str(error))
-        case ModelError():
-            return refused(502, str(error))
-        case RequestValidationError():
-            return refused(422, "; ".join(map(_cause, error.errors()[:5])))
-        case HTTPException(status_code=400):
-            return refused(422, f"the body is not JSON: {error.__cause__}")
-        case HTTPException():
-            cause = f"{error.detail.lower()}: {request.method} {request.url.path}"
-            return refused(error.status_code, cause, error.headers)
-    return refused(422, str(error))
+    path = request.url.path
+    if isinstance(error, HTTPException) and error.status_code != 400:
+        refusal = Refusal(error.status_code, f"{error.detail.lower()}: {request.method} {path}")
+        return refused(path, refusal, error.headers)
+    return refused(path, as_refusal(error))
 
 
 def _cause(mistake: Mapping[str, Any]) -> str:

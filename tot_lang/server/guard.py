@@ -7,7 +7,8 @@ import secrets
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from tot_lang.server.errors import Refusal, refused
+from tot_lang.server.errors import refused
+from tot_lang.server.refusal import Refusal
 
 MAX_BODY_BYTES = 1_000_000
 _DISCARDING_SECONDS = 30
@@ -36,7 +37,7 @@ class Guard:
             if is_sending:
                 await _discard_body(receive)
             challenge = {"WWW-Authenticate": "Bearer"} if refusal.status == 401 else None
-            await refused(refusal.status, str(refusal), challenge)(scope, receive, send)
+            await refused(scope["path"], refusal, challenge)(scope, receive, send)
             return
 
         async def receive_again() -> Message:

@@ -19,9 +19,10 @@ from tot_lang.events import Event
 from tot_lang.server.background import BackgroundTask
 from tot_lang.server.bodies import Result, Review, State, Summary
 from tot_lang.server.catalog import Catalog
-from tot_lang.server.errors import Refusal
+from tot_lang.server.errors import as_refusal
 from tot_lang.server.progress import LogProgress
 from tot_lang.server.record import Record
+from tot_lang.server.refusal import Refusal
 from tot_lang.store import LOG, read_tree_of
 
 T = TypeVar("T")
@@ -50,7 +51,8 @@ class Session:
         self._require_room = require_room
         self._loop = asyncio.get_running_loop()
         self._progress = LogProgress()
-        self._error: str | None = None
+        self.failure: Refusal | None = None
+        self.observer: Callable[[Event], None] | None = None  # It is called on the search's thread.
         self._turn = asyncio.Lock()
         self._commands = 0
         self._task: BackgroundTask[Any] | None = None
@@ -64,7 +66,7 @@ class Session:
 
     async def summary(self) -> Summary:
         # Read first, so that a session never looks idle before its last events are counted.
-        busy, error = self.busy, self._error
+        busy, error = self.busy, str(self.failure) if self.failure else None
         progress = await self._catch_up()
         try:
             return self._summary(progress, busy, error)
@@ -107,12 +109,24 @@ class Session:
 
     def launch(self, until: int, *, step: bool = False) -> None:
         """For a caller that has made sure of its room and its turn."""
-        self._error = None
+        self.failure = None
         self._background = asyncio.create_task(self._run(until, step))
 
     async def pause(self) -> None:
         async with self._turn:
             await self._stop()
+
+    async def stopped(self) -> None:
+        if self._background is not None:
+            await asyncio.wait([self._background])
+
+    async def cancel(self) -> None:
+        """Stop at once, even in the middle of a model call. It can go on later."""
+        while (background := self._background) is not None:
+            if self._task is not None:
+                self._task.cancel()
+            await asyncio.wait([background], timeout=0.02)
+            self.failure = None
 
     async def steer(self, kind: Steering, node: str, text: str = "") -> None:
         async with self._editing(node):
@@ -161,7 +175,7 @@ class Session:
             until = await self._stop()
             try:
                 yield
-                self._error = None
+                self.failure = None
             finally:
                 if until is not None:
                     self.launch(until)
@@ -189,12 +203,12 @@ class Session:
                 result = await self._work(lambda live: live.run(expansions=left, iterations=iterations))
                 return until if result.stopped_by == "callback" and not step else None
         except TotError as error:
-            self._error = str(error)
+            self.failure = as_refusal(error)
         except Exception as error:
-            self._error = describe(error)
+            self.failure = Refusal(500, describe(error))
             logging.getLogger(__name__).exception("%s has failed", self.id)
         finally:
-            self._background = None
+            self._background = self.observer = None
             self._announce()
         return None
 
@@ -236,8 +250,10 @@ class Session:
         if self.closed:
             raise Refusal(404, f"the session {self.id} is closed")
 
-    def _on_event(self, _: Event) -> None:
+    def _on_event(self, event: Event) -> None:
         """Called on the task's thread. A burst of events wakes the server's loop once."""
+        if self.observer:
+            self.observer(event)
         if not self._is_waking:
             self._is_waking = True
             self._loop.call_soon_threadsafe(self._announce)

@@ -3,16 +3,18 @@
 import asyncio
 import logging
 import shutil
-from collections.abc import Mapping
+import sys
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from tot_lang.api.live import LiveSearch
 from tot_lang.errors import InputError
+from tot_lang.events import Event
 from tot_lang.server.background import BackgroundTask
 from tot_lang.server.bodies import NewSession, Summary
 from tot_lang.server.catalog import Catalog
-from tot_lang.server.errors import Refusal
 from tot_lang.server.record import RECORD, Record
+from tot_lang.server.refusal import Refusal
 from tot_lang.server.session import Session, tree_of
 
 _log = logging.getLogger(__name__)
@@ -22,6 +24,7 @@ _log = logging.getLogger(__name__)
 class Caps:
     expansions: int
     searches: int
+    holds_completions: bool = False  # Otherwise a chat completion is held only by its tree's own limits.
 
 
 class Sessions:
@@ -67,6 +70,13 @@ class Sessions:
         cap = asked.max_expansions or self._caps.expansions
         record = Record(tree=tree, profile=profile, max_expansions=cap, seed=asked.seed)
         return await self._create(record, inputs, asked.run_on_create)
+
+    async def complete(self, asked: NewSession, observer: Callable[[Event], None]) -> Session:
+        """A search that nobody will be there to continue."""
+        session = await self.create(asked.model_copy(update={"run_on_create": False}))
+        session.observer = observer
+        session.launch(self._caps.expansions if self._caps.holds_completions else sys.maxsize)
+        return session
 
     async def run(self, session: Session, expansions: int | None) -> None:
         self._require_within_cap("expansions", expansions)
