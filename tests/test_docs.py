@@ -34,7 +34,7 @@ NOT_RUN = {
     r"^tot .*--model (?!random\b)": "it names a server, a download or the user's own file",
     r"^tot serve": "it never returns; tests/server starts it",
     r"^tot .*engine=stockfish": "it needs Stockfish; tests/trees/test_chess_uci.py runs that",
-    r"^tot eval \S+ (?!24\.csv|configs/|examples/)": "it needs published data, or a benchmark's output",
+    r"^tot (eval|tune) \S+ (?!24\.csv|configs/|examples/)": "it needs published data, or a benchmark's output",
 }
 MEASUREMENTS = {"findings.md", "performance.md"}  # Their commands take hours, so they too are only parsed.
 BENCHMARKS_ONLY = {
@@ -261,7 +261,8 @@ def yaml_snippet(text, page):
         inputs = yaml.safe_load(sections).get("initial", {}).get("inputs", ["arg"])
         Path("snippet.yaml").write_text(sections, "utf-8")
         with load("snippet.yaml", overrides={"reasoning.search.max_iterations": 2}) as solve:
-            assert solve(**dict.fromkeys(inputs, "Why?")).path
+            result = solve(**dict.fromkeys(inputs, "Why?"))
+            assert result.path or result.answer
 
 
 def toml_snippet(text, page):

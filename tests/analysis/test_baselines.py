@@ -1,5 +1,6 @@
 """Each baseline is fair to the tree, and the tree to it."""
 
+import asyncio
 from pathlib import Path
 
 import pytest
@@ -84,3 +85,21 @@ def test_where_a_world_answers_a_plain_reply_is_read_by_its_last_number(reply, a
     row = {"problem": "Ann has 19 hats and loses 14. How many are left?", "answer": 5}
     (plain,) = evaluate(tree, [row], baselines=["plain"]).baselines["plain"].problems
     assert (plain.answer, plain.correct) == (answer, answer == 5)
+
+
+def test_the_vote_joins_answers_that_same_by_finds_equal():
+    written = iter(["lone", "ab", "ba", "aab", *(f"other {'x' * n}{n}" for n in range(99))])
+    engine = Scripted(lambda prompt, seed: next(written))
+    answer = {"same_by": lambda result: set(result)}
+    chain = baselines.for_voting(
+        tot_lang.TreeOfThoughts(None, {"steps": []}, answer, model=engine, runs=None)
+    )
+    vote = asyncio.run(baselines.vote(chain, {"arg": "say"}, 20))
+    assert len(vote.chains) >= 4 and (vote.winner.answer, vote.share) == ("ab", 3 / len(vote.chains))
+
+
+def test_a_chain_keeps_the_steps_that_are_code_or_each_of_a_list():
+    steps = [{"each": "${words}", "prompt": "${item}: "}, {"call": lambda thought: "checked", "timeout": 5}]
+    initial = {"inputs": {"words": "list[str]"}}
+    tree = tot_lang.TreeOfThoughts(initial, {"steps": steps}, model=Scripted(lambda *_: "so"), runs=None)
+    assert baselines.plain(tree)(words=["a", "b"]).path == ["so", "so", "checked"]

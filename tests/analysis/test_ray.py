@@ -118,7 +118,7 @@ print(RAY_ENABLE_UV_RUN_RUNTIME_ENV)
     assert ended.stdout.split() == [b"False"]
 
 
-def test_a_tuning_sends_its_candidates_files_to_the_workers(cluster):
+def test_a_tuning_sends_its_learned_files_to_the_workers(cluster):
     tree = write_tree(reasoning="steps: []", answer="conclusion: {choice: [odd, even]}")
     rows = (f"row {n} {'alone' if n % 2 else 'in pairs'},{'odd' if n % 2 else 'even'}\n" for n in range(24))
     Path("data.csv").write_text("arg,answer\n" + "".join(rows))

@@ -1,13 +1,13 @@
 """Asking the model for each ranking once. It is no sample, so trials that share it stay independent."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from tot_lang.analysis.ledger import Ranking
 from tot_lang.api.shared import SharedModel
-from tot_lang.engines.base import Engine, Reading
-from tot_lang.errors import ModelError
-from tot_lang.query import Completion, Query, Spent, Weights
+from tot_lang.engines.base import Engine
+from tot_lang.engines.wrapping import WrappedEngine
+from tot_lang.query import Query, Spent, Weights
 from tot_lang.search.calls import query_key
 
 
@@ -50,28 +50,10 @@ class RememberingModel(SharedModel):
         self._model.close()
 
 
-class _Remembering(Engine):
+class _Remembering(WrappedEngine):
     def __init__(self, engine: Engine, model: RememberingModel) -> None:
-        self.name, self.capabilities, self.interior = engine.name, engine.capabilities, engine.interior
-        self._engine, self._model = engine, model
-
-    async def generate(self, query: Query) -> Completion:
-        return await self._engine.generate(query)
+        super().__init__(engine)
+        self._model = model
 
     async def weigh(self, query: Query) -> Weights:
-        return await self._model.weigh(self._engine, query)
-
-    async def read(self, query: Query, layers: Sequence[int]) -> Reading:
-        return await self._engine.read(query, layers)
-
-    def keep_states(self, layers: Sequence[int]) -> None:
-        self._engine.keep_states(layers)
-
-    def most_tokens(self, query: Query) -> int:
-        return self._engine.most_tokens(query)
-
-    def tokens(self, query: Query, reply: str = "") -> Sequence[Sequence[int]] | None:
-        return self._engine.tokens(query, reply)
-
-    def outage(self) -> ModelError | None:
-        return self._engine.outage()
+        return await self._model.weigh(self.inner, query)

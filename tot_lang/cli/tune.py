@@ -11,7 +11,7 @@ from tot_lang.analysis.statistics import with_interval
 from tot_lang.analysis.tune import tuning
 from tot_lang.analysis.tune.figures import Measured, Tuning, points
 from tot_lang.analysis.tune.race import NO_TIME
-from tot_lang.analysis.tune.session import Progress
+from tot_lang.analysis.tune.tuner import Progress
 from tot_lang.api.tree_of_thoughts import load, program_of
 from tot_lang.cli import options
 from tot_lang.cli.report import print_json

@@ -8,13 +8,13 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import softmax
 
-from tot_lang.analysis.tune.candidates import Candidate, Edit, Part
 from tot_lang.analysis.tune.controls import Controls, Simple
 from tot_lang.analysis.tune.examples import AT_ONCE, can_answer_at_once
 from tot_lang.analysis.tune.folder import free_name
 from tot_lang.analysis.tune.race import FIRST_ROUND, Challenger, Finding, Prior
-from tot_lang.analysis.tune.session import Session
 from tot_lang.analysis.tune.state import Outcome, Standing
+from tot_lang.analysis.tune.tuner import Tuner
+from tot_lang.analysis.tune.variants import Edit, Part, Variant
 from tot_lang.data import Problem
 from tot_lang.learning.judge import UNKNOWN_LABEL, log_chance
 from tot_lang.learning.judge_file import dumps, loads
@@ -33,17 +33,17 @@ def is_strong(controls: Controls) -> bool:
 
 
 def try_classifier(
-    session: Session, controls: Controls, standing: Standing, untaught: Sequence[Problem], until: float
+    tuner: Tuner, controls: Controls, standing: Standing, untaught: Sequence[Problem], until: float
 ) -> Standing:
     """Its cross-validated chances are set beside the model's on the same rows, so it needs no run."""
-    program, holder = session.compiled(standing.best), standing.best
+    program, holder = tuner.compiled(standing.best), standing.best
     is_choice = isinstance(program.conclusion.shape, Choice) and not program.world
     if not (is_choice and controls.classifiers) or (program.steps and not can_answer_at_once(program)):
         return standing
     simple, rows = controls.classifiers[0], controls.rows
-    session.run([holder], untaught[:MOST_ROWS], until)
+    tuner.run([holder], untaught[:MOST_ROWS], until)
     labels = [controls.label(row) for row in rows]
-    outcomes = {one.scored.number: one for one in session.outcomes(holder, untaught)}
+    outcomes = {one.scored.number: one for one in tuner.outcomes(holder, untaught)}
     seen = {
         at: one for at, row in enumerate(rows) if (one := outcomes.get(row.number)) and one.merit is not None
     }
@@ -51,41 +51,41 @@ def try_classifier(
     weight = 0.0 if program.steps or len(seen) < FIRST_ROUND else _best_weight(blends)
 
     classifier = replace(controls.fit(simple.name, rows), likelihood=weight)
-    name = free_name(session.program, "judge.safetensors", replacing="learned")
+    name = free_name(tuner.program, "judge.safetensors", replacing="learned")
     # It takes a probe's place. Alone, it has no use for examples either.
-    under = Candidate(parts=tuple(part for part in holder.parts if weight and part.kind == "examples"))
+    under = Variant(parts=tuple(part for part in holder.parts if weight and part.kind == "examples"))
     edits = (
-        *(AT_ONCE if session.compiled(under).steps else ()),
+        *(AT_ONCE if tuner.compiled(under).steps else ()),
         Edit(key="reasoning.graded.items", value={"learned": name}, replaces="learned"),
         Edit(key="reasoning.search.branches", value="all"),
     )
     words = f"judge: {simple.name}, " + ("with the model's likelihood" if weight else "alone")
     part = Part(
-        kind="classifier", words=words, edits=edits, files={name: session.state.store(dumps(classifier))}
+        kind="classifier", words=words, edits=edits, files={name: tuner.state.store(dumps(classifier))}
     )
-    candidate = under.plus(part)
+    variant = under.plus(part)
 
     is_informed = _beats_the_commonest(simple, labels)
     prior = Prior(0.04, 0.05, is_measured=True) if is_informed else Prior(0.0, 0.04)
     gains = [
         right - (one.merit or 0) for (_, right, _), one in zip(blends[weight], seen.values(), strict=True)
     ]
-    finding = Finding(Challenger(candidate, prior), gains)
+    finding = Finding(Challenger(variant, prior), gains)
     kept = finding.helps or (is_informed and finding.gain >= 0)
     tried = (*standing.tried, finding.tried(kept=kept))
     if not kept:
         return standing.model_copy(update={"tried": tried})
     guesses = blends[weight] if weight else _guesses(simple, labels, dict.fromkeys(range(len(rows))), 0.0)
-    return Standing(best=candidate, tried=tried, answers=tuple((sure, right) for sure, right, _ in guesses))
+    return Standing(best=variant, tried=tried, answers=tuple((sure, right) for sure, right, _ in guesses))
 
 
-def on_all_rows(session: Session, controls: Controls, part: Part) -> bytes:
+def on_all_rows(tuner: Tuner, controls: Controls, part: Part) -> bytes:
     """The part's classifier, fitted again with the held-out rows."""
-    weight = getattr(loads(session.state.content(*part.files.values())), "likelihood", 0.0)
+    weight = getattr(loads(tuner.state.content(*part.files.values())), "likelihood", 0.0)
     name = next((one.name for one in controls.classifiers if one.name in part.words), None)
     if name is None:  # The sentence model was there before the tuning was stopped, and is not now.
-        return session.state.content(*part.files.values())
-    rows = [*session.split.learning, *session.split.held_out]
+        return tuner.state.content(*part.files.values())
+    rows = [*tuner.split.learning, *tuner.split.held_out]
     return dumps(replace(controls.fit(name, rows), likelihood=weight))
 
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from tot_lang.analysis.grading import Grader
 from tot_lang.analysis.ledger import Scored
-from tot_lang.analysis.tune.attempt import scored_as
-from tot_lang.analysis.tune.session import Session
+from tot_lang.analysis.tune.row_work import scored_as
+from tot_lang.analysis.tune.tuner import Tuner
 from tot_lang.api.blocking import block_on
 from tot_lang.api.tree_of_thoughts import setup_of
 from tot_lang.data import Problem
@@ -47,8 +47,8 @@ class Simple:
 
 
 class Controls:
-    def __init__(self, session: Session) -> None:
-        self._session, self._split = session, session.split
+    def __init__(self, tuner: Tuner) -> None:
+        self._tuner, self._split = tuner, tuner.split
         self._vectors: dict[int, Floats] = {}
         self._labels: dict[int, str] = {}
         self.rows = [row for row in self._split.learning if row.expected is not None]
@@ -56,7 +56,7 @@ class Controls:
     def label(self, row: Problem) -> str:
         """As the model would write it."""
         if row.number not in self._labels:
-            step, label = self._session.program.conclusion, row.expected
+            step, label = self._tuner.program.conclusion, row.expected
             if isinstance(step.shape, Choice) and isinstance(label, list) and label:
                 label = label[0]
             shape = step.shape
@@ -72,7 +72,7 @@ class Controls:
     def classifiers(self) -> list[Simple]:
         """The best first. There are none where the answers are too various to be labels."""
         texts, labels = list(map(self._split.text, self.rows)), list(map(self.label, self.rows))
-        is_choice = isinstance(self._session.program.conclusion.shape, Choice)
+        is_choice = isinstance(self._tuner.program.conclusion.shape, Choice)
         most = min(MOST_LABELS, len(labels) // (2 if is_choice else ROWS_A_LABEL))
         if not 1 < len(set(labels)) <= most or not has_words(texts):
             return []
@@ -113,9 +113,9 @@ class Controls:
 
     async def _graded(self, guides: Mapping[str, Sequence[Problem]]) -> dict[str, list[Scored]]:
         results: dict[str, list[Scored]] = {name: [] for name in guides}
-        grader, runner = Grader(self._session.program), setup_of(self._session.tree).runner
+        grader, runner = Grader(self._tuner.program), setup_of(self._tuner.tree).runner
         with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(TIME_SHARE * self._session.limit):
+            async with asyncio.timeout(TIME_SHARE * self._tuner.limit):
                 for index, row in enumerate(self._split.held_out):
                     for name, own in guides.items():
                         try:
@@ -128,7 +128,7 @@ class Controls:
 
     async def _result(self, guide: Problem, row: Problem) -> object:
         """What the tree would return for `row`, if it concluded with the label of `guide`."""
-        program = self._session.program
+        program = self._tuner.program
         if program.world_defines("answer"):
             return guide.expected
         try:
@@ -139,25 +139,25 @@ class Controls:
             return value
         values, state, _ = await begin(program, self._inputs(row))
         named = arguments(code, {**values, "thoughts": [], "state": state})
-        result = await setup_of(self._session.tree).runner.call(code, (value,), named, CALLBACK_TIMEOUT)
+        result = await setup_of(self._tuner.tree).runner.call(code, (value,), named, CALLBACK_TIMEOUT)
         return guide.expected if isinstance(result, Unknown) else result
 
     def _inputs(self, row: Problem) -> dict[str, object]:
-        return bind(self._session.program.inputs, (), {**row.inputs, **self._session.common})
+        return bind(self._tuner.program.inputs, (), {**row.inputs, **self._tuner.common})
 
     def _embed(self, rows: Sequence[Problem]) -> bool:
         """Whether all of them got their vectors."""
-        session = self._session
-        until = session.now + TIME_SHARE * session.limit
+        tuner = self._tuner
+        until = tuner.now + TIME_SHARE * tuner.limit
         for start in range(0, len(rows), _BATCH):
-            if session.now > until:
-                session.tell("The sentence model is left out: it would take too much of the time.")
+            if tuner.now > until:
+                tuner.tell("The sentence model is left out: it would take too much of the time.")
                 return False
             batch = rows[start : start + _BATCH]
             try:
                 vectors = sentences.vectors(map(self._split.text, batch))
             except ModelError as error:
-                session.tell(f"The sentence model is left out: {error}")
+                tuner.tell(f"The sentence model is left out: {error}")
                 return False
             self._vectors |= {row.number: vector for row, vector in zip(batch, vectors, strict=True)}
         return True

@@ -1,12 +1,12 @@
-"""Rows as a candidate's file of examples."""
+"""Rows as a variant's file of examples."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from tot_lang.analysis.tune.candidates import Candidate, Edit, Part
 from tot_lang.analysis.tune.folder import free_name
-from tot_lang.analysis.tune.session import Session
+from tot_lang.analysis.tune.tuner import Tuner
+from tot_lang.analysis.tune.variants import Edit, Part, Variant
 from tot_lang.data import Problem
 from tot_lang.events import Trajectory, rendered
 from tot_lang.lang.context import AT_NODE
@@ -60,9 +60,9 @@ def labelled_lines(program: Program, rows: Sequence[Problem]) -> dict[int, Traje
     }
 
 
-def own_lines(session: Session, program: Program, rows: Sequence[Problem]) -> dict[int, Trajectory]:
+def own_lines(tuner: Tuner, program: Program, rows: Sequence[Problem]) -> dict[int, Trajectory]:
     """For each of the rows, a line that has led to its right answer, if any has."""
-    lines, state = {}, session.state
+    lines, state = {}, tuner.state
     for row in rows:
         inputs = rendered(dict(row.inputs))
         for own in state.taught.values():
@@ -100,10 +100,10 @@ def examples_file(program: Program, lines: Iterable[Trajectory]) -> bytes:
 
 
 def showing(
-    session: Session, content: str, how: Mapping[str, object], source: str, *, at_once: bool = False
-) -> Candidate:
+    tuner: Tuner, content: str, how: Mapping[str, object], source: str, *, at_once: bool = False
+) -> Variant:
     """The user's tree with examples from a stored file. A judge that it has would not fit the new prompts."""
-    name = free_name(session.program, "examples.jsonl", replacing="from")
+    name = free_name(tuner.program, "examples.jsonl", replacing="from")
     edits = (
         *(AT_ONCE if at_once else ()),
         Edit(key="initial.examples", value={"from": name, **how}, replaces="from"),
@@ -112,12 +112,12 @@ def showing(
     nearest = f"{how['k']} nearest {source}" + (" by meaning" if how.get("by") == "meaning" else "")
     shown = nearest if how["pick"] == "nearest" else f"first {how['k']} {source}"
     words = f"examples: the {shown}" + (", and no thoughts" if at_once else "")
-    return Candidate(parts=(Part(kind="examples", words=words, edits=edits, files={name: content}),))
+    return Variant(parts=(Part(kind="examples", words=words, edits=edits, files={name: content}),))
 
 
-def all_examples(session: Session, best: Candidate) -> bytes:
+def all_examples(tuner: Tuner, best: Variant) -> bytes:
     """For the tuned tree, once the figures are taken: from every row, held out or not."""
-    program, rows = session.compiled(best), session.split.rows
+    program, rows = tuner.compiled(best), tuner.split.rows
     labelled = labelled_lines(program, rows)
-    lines = own_lines(session, program, [row for row in rows if row.number not in labelled]) | labelled
-    return examples_file(session.program, (lines[number] for number in sorted(lines)))
+    lines = own_lines(tuner, program, [row for row in rows if row.number not in labelled]) | labelled
+    return examples_file(tuner.program, (lines[number] for number in sorted(lines)))

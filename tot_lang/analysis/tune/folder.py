@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from tot_lang.analysis.tune.candidates import Edit
+from tot_lang.analysis.tune.variants import Edit
 from tot_lang.analysis.tune.yaml_text import edited
 from tot_lang.api.running import compiled
 from tot_lang.api.tree_files import Named, named_by

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from tot_lang.analysis.tune.candidates import Candidate
-from tot_lang.analysis.tune.session import Session
 from tot_lang.analysis.tune.state import Tried
+from tot_lang.analysis.tune.tuner import Tuner
+from tot_lang.analysis.tune.variants import Variant
 from tot_lang.data import Problem
 
 WORTHWHILE = 0.015  # The least expected gain for which a tree is changed.
@@ -32,12 +32,12 @@ class Prior:
 
 @dataclass(frozen=True)
 class Challenger:
-    candidate: Candidate
+    variant: Variant
     prior: Prior
 
     @property
     def words(self) -> str:
-        return self.candidate.parts[-1].words
+        return self.variant.parts[-1].words
 
 
 @dataclass(frozen=True)
@@ -93,41 +93,41 @@ class Finding:
 
 
 def race(
-    session: Session,
-    holder: Candidate,
+    tuner: Tuner,
+    holder: Variant,
     challengers: Sequence[Challenger],
     rows: Sequence[Problem],
     until: float,
-) -> tuple[Candidate, list[Tried]]:
+) -> tuple[Variant, list[Tried]]:
     """The winner, which is `holder` unless a challenger helps. `challengers` are the likeliest first."""
     rows, size = rows[:MOST_ROWS], FIRST_ROUND
     running = list(challengers)
-    if pace := session.seconds_a_row(holder):
-        runs = (until - session.now) / pace
+    if pace := tuner.seconds_a_row(holder):
+        runs = (until - tuner.now) / pace
         # Where not even one round fits, only a challenger that would be kept unseen is worth a look.
         least = sum(one.prior.gain > WORTHWHILE for one in running[:1])
         running = running[: max(least, int(runs / ROWS_TO_ENTER))]
         if len(running) > 1:
             rounds = math.ceil(math.log2(len(running))) + 1
             size = max(size, min(len(rows) // 2 ** (rounds - 1), int(runs / rounds / (len(running) + 1))))
-    findings = {one.candidate.id: Finding(one, ()) for one in challengers}
+    findings = {one.variant.id: Finding(one, ()) for one in challengers}
     while running:
-        session.run([holder, *(one.candidate for one in running)], rows[:size], until)
-        latest = [Finding(one, _gains(session, holder, one.candidate, rows)) for one in running]
+        tuner.run([holder, *(one.variant for one in running)], rows[:size], until)
+        latest = [Finding(one, _gains(tuner, holder, one.variant, rows)) for one in running]
         latest.sort(key=lambda finding: -finding.expected)
-        findings |= {one.challenger.candidate.id: one for one in latest}
-        is_cut = any(len(session.outcomes(one.candidate, rows[:size])) < len(rows[:size]) for one in running)
+        findings |= {one.challenger.variant.id: one for one in latest}
+        is_cut = any(len(tuner.outcomes(one.variant, rows[:size])) < len(rows[:size]) for one in running)
         if size >= len(rows) or is_cut or (len(latest) == 1 and latest[0].is_certain):
             break
         running = [one.challenger for one in latest[: math.ceil(len(latest) / 2)] if not one.is_hopeless]
         size *= 2
-    finalists = [findings[one.candidate.id] for one in running]
+    finalists = [findings[one.variant.id] for one in running]
     winner = max((one for one in finalists if one.helps), key=lambda one: one.expected, default=None)
     tried = [one.tried(kept=one is winner) for one in findings.values()]
-    return winner.challenger.candidate if winner else holder, tried
+    return winner.challenger.variant if winner else holder, tried
 
 
-def _gains(session: Session, holder: Candidate, other: Candidate, rows: Sequence[Problem]) -> list[float]:
-    theirs = {one.scored.number: one.merit for one in session.outcomes(holder, rows)}
-    pairs = ((one.merit, theirs.get(one.scored.number)) for one in session.outcomes(other, rows))
+def _gains(tuner: Tuner, holder: Variant, other: Variant, rows: Sequence[Problem]) -> list[float]:
+    theirs = {one.scored.number: one.merit for one in tuner.outcomes(holder, rows)}
+    pairs = ((one.merit, theirs.get(one.scored.number)) for one in tuner.outcomes(other, rows))
     return [own - rival for own, rival in pairs if own is not None and rival is not None]

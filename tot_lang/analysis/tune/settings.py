@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from tot_lang.analysis.tune.candidates import Edit, Part
 from tot_lang.analysis.tune.race import Prior
+from tot_lang.analysis.tune.variants import Edit, Part
 from tot_lang.lang.program import SAMPLING_TEMPERATURE, Program
 from tot_lang.query import Choice
 

@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 from pydantic import Field, TypeAdapter, ValidationError
 
 from tot_lang.analysis.ledger import Scored
-from tot_lang.analysis.tune.candidates import Candidate, Frozen, digest
+from tot_lang.analysis.tune.variants import Frozen, Variant, digest
 from tot_lang.errors import InputError
 from tot_lang.files import make_private_folder, write_atomically
 from tot_lang.query import Completion, Weights
@@ -37,10 +37,10 @@ class Replied(Frozen):
 
 
 class Outcome(Frozen):
-    """One candidate on one row."""
+    """One variant on one row."""
 
     type: Literal["outcome"] = "outcome"
-    candidate: str
+    variant: str
     scored: Scored
     thoughts: list[str] = []  # Of the line that gave the answer.
     actions: list[str | None] = []
@@ -49,16 +49,16 @@ class Outcome(Frozen):
 
     @property
     def merit(self) -> float | None:
-        """The grade, with the partial credit that tells candidates apart on fewer rows."""
+        """The grade, with the partial credit that tells variants apart on fewer rows."""
         grade, f1 = self.scored.grade, self.scored.measures.get("field F1")
         return grade if grade is None or f1 is None else (grade + f1) / 2
 
 
 class Taught(Frozen):
-    """What one row teaches a judge for this candidate."""
+    """What one row teaches a judge for this variant."""
 
     type: Literal["taught"] = "taught"
-    candidate: str
+    variant: str
     row: int
     lesson: str  # A stored file's digest.
     right_line: list[str] = []
@@ -87,7 +87,7 @@ class Tried(Frozen):
 class Standing(Frozen):
     """What the stages so far have come to."""
 
-    best: Candidate = Candidate()
+    best: Variant = Variant()
     tried: tuple[Tried, ...] = ()
     taught: int = 0  # The judge of `best` has learned from this many of the last learning rows.
     answers: tuple[tuple[float, bool], ...] = ()  # Confidences of `best`, each with whether it was right.
@@ -176,9 +176,9 @@ class State:
             case Replied():
                 self.replies[entry.row][entry.key] = entry
             case Outcome():
-                self.outcomes[entry.candidate][entry.scored.number] = entry
+                self.outcomes[entry.variant][entry.scored.number] = entry
             case Taught():
-                self.taught[entry.candidate][entry.row] = entry
+                self.taught[entry.variant][entry.row] = entry
             case Decided():
                 self.decided[entry.stage] = entry.standing
             case Ended():

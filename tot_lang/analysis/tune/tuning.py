@@ -17,16 +17,16 @@ from tot_lang.analysis.grading import Grader
 from tot_lang.analysis.jobs import Bench, ThisProcess, Workers
 from tot_lang.analysis.ledger import Evaluation, Scored
 from tot_lang.analysis.tune import figures
-from tot_lang.analysis.tune.candidates import Candidate, Edit, digest
 from tot_lang.analysis.tune.classifying import on_all_rows
 from tot_lang.analysis.tune.controls import Controls
 from tot_lang.analysis.tune.examples import all_examples
 from tot_lang.analysis.tune.figures import Tuning
 from tot_lang.analysis.tune.folder import FIGURES, require_free, write_tree
 from tot_lang.analysis.tune.rows import Split, split
-from tot_lang.analysis.tune.session import Progress, Session
 from tot_lang.analysis.tune.stages import Stages
 from tot_lang.analysis.tune.state import FORMAT, Ended, Standing, State
+from tot_lang.analysis.tune.tuner import Progress, Tuner
+from tot_lang.analysis.tune.variants import Edit, Variant, digest
 from tot_lang.api.records import files_of
 from tot_lang.api.tree_of_thoughts import TreeOfThoughts, load, program_of, setup_of
 from tot_lang.errors import InputError
@@ -82,7 +82,7 @@ def tune(
                 raise InputError("ray needs a folder for the tree's copy, so runs cannot be None")
             recipe = evaluation.recipe_of(asked, home, {"allow_exec": setup.allow_exec})
             workers = stack.enter_context(contextlib.closing(Cluster(ray, recipe, home)))
-        session = Session(
+        tuner = Tuner(
             tree,
             parted,
             inputs or {},
@@ -93,67 +93,65 @@ def tune(
             on_progress=on_progress,
         )
         for warning in planned.warnings:
-            session.tell(warning)
-        session.tell(_opening_words(session))
+            tuner.tell(warning)
+        tuner.tell(_opening_words(tuner))
         skipped = len(asked.skipped) + len(planned.problems) - len(labelled)
         apart = [path for path in (data, setup.runs) if isinstance(path, Path)]
-        return _tune(session, folder, skipped, apart)
+        return _tune(tuner, folder, skipped, apart)
 
 
-def _tune(session: Session, folder: Path, skipped: int, apart: Sequence[Path]) -> Tuning:
-    session.enter("control", session.limit)
-    controls = Controls(session)
+def _tune(tuner: Tuner, folder: Path, skipped: int, apart: Sequence[Path]) -> Tuning:
+    tuner.enter("control", tuner.limit)
+    controls = Controls(tuner)
     simple = controls.measure()
-    standing = Stages(session, controls).run()
-    results = _measure(session, standing.best)
-    tuning = _figures(session, standing, results, simple, folder, skipped)
+    standing = Stages(tuner, controls).run()
+    results = _measure(tuner, standing.best)
+    tuning = _figures(tuner, standing, results, simple, folder, skipped)
 
     # The figures are taken, so the held-out rows may now teach too.
-    best, state = standing.best, session.state
+    best, state = standing.best, tuner.state
     files = {name: state.content(content) for name, content in best.files.items()}
     if part := best.part("examples"):
-        files |= dict.fromkeys(part.files, all_examples(session, best))
+        files |= dict.fromkeys(part.files, all_examples(tuner, best))
     if part := best.part("classifier"):
-        files |= dict.fromkeys(part.files, on_all_rows(session, controls, part))
+        files |= dict.fromkeys(part.files, on_all_rows(tuner, controls, part))
     slope, shift = _line([*standing.answers, *_answers(results[-1])])
     line = None if (slope, shift) == (1, 0) else {"slope": slope, "shift": shift}
     files[FIGURES] = _json(tuning)
-    write_tree(
-        session.program, [*best.edits, Edit(key="answer.calibration", value=line)], files, folder, apart
-    )
+    write_tree(tuner.program, [*best.edits, Edit(key="answer.calibration", value=line)], files, folder, apart)
     state.add(Ended())
     return tuning
 
 
-def _measure(session: Session, best: Candidate) -> list[list[Scored]]:
+def _measure(tuner: Tuner, best: Variant) -> list[list[Scored]]:
     """For each rung of the ladder, its results on the held-out rows that all rungs have done."""
-    ladder, held_out, known = best.ladder(), session.split.held_out, session.state.outcomes
-    session.enter("held-out rows", session.end_of_measuring)
-    session.run(ladder, held_out, session.end)
+    ladder, held_out, known = best.ladder(), tuner.split.held_out, tuner.state.outcomes
+    tuner.enter("held-out rows", tuner.end_of_measuring)
+    tuner.run(ladder, held_out, tuner.end)
     done = [row for row in held_out if all(row.number in known[one.id] for one in ladder)]
-    results = [[outcome.scored for outcome in session.outcomes(one, done)] for one in ladder]
+    results = [[outcome.scored for outcome in tuner.outcomes(one, done)] for one in ladder]
     if not done:
-        session.state.add(Ended())
+        tuner.state.add(Ended())
         raise InputError(
-            f"no held-out row was done within {session.limit / 60:g} minutes, so nothing was written. "
+            f"no held-out row was done within {tuner.limit / 60:g} minutes, so nothing was written. "
             "Give it more minutes; what the model has said so far is used again."
         )
     if all(one.refusal is not None for one in results[0]):
-        raise InputError(f"{session.program.name} refused every held-out row, as in: {results[0][0].refusal}")
+        raise InputError(f"{tuner.program.name} refused every held-out row, as in: {results[0][0].refusal}")
     if all(one.grade is None for one in results[-1]):
         raise InputError(f"no answer could be graded: {results[-1][0].grade_failure}")
     return results
 
 
 def _figures(
-    session: Session,
+    tuner: Tuner,
     standing: Standing,
     results: Sequence[Sequence[Scored]],
     simple: Mapping[str, Sequence[Scored]],
     folder: Path,
     skipped: int,
 ) -> Tuning:
-    own, parted = session.program.spec.answer.calibration, session.split
+    own, parted = tuner.program.spec.answer.calibration, tuner.split
     before = _with_line(results[0], own.slope, own.shift)
     last = _with_line(results[-1], *_line(standing.answers))
     after = figures.measured("after", last, (last, before))
@@ -165,7 +163,7 @@ def _figures(
     counts = {"learning": len(parted.learning), "held_out": len(parted.held_out), "measured": len(last)}
     return Tuning(
         folder=folder,
-        model=setup_of(session.tree).model.name,
+        model=setup_of(tuner.tree).model.name,
         before=figures.measured("before", before),
         after=after,
         helped=figures.has_helped(after),
@@ -173,9 +171,9 @@ def _figures(
         parts=parts,
         controls=controls,
         rows=counts | {"aside": len(parted.aside), "skipped": skipped},
-        seconds=round(session.now, 1),
+        seconds=round(tuner.now, 1),
         tried=list(standing.tried),
-        state=session.state.folder,
+        state=tuner.state.folder,
     )
 
 
@@ -240,10 +238,10 @@ def _state_name(tree: TreeOfThoughts, asked: Evaluation, parted: Split) -> str:
     return f"tune-{label}-{digest(whole.encode())[:12]}"
 
 
-def _opening_words(session: Session) -> str:
-    parted, state = session.split, session.state
+def _opening_words(tuner: Tuner) -> str:
+    parted, state = tuner.split, tuner.state
     aside = f" {len(parted.aside)} more are set aside, as twins or as too many." if parted.aside else ""
     words = f"Learning from {len(parted.learning)} rows, with {len(parted.held_out)} held out.{aside}"
     if state.earlier_seconds:
-        return f"{words} Going on after {state.earlier_seconds / 60:.1f} of {session.limit / 60:g} minutes."
-    return f"{words} It takes at most {session.limit / 60:g} minutes."
+        return f"{words} Going on after {state.earlier_seconds / 60:.1f} of {tuner.limit / 60:g} minutes."
+    return f"{words} It takes at most {tuner.limit / 60:g} minutes."

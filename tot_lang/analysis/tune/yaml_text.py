@@ -13,7 +13,7 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.resolver import VersionedResolver
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
-from tot_lang.analysis.tune.candidates import Edit, apply
+from tot_lang.analysis.tune.variants import Edit, apply
 from tot_lang.files import decode
 from tot_lang.lang.source import SECTIONS, Source
 from tot_lang.yaml_reader import Plain

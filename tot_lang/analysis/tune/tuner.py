@@ -1,4 +1,4 @@
-"""Running candidates on rows, against the clock."""
+"""Running variants on rows, against the clock."""
 
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from tot_lang.analysis.jobs import Workers
-from tot_lang.analysis.tune.attempt import Attempt, NoJudge, variant
-from tot_lang.analysis.tune.candidates import Candidate
+from tot_lang.analysis.tune.row_work import NoJudge, RowWork, load_variant
 from tot_lang.analysis.tune.rows import Split
 from tot_lang.analysis.tune.state import Entry, Outcome, Replied, State
+from tot_lang.analysis.tune.variants import Variant
 from tot_lang.api.tree_of_thoughts import TreeOfThoughts, program_of
 from tot_lang.data import Problem
 from tot_lang.errors import InputError
@@ -33,7 +33,7 @@ class Progress:
     """Something that has just been found, in words."""
 
 
-class Session:
+class Tuner:
     def __init__(
         self,
         tree: TreeOfThoughts,
@@ -69,27 +69,27 @@ class Session:
         if self._on_progress:
             self._on_progress(Progress(self.now, self.limit, self._stage, self._runs, note))
 
-    def compiled(self, candidate: Candidate) -> Program:
+    def compiled(self, variant: Variant) -> Program:
         """Raises ConfigError."""
-        return program_of(variant(self.tree, candidate, self._contents([candidate])))
+        return program_of(load_variant(self.tree, variant, self._contents([variant])))
 
-    def outcomes(self, candidate: Candidate, rows: Sequence[Problem]) -> list[Outcome]:
-        known = self.state.outcomes[candidate.id]
+    def outcomes(self, variant: Variant, rows: Sequence[Problem]) -> list[Outcome]:
+        known = self.state.outcomes[variant.id]
         return [known[row.number] for row in rows if row.number in known]
 
-    def seconds_a_row(self, candidate: Candidate) -> float | None:
+    def seconds_a_row(self, variant: Variant) -> float | None:
         """By the clock, with rows side by side. None until it has run."""
-        seconds = [one.scored.seconds for one in self.state.outcomes[candidate.id].values()]
+        seconds = [one.scored.seconds for one in self.state.outcomes[variant.id].values()]
         return max(fmean(seconds), 0.001) / self._side_by_side if seconds else None
 
-    def seconds_to_measure(self, best: Candidate) -> float:
+    def seconds_to_measure(self, best: Variant) -> float:
         """On all the held-out rows, with room for one more part."""
         paces = [self.seconds_a_row(one) for one in best.ladder()]
         if (slowest := max(filter(None, paces), default=None)) is None:
             return self.limit
         return 1.2 * len(self.split.held_out) * (sum(pace or slowest for pace in paces) + slowest)
 
-    def end_of_choosing(self, best: Candidate) -> float:
+    def end_of_choosing(self, best: Variant) -> float:
         """Held-out rows get the time that they need, up to their share."""
         needed = self.seconds_to_measure(best) + 0.05 * self.limit
         return self.end_of_measuring - min(needed, FOR_MEASURING * self.limit)
@@ -100,10 +100,10 @@ class Session:
 
     def run(
         self,
-        solving: Sequence[Candidate],
+        solving: Sequence[Variant],
         rows: Sequence[Problem],
         until: float,
-        teaching: Sequence[Candidate] = (),
+        teaching: Sequence[Variant] = (),
     ) -> None:
         """Do what is not known yet. No row is begun that is likely to end long after `until`."""
         contents = self._contents([*solving, *teaching])
@@ -124,13 +124,13 @@ class Session:
     def _job(
         self,
         row: Problem,
-        solving: Sequence[Candidate],
-        teaching: Sequence[Candidate],
+        solving: Sequence[Variant],
+        teaching: Sequence[Variant],
         contents: Mapping[str, bytes],
         start_by: float,
-    ) -> Attempt:
+    ) -> RowWork:
         state, epoch = self.state, time.time() - self.now
-        return Attempt(
+        return RowWork(
             row,
             self.common,
             [one for one in solving if row.number not in state.outcomes[one.id]],
@@ -141,7 +141,7 @@ class Session:
             epoch + self.end,
         )
 
-    def _run(self, jobs: Sequence[Attempt], *, counts_rows: bool) -> None:
+    def _run(self, jobs: Sequence[RowWork], *, counts_rows: bool) -> None:
         began, seconds = self.now, list[float]()
 
         def keep(entry: Entry | NoJudge) -> None:
@@ -160,7 +160,7 @@ class Session:
             self._workers.run(jobs, keep)
         if counts_rows and self._has_estimated and len(seconds) >= 16:
             self._side_by_side = max(1.0, sum(seconds) / (self.now - began))
-        if not self._has_estimated and (pace := self.seconds_a_row(Candidate())):
+        if not self._has_estimated and (pace := self.seconds_a_row(Variant())):
             self._has_estimated = True
             left = max(0.0, self.limit - self.now)
             self.tell(
@@ -169,7 +169,7 @@ class Session:
             )
 
     def _require_working(self) -> None:
-        own = [one.scored for one in self.state.outcomes[Candidate().id].values()]
+        own = [one.scored for one in self.state.outcomes[Variant().id].values()]
         if len(own) != ALWAYS_REFUSED:
             return
         if all(one.refusal is not None for one in own):
@@ -177,5 +177,5 @@ class Session:
         if all(one.grade_failure for one in own):
             raise InputError(f"no answer could be graded: {own[0].grade_failure}")
 
-    def _contents(self, candidates: Sequence[Candidate]) -> dict[str, bytes]:
-        return {name: self.state.content(name) for one in candidates for name in one.files.values()}
+    def _contents(self, variants: Sequence[Variant]) -> dict[str, bytes]:
+        return {name: self.state.content(name) for one in variants for name in one.files.values()}

@@ -1,4 +1,4 @@
-"""Candidates on one row, as a job. They run one after another, so each finds the last one's cache warm."""
+"""Variants on one row, as a job. They run one after another, so each finds the last one's cache warm."""
 
 import asyncio
 import tempfile
@@ -12,9 +12,9 @@ from tot_lang.analysis.grading import Mark
 from tot_lang.analysis.jobs import Bench
 from tot_lang.analysis.ledger import Scored
 from tot_lang.analysis.lessons import gather
-from tot_lang.analysis.tune.candidates import Candidate, Edit, apply, digest, moved
 from tot_lang.analysis.tune.replies import ReplayingModel
 from tot_lang.analysis.tune.state import Entry, Outcome, Replied, Taught
+from tot_lang.analysis.tune.variants import Edit, Variant, apply, digest, moved
 from tot_lang.api.tree_of_thoughts import TreeOfThoughts, altered, program_of, setup_of
 from tot_lang.data import Problem
 from tot_lang.engines.base import Engine
@@ -30,14 +30,14 @@ WHILE_TUNING = tuple(
 )
 
 
-def variant(base: TreeOfThoughts, candidate: Candidate, contents: Mapping[str, bytes]) -> TreeOfThoughts:
-    """`contents` are the candidate's files by digest. A tree reads its files as it is compiled."""
+def load_variant(base: TreeOfThoughts, variant: Variant, contents: Mapping[str, bytes]) -> TreeOfThoughts:
+    """`contents` are the variant's files by digest. A tree reads its files as it is compiled."""
     sections = copy_containers(program_of(base).source.data)
     with tempfile.TemporaryDirectory(prefix="tot-") as folder:
-        paths = {name: str(Path(folder, name)) for name in candidate.files}
-        for name, content in candidate.files.items():
+        paths = {name: str(Path(folder, name)) for name in variant.files}
+        for name, content in variant.files.items():
             Path(paths[name]).write_bytes(contents[content])
-        apply([moved(edit, paths) for edit in (*candidate.edits, *WHILE_TUNING)], sections)
+        apply([moved(edit, paths) for edit in (*variant.edits, *WHILE_TUNING)], sections)
         changed = {name: sections[name] for name in SECTIONS if isinstance(sections.get(name), dict)}
         return base.using(overrides=changed)
 
@@ -50,11 +50,11 @@ class NoJudge:
 
 
 @dataclass(frozen=True)
-class Attempt:
+class RowWork:
     row: Problem
     common: Mapping[str, object]
-    solving: Sequence[Candidate]
-    teaching: Sequence[Candidate]  # Those for which a judge is to be fitted.
+    solving: Sequence[Variant]
+    teaching: Sequence[Variant]  # Those for which a judge is to be fitted.
     contents: Mapping[str, bytes]
     replies: Mapping[str, Replied]  # What the model has said about this row.
     start_by: float  # As time.time(), which other machines share.
@@ -65,21 +65,21 @@ class Attempt:
             return
         model = ReplayingModel(setup_of(bench.base).model, self.row.number, self.replies, emit)
 
-        def tree(candidate: Candidate) -> TreeOfThoughts:
-            made = bench.variant(candidate.id, lambda: variant(bench.base, candidate, self.contents))
+        def tree(variant: Variant) -> TreeOfThoughts:
+            made = bench.variant(variant.id, lambda: load_variant(bench.base, variant, self.contents))
             return altered(made, model=model, runs=None, on_event=None, explain=False)
 
         engine = None
         try:
             async with asyncio.timeout(self.end_by - time.time()):
                 engine = await model.engine()  # Loading it is no part of a row's time.
-                for candidate in self.solving:
-                    emit(await self._solve(bench, tree(candidate), candidate))
+                for variant in self.solving:
+                    emit(await self._solve(bench, tree(variant), variant))
                 if self.teaching and (obstacle := await _obstacle_to_a_judge(engine)):
                     emit(NoJudge(obstacle))
                     return
-                for candidate in self.teaching:
-                    if taught := await self._teach(bench, tree(candidate), candidate):
+                for variant in self.teaching:
+                    if taught := await self._teach(bench, tree(variant), variant):
                         emit(taught)
         except TimeoutError:
             # Nothing may be decided for want of time that an outage took.
@@ -93,13 +93,13 @@ class Attempt:
         inputs = self.row.inputs if answer is None else self._inputs(tree)
         return await bench.grader(tree).mark(setup_of(tree).runner, self.row, inputs, answer)
 
-    async def _solve(self, bench: Bench, tree: TreeOfThoughts, candidate: Candidate) -> Outcome:
+    async def _solve(self, bench: Bench, tree: TreeOfThoughts, variant: Variant) -> Outcome:
         began, log = time.monotonic(), Tree()
         result, refusal = None, None
         try:
             result = await altered(tree, on_event=log.apply).acall(**self._inputs(tree))
         except (InputError, ConfigError) as error:
-            if not _is_refusal(error, candidate):
+            if not _is_refusal(error, variant):
                 raise
             refusal = str(error)
         answer = result.answer if result else None
@@ -113,21 +113,21 @@ class Attempt:
             tokens_own=log.usage.tokens_own,
             seconds=round(time.monotonic() - began, 3),
         )
-        return Outcome(candidate=candidate.id, scored=scored, **_line(log))
+        return Outcome(variant=variant.id, scored=scored, **_line(log))
 
-    async def _teach(self, bench: Bench, tree: TreeOfThoughts, candidate: Candidate) -> Taught | None:
+    async def _teach(self, bench: Bench, tree: TreeOfThoughts, variant: Variant) -> Taught | None:
         async def is_right(answer: object) -> bool:
             return bool((await self._mark(bench, tree, answer)).correct)
 
         try:
             lesson = await gather(tree, self._inputs(tree), is_right)
         except (InputError, ConfigError) as error:
-            if not _is_refusal(error, candidate):
+            if not _is_refusal(error, variant):
                 raise
             return None
         content = replace(lesson, right_line=()).to_bytes()
         return Taught(
-            candidate=candidate.id,
+            variant=variant.id,
             row=self.row.number,
             lesson=digest(content),
             right_line=list(lesson.right_line),
@@ -152,9 +152,9 @@ def scored_as(mark: Mark, number: int, **more: Any) -> Scored:
     return Scored(setting=0, arm="tree", number=number, measures=dict(mark.measures), **{**grading, **more})
 
 
-def _is_refusal(error: Exception, candidate: Candidate) -> bool:
+def _is_refusal(error: Exception, variant: Variant) -> bool:
     """The row, or a part that is on trial, is at fault: not the disk, the memory or the user's tree."""
-    return type(error) is InputError or (isinstance(error, ConfigError) and bool(candidate.parts))
+    return type(error) is InputError or (isinstance(error, ConfigError) and bool(variant.parts))
 
 
 def _line(log: Tree) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""A candidate is the user's tree with some parts added. A part is edits to its YAML, and files."""
+"""A variant is the user's tree with some parts added. A part is edits to its YAML, and files."""
 
 import hashlib
 from collections.abc import Iterable, Mapping, MutableMapping
@@ -28,7 +28,7 @@ class Part(Frozen):
     files: dict[str, str] = {}  # By name in the tree's folder: the digest of its content.
 
 
-class Candidate(Frozen):
+class Variant(Frozen):
     parts: tuple[Part, ...] = ()
 
     @property
@@ -43,15 +43,15 @@ class Candidate(Frozen):
     def files(self) -> dict[str, str]:
         return {name: content for part in self.parts for name, content in part.files.items()}
 
-    def plus(self, part: Part) -> "Candidate":
-        return Candidate(parts=(*self.parts, part))
+    def plus(self, part: Part) -> "Variant":
+        return Variant(parts=(*self.parts, part))
 
     def part(self, kind: Kind) -> Part | None:
         return next((part for part in self.parts if part.kind == kind), None)
 
-    def with_content(self, kind: Kind, content: str) -> "Candidate":
+    def with_content(self, kind: Kind, content: str) -> "Variant":
         """With another content for the one file of that part."""
-        return Candidate(
+        return Variant(
             parts=tuple(
                 part.model_copy(update={"files": dict.fromkeys(part.files, content)})
                 if part.kind == kind
@@ -60,9 +60,9 @@ class Candidate(Frozen):
             )
         )
 
-    def ladder(self) -> list["Candidate"]:
+    def ladder(self) -> list["Variant"]:
         """From the user's tree to this one, a part at a time."""
-        return [Candidate(parts=self.parts[:count]) for count in range(len(self.parts) + 1)]
+        return [Variant(parts=self.parts[:count]) for count in range(len(self.parts) + 1)]
 
 
 def digest(content: bytes) -> str:
