@@ -49,13 +49,10 @@ def _varied(value: Any, draw: random.Random) -> Any:
     match value:
         case int() | float() if not isinstance(value, bool):
             return type(value)(draw.randint(1, max(12, int(min(abs(value), 1000)))))
-        case str():
-            words = value.split(" ")
-            return (
-                " ".join(draw.choices(words, k=len(words)))
-                if words[1:]
-                else "".join(draw.choices(value, k=len(value)))
-            )
+        case str() if " " in value:
+            return " ".join(draw.choices(words := value.split(" "), k=len(words)))
+        case str() if not set(value) & set("/\\.~*"):  # A path must not become another, such as `..`.
+            return "".join(draw.choices(value, k=len(value)))
         case list() | tuple():
             items = [_varied(one, draw) if draw.random() < 0.3 else one for one in value]
             return type(value)(draw.choice([items, items, draw.sample(value, len(value))]))
