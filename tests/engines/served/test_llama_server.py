@@ -10,6 +10,7 @@ import pytest
 from tests.engines.served.calls import generate, weigh
 from tests.engines.served.servers import llama_server
 from tests.engines.test_segments import SHOTS
+from tot_lang import TreeOfThoughts
 from tot_lang.errors import ContextOverflow
 from tot_lang.query import Grammar, Json, Message, Prompt, Regex, Text
 
@@ -119,3 +120,11 @@ def test_a_number_inside_json_is_not_cut(engine, said, read):
     shape = Json('{"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]}')
     reply = generate(engine, shape, Prompt(f'{{"n": {said}}}\n' * 4), max_tokens=16)
     assert (reply.text if reply.finish == "stop" else None) == read
+
+
+def test_a_thought_with_tools_comes_out_whole(address):
+    tool = {"between": ["<<", "="], "call": lambda text: "41", "insert": "${value}>>"}
+    reasoning = {"steps": [{"prompt": "A:", "tools": {"calc": tool}}], "search": {"branches": 1}}
+    initial, answer = {"prompt": SHOTS + "Q: ${arg}"}, {"conclusion": {"choice": ["${thought}"]}}
+    with TreeOfThoughts(initial, reasoning, answer, model=f"llama-server:{address}") as solve:
+        assert solve("What is 6 times 7?").answer == "It is <<6*7=41>> in all."
