@@ -5,6 +5,7 @@ import pytest
 from tests.scripted import Scripted, in_turn
 from tot_lang import InputError, TotError, evaluate, load
 from tot_lang.api.tree_of_thoughts import program_of
+from tot_lang.cli.main import main
 
 STUB = 'def is_even(n):\n    """Whether n is even."""\n'
 TEST = "assert is_even(4)"
@@ -100,3 +101,12 @@ def test_nothing_runs_without_consent(tmp_path):
     with pytest.raises(TotError, match="--allow-exec"):
         load("function", model="random", runs=None)(stub=stub, tests=TEST)
     assert not Path(tmp_path / "ran").exists()
+
+
+def test_a_stored_run_cannot_leave_out_the_need_for_consent(tmp_path, capsys):
+    overrides = {"initial.executes": False, "reasoning.budget.nodes": 1}
+    with load("function", model="random", runs=tmp_path / "runs", overrides=overrides) as function:
+        function(stub=STUB, tests=TEST)
+    (folder,) = (tmp_path / "runs").glob("*function*")
+    assert main(["resume", str(folder)]) == 2
+    assert "--allow-exec" in capsys.readouterr().err

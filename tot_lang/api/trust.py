@@ -78,7 +78,7 @@ def require_own_memory(folder: Path, source: Source, options: Mapping[str, Any])
 def require_consent(source: Source, inputs: Mapping[str, object], folder: Path, *, allow_exec: bool) -> None:
     """Refuse a stored run that by itself chooses code to run, a program, or a file of the user's.
 
-    What a world runs is read from its shipped tree, since a stored copy can leave that out.
+    What it runs is read from its original and its world's tree, since a stored copy can leave that out.
     """
     if allow_exec:
         return
@@ -92,9 +92,10 @@ def require_consent(source: Source, inputs: Mapping[str, object], folder: Path, 
                     f"{folder} would run {name!r:.200}, which no tree outside that folder names. "
                     f"{_IF_TRUSTED}"
                 )
-    for shipped in _sharing_a_world(source):
-        if _at(shipped.data, "initial", "executes") == "true":
+    for tree in filter(None, [original, *_sharing_a_world(source)]):
+        if str(_at(tree.data, "initial", "executes")).lower() in ("true", "yes", "on"):
             raise InputError(f"{folder} runs commands or code, with your rights. {_IF_TRUSTED}")
+    for shipped in _sharing_a_world(source):
         for name, value in _local_inputs(shipped, source, inputs):
             raise _names_local(folder, name, value)
 
