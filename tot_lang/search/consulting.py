@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 
 from tot_lang.engines.base import Engine
 from tot_lang.engines.registry import lasting_name
+from tot_lang.engines.wrapping import WrappedEngine
 from tot_lang.errors import ModelError
 from tot_lang.lang.criteria.learned import Consultation, layers_read
 from tot_lang.lang.program import Program
 from tot_lang.meaning import sentences
-from tot_lang.query import Choice, Completion, Query, Spent, Text, Weights
+from tot_lang.query import Choice, Query, Spent, Text, Weights
 from tot_lang.worlds.runner import in_thread
 
 if TYPE_CHECKING:
@@ -60,36 +61,26 @@ async def features(engine: Engine, query: Query, layers: Sequence[int]) -> tuple
     return np.hstack([in_context, alone * vectors[0]]), Spent()
 
 
-class ConsultingEngine(Engine):
+class ConsultingEngine(WrappedEngine):
     """An engine whose `weigh` also answers a query that names a judge."""
-
-    def __init__(self, engine: Engine) -> None:
-        self.name, self.capabilities, self.interior = engine.name, engine.capabilities, engine.interior
-        self._engine = engine
-
-    async def generate(self, query: Query) -> Completion:
-        return await self._engine.generate(query)
 
     async def weigh(self, query: Query) -> Weights:
         if not isinstance(query.judge, Consultation):
-            return await self._engine.weigh(query)
+            return await self.inner.weigh(query)
         if fault := self._fault(query.judge):
             return _without(query.judge, fault)
         return await self._score(query.judge, replace(query, judge=None))
 
     def most_tokens(self, query: Query) -> int:
-        return self._engine.most_tokens(query) if self._runs_model(query) else 0
+        return self.inner.most_tokens(query) if self._runs_model(query) else 0
 
     def tokens(self, query: Query, reply: str = "") -> Sequence[Sequence[int]] | None:
         if query.judge is None:
-            return self._engine.tokens(query, reply)
+            return self.inner.tokens(query, reply)
         # As written replies, since an option's last token is evaluated too.
         written = replace(query, shape=Text())
         texts = _options(query) if self._runs_model(query) else ()
-        return [tokens for text in texts for tokens in self._engine.tokens(written, text) or ()]
-
-    def outage(self) -> ModelError | None:
-        return self._engine.outage()
+        return [tokens for text in texts for tokens in self.inner.tokens(written, text) or ()]
 
     def _runs_model(self, query: Query) -> bool:
         if not isinstance(query.judge, Consultation):
@@ -105,7 +96,7 @@ class ConsultingEngine(Engine):
         judge = consultation.judge
         if not isinstance(judge, Probe):
             return None if judge.terms or sentences.is_installed() else NEEDS_EXTRA
-        then, now = judge.origin, origin_of(self._engine, judge.origin.prompts)
+        then, now = judge.origin, origin_of(self.inner, judge.origin.prompts)
         if then.layers and not self.interior:
             return f"reads the hidden states of {then.model}, and {now.model} shows none"
         if then.fingerprint != now.fingerprint:
@@ -119,7 +110,7 @@ class ConsultingEngine(Engine):
         judge, text = consultation.judge, query.prompt.text
         if isinstance(judge, Probe):
             head = judge.heads[consultation.kind]
-            rows, spent = await features(self._engine, query, judge.origin.layers)
+            rows, spent = await features(self.inner, query, judge.origin.layers)
             if rows.shape[1] != len(head.weights):
                 return _without(consultation, _misfit(len(head.weights), rows.shape[1]), spent)
             return Weights((), spent, scores=tuple((rows @ head.weights + head.bias).tolist()))
