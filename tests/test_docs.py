@@ -34,7 +34,7 @@ NOT_RUN = {
     r"^tot .*--model (?!random\b)": "it names a server, a download or the user's own file",
     r"^tot serve": "it never returns; tests/server starts it",
     r"^tot .*engine=stockfish": "it needs Stockfish; tests/trees/test_chess_uci.py runs that",
-    r"^tot (eval|tune) \S+ (?!24\.csv|configs/|examples/)": "it needs published data, or a benchmark's output",
+    r"^tot (eval|tune) \S+ (?!24\.csv|triage/|configs/|examples/)": "it needs published data",
 }
 MEASUREMENTS = {"findings.md", "performance.md"}  # Their commands take hours, so they too are only parsed.
 BENCHMARKS_ONLY = {
@@ -249,8 +249,8 @@ def python_snippet(text, page):
 
 
 def yaml_snippet(text, page):
-    if quoted := {"tutorial.md": "sorter", "worlds.md": "examples/water_jugs"}.get(page.name):
-        files = [yaml.safe_load(file.read_text("utf-8")) or {} for file in Path(quoted).glob("*.yaml")]
+    if quoted := {"tutorial.md": "*", "worlds.md": "examples/water_jugs"}.get(page.name):
+        files = [yaml.safe_load(file.read_text("utf-8")) or {} for file in Path().glob(f"{quoted}/*.yaml")]
         assert yaml.safe_load(text) in files
     elif "\nmodels:" in text:
         Path("work.yaml").write_text(text, "utf-8")

@@ -8,6 +8,7 @@ import pytest
 from tests.engines.prefixes import Recorder, distinct_prefix_tokens
 from tests.scripted import shape_of
 from tot_lang import InputError, TreeOfThoughts, load
+from tot_lang.cli.flags.trees import STARTERS
 from tot_lang.cli.main import main
 from tot_lang.engines.base import EngineSettings
 from tot_lang.engines.llamacpp.engine import LlamaCppEngine
@@ -95,9 +96,18 @@ def test_game24_is_verified(engine):
     assert 0 < result.usage.tokens_evaluated < result.usage.tokens_requested
 
 
-def test_the_tree_that_tot_new_writes_works(small_model, capsys):
-    assert main(["new", "mine"]) == 0
+@pytest.mark.parametrize(
+    ("kind", "answer"),
+    [
+        ("classify", "delivery"),
+        ("extract", {"quantity": 3, "item": "staplers", "city": "Nairobi"}),
+        ("steps", ["apple", "fig", "pear", "plum"]),
+        ("world", None),
+    ],
+)
+def test_each_tree_that_tot_new_writes_answers(small_model, capsys, kind, answer):
+    assert main(["new", "mine", "--kind", kind]) == 0
     capsys.readouterr()
-    assert main(["run", "mine", "pear, fig, apple, plum", "--model", str(small_model), "--json", "-q"]) == 0
+    assert main(["run", "mine", STARTERS[kind], "--model", str(small_model), "--json", "-q"]) == 0
     result = json.loads(capsys.readouterr().out)
-    assert (result["status"], result["answer"]) == ("verified", ["apple", "fig", "pear", "plum"])
+    assert result["answer"] == answer if answer else result["status"] == "verified"

@@ -1,5 +1,6 @@
 import json
 import os
+import shlex
 import signal
 import subprocess
 import sys
@@ -108,6 +109,12 @@ def test_new_makes_a_tree_that_checks_and_never_overwrites(tot):
     assert tot("check", "my tree")[0] == 0
     assert json.loads(Path("my tree/.schema/answer.json").read_text())["properties"]["revise"]
     assert tot("new", "my tree")[0] == 2
+
+
+@pytest.mark.parametrize("kind", ["classify", "extract", "steps", "world"])
+def test_the_commands_that_new_suggests_run(tot, kind):
+    _, *suggested = tot("new", "mine", "--kind", kind)[1].splitlines()
+    assert [tot(*shlex.split(line)[1:], "--model", "random")[0] for line in suggested] == [0, 0, 0]
 
 
 def test_list_names_the_shipped_trees(tot):

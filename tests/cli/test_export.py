@@ -97,7 +97,7 @@ def test_notes_from_the_command_line_survive_a_resume():
         "--set",
         "reasoning.search.max_iterations=1",
     ]
-    assert main(["run", "open_question", "Why?", *flags]) == 1
+    assert main(["run", "open_question", "Why?", *flags]) == 0
     assert main(["resume", "last", "-q", "--set", "reasoning.search.max_iterations=9"]) == 0
     tree = read_tree_of(next(Path("runs").iterdir()))
     assert all("- a.b: yes: no" in tree.prompt(call) for calls in tree.calls.values() for call in calls)

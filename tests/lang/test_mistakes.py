@@ -174,8 +174,7 @@ def test_one_file_holds_a_whole_tree():
         load("one.yaml")
 
 
-def test_a_missing_file_or_tree_is_named():
-    assert "missing" in mistakes(answer=None)[0].message
+def test_a_missing_tree_is_named():
     with pytest.raises(InputError, match="Did you mean 'game24'"):
         load("game42")
 
@@ -270,3 +269,12 @@ def test_a_regex_with_nested_repeats_compiles():
     nested = r"(([^A\n]|A[^n\n])[^\n]{0,120}\n){0,8}Answer: [^\n]{1,60}"
     solve = TreeOfThoughts(reasoning={"steps": []}, answer={"conclusion": {"regex": nested}}, model="random")
     assert "Answer: " in solve("x").answer
+
+
+def test_a_missing_file_is_an_empty_one_unless_it_is_there_misspelled():
+    folder = write_tree(initial=None, reasoning="steps: []", answer=None)
+    (folder / "work.yaml").touch()
+    assert load(folder, model="random")("x").status == "unverified"
+    (folder / "answers.yaml").touch()
+    with pytest.raises(ConfigError, match=r"missing, but answers\.yaml is here"):
+        load(folder)

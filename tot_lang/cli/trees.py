@@ -1,7 +1,6 @@
 """The commands that look at trees without running them: check, compile, list, new and schema."""
 
 import itertools
-import json
 import runpy
 import textwrap
 from argparse import Namespace
@@ -13,12 +12,12 @@ from tot_lang.api.inspecting import preview_of
 from tot_lang.api.running import compiled
 from tot_lang.cli import options
 from tot_lang.cli.report import print_json
-from tot_lang.errors import ConfigError, Diagnostic, InputError, quoted
+from tot_lang.errors import ConfigError, Diagnostic
 from tot_lang.files import write_outputs
 from tot_lang.lang.cost import Cost, estimate
 from tot_lang.lang.linker import installed
 from tot_lang.lang.program import Program
-from tot_lang.lang.source import SECTIONS, SHIPPED, read_tree, shipped_trees
+from tot_lang.lang.source import SHIPPED, read_tree, shipped_trees
 from tot_lang.lang.spec import TreeSpec
 from tot_lang.lang.targets import lmql, outlines, text
 from tot_lang.lang.validate import validate
@@ -26,7 +25,6 @@ from tot_lang.narration import printable
 from tot_lang.search.strategies import STRATEGIES
 
 TARGETS = {"outlines": outlines, "lmql": lmql}
-_STARTER = Path(__file__).parent / "starter"
 
 
 def check(flags: Namespace) -> int:
@@ -145,27 +143,11 @@ def list_(flags: Namespace) -> int:
     return 0
 
 
-def new(flags: Namespace) -> int:
-    folder = Path(flags.name)
-    try:
-        if folder.exists() and (folder.is_file() or any(folder.iterdir())):
-            raise InputError(f"{folder} already exists. Choose another name.")
-    except OSError as error:
-        raise InputError(f"cannot create {folder}: {error.strerror}") from None
-    files = {folder / file.name: file.read_bytes() for file in _STARTER.iterdir() if file.is_file()}
-    for section in SECTIONS:
-        files[folder / ".schema" / f"{section}.json"] = json.dumps(_schema(section), indent=1).encode()
-    write_outputs(files, private=False)
-    name = printable(quoted(folder))
-    print(f'Created {name}. Next:\n  tot check {name}\n  tot run {name} "pear, fig, apple, plum"')
-    return 0
-
-
-def _schema(section: str | None) -> dict[str, object]:
+def schema_of(section: str | None) -> dict[str, object]:
     model: Any = TreeSpec.model_fields[section].annotation if section else TreeSpec
     return dict(model.model_json_schema())
 
 
 def schema(flags: Namespace) -> int:
-    print_json(_schema(flags.section))
+    print_json(schema_of(flags.section))
     return 0

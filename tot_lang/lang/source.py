@@ -10,7 +10,7 @@ from typing import Any
 
 from tot_lang.errors import Diagnostic, InputError, Place
 from tot_lang.lang.settings import read_setting
-from tot_lang.spelling import suggest
+from tot_lang.spelling import nearest, suggest
 from tot_lang.yaml_reader import MAX_BYTES, MAX_NESTING, MAX_VALUES, Document, KeyPath, read_yaml
 
 SECTIONS = ("initial", "reasoning", "answer")
@@ -88,6 +88,9 @@ def _read_folder(folder: Path) -> Source:
     source = Source(folder.resolve().name, folder.resolve())
     for section in SECTIONS:
         paths = _section_files(folder, section)
+        if not paths and any(_section_files(folder, other) for other in SECTIONS):
+            _refuse_misspelling(source, folder, section)
+            continue
         if len(paths) != 1:
             place = Place(str(folder / f"{section}.yaml"))
             source.unreadable.add(section)
@@ -103,6 +106,20 @@ def _read_folder(folder: Path) -> Source:
         source.add(document, [section])
         source.data[section] = document.data
     return source
+
+
+def _refuse_misspelling(source: Source, folder: Path, section: str) -> None:
+    """A missing file is an empty one, unless it is there under nearly its name."""
+    known = {path for other in SECTIONS for path in _section_files(folder, other)}
+    others = {
+        file.name.partition(".")[0].lower(): file.name for file in folder.glob("*.y*") if file not in known
+    }
+    if close := nearest(section, others):
+        source.unreadable.add(section)
+        place = Place(str(folder / f"{section}.yaml"))
+        source.mistakes.append(
+            Diagnostic(place, f"this file is missing, but {others[close]} is here", "Rename that.")
+        )
 
 
 def _read_file(path: Path) -> Source:

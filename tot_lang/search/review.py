@@ -10,13 +10,13 @@ from tot_lang.search.state import SearchNode
 
 
 @dataclass(frozen=True)
-class Reviewed:
+class SortedLeaves:
     leaves: list[SearchNode]  # All that are still alive.
     growing: list[SearchNode]
     finished: list[SearchNode]
 
 
-async def review(run: Run, leaves: list[SearchNode]) -> Reviewed:
+async def review(run: Run, leaves: list[SearchNode]) -> SortedLeaves:
     await run.enter("review", leaves)
     await ask_deferred(run, leaves)  # A user may grow a node that the strategy had passed over.
     for leaf in leaves:
@@ -33,7 +33,9 @@ async def review(run: Run, leaves: list[SearchNode]) -> Reviewed:
             run.tree.prune(leaf, failures[leaf])
 
     alive = [leaf for leaf in leaves if leaf.stage != "pruned"]
-    return Reviewed(alive, [leaf for leaf in alive if not leaf.concludes], list(filter(_is_finished, alive)))
+    return SortedLeaves(
+        alive, [leaf for leaf in alive if not leaf.concludes], list(filter(_is_finished, alive))
+    )
 
 
 def _is_finished(leaf: SearchNode) -> bool:

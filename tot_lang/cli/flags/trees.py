@@ -3,6 +3,14 @@
 from tot_lang.cli.flags import shared
 from tot_lang.cli.flags.shared import Commands, command, expanded
 
+# The kinds of tree that `tot new` starts from, each with an input to try.
+STARTERS = {
+    "classify": "My parcel is a week late",
+    "extract": "Send 3 staplers to Nairobi",
+    "steps": "pear, fig, apple, plum",
+    "world": "11",
+}
+
 
 def add_commands(commands: Commands) -> None:
     check = command(
@@ -33,7 +41,8 @@ def add_commands(commands: Commands) -> None:
         "-o", "--output", type=expanded, metavar="DIR", help="write the source under DIR/TREE/"
     )
 
-    new = command(commands, "new", "trees:new", "start a tree from a working one")
+    new = command(commands, "new", "new:new", "start a tree from a working one")
+    new.add_argument("--kind", choices=list(STARTERS), default="steps", help="(default: steps)")
     new.add_argument("name", type=expanded, metavar="NAME", help="the folder to create")
     command(
         commands,

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 
 from tot_lang.search.generate.nodes import NewNodes, make_nodes
 from tot_lang.search.generate.requests import BranchRequest, conclusion_request, thought_requests
-from tot_lang.search.generate.writing import Reply, write
-from tot_lang.search.review import Reviewed
+from tot_lang.search.generate.writing import Written, write
+from tot_lang.search.review import SortedLeaves
 from tot_lang.search.run import Run
 from tot_lang.search.state import SearchNode
 
 __all__ = ["BranchRequest", "conclude_finished", "generate", "generate_again"]
 
 
-async def generate(run: Run, reviewed: Reviewed, branches: int | None) -> NewNodes:
+async def generate(run: Run, reviewed: SortedLeaves, branches: int | None) -> NewNodes:
     await run.enter("generate", reviewed.leaves)
     by_world = reviewed.finished if run.program.world_defines("answer") else []
     requests = await thought_requests(run, reviewed.growing, branches)
@@ -49,8 +49,8 @@ async def conclude_finished(run: Run, nodes: Sequence[SearchNode]) -> NewNodes:
     )
 
 
-def _mark_expanded(run: Run, replies: Sequence[Reply]) -> None:
-    by_leaf: dict[SearchNode, list[Reply]] = {}
+def _mark_expanded(run: Run, replies: Sequence[Written]) -> None:
+    by_leaf: dict[SearchNode, list[Written]] = {}
     for reply in replies:
         by_leaf.setdefault(reply.request.leaf, []).append(reply)
     for leaf, own in by_leaf.items():

@@ -9,7 +9,7 @@ from tot_lang.lang import prompts
 from tot_lang.meaning.words import restates
 from tot_lang.query import Choice
 from tot_lang.search.generate.requests import BranchRequest, revision
-from tot_lang.search.generate.writing import Candidate, Reply
+from tot_lang.search.generate.writing import Candidate, Written
 from tot_lang.search.run import Run
 from tot_lang.search.state import SearchNode
 from tot_lang.search.world_calls import Arrival
@@ -31,7 +31,7 @@ class NewNodes:
     revisions: list[BranchRequest] = field(default_factory=list)  # Of those that were rejected at once.
 
 
-async def make_nodes(run: Run, replies: Sequence[Reply], finished: Sequence[SearchNode]) -> NewNodes:
+async def make_nodes(run: Run, replies: Sequence[Written], finished: Sequence[SearchNode]) -> NewNodes:
     """`finished` are the leaves whose conclusion the world gives."""
     maker = _Maker(run)
     # Conclusions come first, so that a nearly spent node budget goes to answers.

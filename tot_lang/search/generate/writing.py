@@ -31,13 +31,13 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Reply:
+class Written:
     request: BranchRequest
     candidates: tuple[Candidate, ...] = ()
     failure: str | None = None  # Why the leaf can have no children.
 
 
-async def write(run: Run, requests: Sequence[BranchRequest]) -> list[Reply]:
+async def write(run: Run, requests: Sequence[BranchRequest]) -> list[Written]:
     """A first wave for all, and a second for the requests whose samples differ."""
     first = [1 if one.temperature == 0 else min(one.most, max(one.least, 2)) for one in requests]
     replies, spent = await _wave(run, requests, first, 0)
@@ -46,12 +46,14 @@ async def write(run: Run, requests: Sequence[BranchRequest]) -> list[Reply]:
         return replies
     later, _ = await _wave(run, requests, more, spent)
     return [
-        Reply(one.request, one.candidates + other.candidates, one.failure or other.failure) if count else one
+        Written(one.request, one.candidates + other.candidates, one.failure or other.failure)
+        if count
+        else one
         for one, other, count in zip(replies, later, more, strict=True)
     ]
 
 
-def _wanted_more(reply: Reply) -> int:
+def _wanted_more(reply: Written) -> int:
     """None if the first samples agree, and all the rest if they all differ."""
     count, distinct = len(reply.candidates), len({candidate.text for candidate in reply.candidates})
     if not reply.request.is_sampled or count < 2:
@@ -61,7 +63,7 @@ def _wanted_more(reply: Reply) -> int:
 
 async def _wave(
     run: Run, requests: Sequence[BranchRequest], wanted: Sequence[int], spent: int
-) -> tuple[list[Reply], int]:
+) -> tuple[list[Written], int]:
     """Nothing is asked that the node budget could not keep. `spent` counts the nodes that are promised."""
     counts = []
     for request, count in zip(requests, wanted, strict=True):
@@ -84,7 +86,7 @@ async def _wave(
     return replies, spent
 
 
-async def _by_code(run: Run, request: BranchRequest) -> Reply:
+async def _by_code(run: Run, request: BranchRequest) -> Written:
     leaf, step = request.leaf, request.step
     made: str | Verdict | Unknown
     if step.tree:
@@ -98,8 +100,8 @@ async def _by_code(run: Run, request: BranchRequest) -> Reply:
             purpose, step.call, leaf, step.timeout, as_thought, leaf.view.last_thought, step.bound
         )
     if isinstance(made, Unknown | Verdict):
-        return Reply(request, failure=f"{name}{'' if isinstance(made, Unknown) else ':'} {made.reason}")
-    return Reply(request, (Candidate(made, 1.0),))
+        return Written(request, failure=f"{name}{'' if isinstance(made, Unknown) else ':'} {made.reason}")
+    return Written(request, (Candidate(made, 1.0),))
 
 
 def _value(template: Template, scope: Mapping[str, object]) -> object:
@@ -129,25 +131,27 @@ def _queries(run: Run, request: BranchRequest, count: int) -> list[Query]:
     ]
 
 
-def _reply(run: Run, request: BranchRequest, samples: Sequence[Sample], *, is_allowed: bool) -> Reply:
+def _reply(run: Run, request: BranchRequest, samples: Sequence[Sample], *, is_allowed: bool) -> Written:
     calls = [sample.calls[-1] for sample in samples]
     failure = next((call.too_long for call in calls if call.overflow), None)
     if request.given:
-        return Reply(request, (Candidate(request.given.text, request.given.likelihood),))
+        return Written(request, (Candidate(request.given.text, request.given.likelihood),))
     if not isinstance(request.shape, Choice):
-        return Reply(request, tuple(_written(one) for one in samples if not one.calls[-1].overflow), failure)
+        return Written(
+            request, tuple(_written(one) for one in samples if not one.calls[-1].overflow), failure
+        )
     if not is_allowed:
-        return Reply(request)
+        return Written(request)
     if failure or (calls and not calls[0].probabilities):
-        return Reply(request, failure=failure or "the model gave no usable ranking")
+        return Written(request, failure=failure or "the model gave no usable ranking")
     if not (options := request.shape.options):
-        return Reply(request, failure="there is nothing to choose from")
+        return Written(request, failure="there is nothing to choose from")
     untried, key = request.leaf.growth.untried, (request.kind, request.step.action)
     if key not in untried:
         even = [(option, 1 / len(options)) for option in options]
         untried[key] = _ranking(run, request, options, calls[0]) if calls else even
     thinking = samples[0].thinking if samples else None
-    return Reply(request, tuple(replace(one, thinking=thinking) for one in _draw(request, untried[key])))
+    return Written(request, tuple(replace(one, thinking=thinking) for one in _draw(request, untried[key])))
 
 
 def _written(sample: Sample) -> Candidate:

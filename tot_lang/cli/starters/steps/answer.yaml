@@ -1,8 +1,7 @@
 # yaml-language-server: $schema=.schema/answer.json
-conclusion: {regex: '[A-Za-z]+(, [A-Za-z]+)*'}
-callback_prompt: {suffix: 'On one line: '}
-callback_fn: checks.py:to_list
+conclusion: {choice: [done]}
+callback_prompt: {suffix: 'That is '}
+callback_fn: checks.py:placed
 validation:
   items:
     - {call: 'checks.py:is_sorted', proves: true}     # only a check that proves makes an answer verified
-revise: {max: 1}

@@ -5,10 +5,10 @@ inputs:
 examples:
   - inputs: {words: [sun, cloud, rain]}
     thoughts: [cloud, rain, sun]
-    answer: cloud, rain, sun
+    answer: done
   - inputs: {words: [oak, elm, pine, ash]}
     thoughts: [ash, elm, oak, pine]
-    answer: ash, elm, oak, pine
+    answer: done
 prompt: |
   Words: ${words}
   In alphabetical order:

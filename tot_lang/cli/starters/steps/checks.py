@@ -18,8 +18,8 @@ def all_placed(word: str, words: list[str], thoughts: list[str]) -> bool:
     return len(thoughts) == len(words)
 
 
-def to_list(text: str) -> list[str]:
-    return text.split(", ")
+def placed(conclusion: str, thoughts: list[str]) -> list[str]:
+    return thoughts
 
 
 def is_sorted(result: list[str], words: list[str]) -> Verdict:

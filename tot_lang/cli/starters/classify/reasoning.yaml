@@ -1,0 +1,2 @@
+# yaml-language-server: $schema=.schema/reasoning.json
+steps: []

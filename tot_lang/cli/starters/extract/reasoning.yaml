@@ -1,0 +1,3 @@
+# yaml-language-server: $schema=.schema/reasoning.json
+steps: []
+search: {branches: 1}
