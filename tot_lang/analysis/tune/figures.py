@@ -102,5 +102,6 @@ def verdict(after: Measured, parts: Sequence[Measured], controls: Sequence[Measu
         return f"{said} The rows have no `answer` that a control without a model could give."
     best = max(controls, key=lambda one: one.score or 0)
     low, high = best.gain_interval or (0, 0)
-    standing = "beats" if low > 0 else "loses to" if high < 0 else "cannot be told from"
+    unsure = "cannot be told from" if best.gain else "is level with"
+    standing = "beats" if low > 0 else "loses to" if high < 0 else unsure
     return f"{said} It {standing} the best control with no language model, {best.name}: {points(best)}."
