@@ -33,6 +33,11 @@ def test_options_that_give_one_answer_add_up():
     assert (result.answer, result.confidence) == ("a", pytest.approx(0.7))
 
 
+def test_a_doubt_about_one_option_moves_its_probability_to_the_others():
+    result = choosing({"a": 5, "b": 4, "c": 1}, reward={"a": 0.1, "b": 1, "c": 0.5}.get)
+    assert (result.answer, result.confidence) == ("b", pytest.approx(0.4 / 0.6))
+
+
 def test_lines_that_all_end_in_a_doubtful_option_are_not_certain():
     thinking = {"steps": [{}], "search": {"width": 3, "stop": "exhaust", "widen": False}}
     doubtful, sure = (choosing({"a": weight, "b": 1}, thinking).confidence for weight in (1.1, 99))

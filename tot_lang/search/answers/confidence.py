@@ -21,16 +21,22 @@ def confidence(run: Run, ordered: Sequence[AnswerGroup]) -> float | None:
     if any(_is_written(run, node) for end in ends for node in end.path()):
         own = _of_samples(run, ordered, judges)
     else:
-        own = _of_options(ends, judges)
+        own = _of_options(ordered, judges)
     line = run.program.spec.answer.calibration
     return None if own is None else calibrated(own, line.slope, line.shift)
 
 
-def _of_options(ends: Sequence[SearchNode], judges: Sequence[str]) -> float | None:
-    """The probability of all the lines that give this answer. A lower score is a doubt that counts."""
-    if not any(node.is_ranked for end in ends for node in end.path()):
+def _of_options(ordered: Sequence[AnswerGroup], judges: Sequence[str]) -> float | None:
+    """The probability of the lines that give this answer. What a lower score takes from a line goes to all."""
+    groups = [[answer.node for answer in group.members] for group in ordered]
+    if not any(node.is_ranked for end in groups[0] for node in end.path()):
         return None
-    return min(1.0, sum(min(_chance(end, judges), 1.0 if end.score is None else end.score) for end in ends))
+    chances = {end: _chance(end, judges) for ends in groups for end in ends}
+    weights = [
+        sum(min(chances[end], 1.0 if end.score is None else end.score) for end in ends) for ends in groups
+    ]
+    unanswered = max(0.0, 1 - sum(chances.values()))
+    return weights[0] / (sum(weights) + unanswered) if weights[0] else 0.0
 
 
 def _of_samples(run: Run, ordered: Sequence[AnswerGroup], judges: Sequence[str]) -> float | None:
