@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from llguidance import LLMatcher, LLTokenizer
 
 END_BYTE = 256
+FUEL_PER_CHARACTER = 1_000
 JSON_OPTIONS = {
     "lenient": True,  # What no mask can hold, such as uniqueItems, is left to `misfit`.
     "whitespace_flexible": False,
@@ -33,11 +34,17 @@ class Parser:
 
     grammar: str
     what: str
+    quoted: int = 0  # The characters of the texts that its spans are from.
 
     def start(self, tokenizer: "LLTokenizer") -> "LLMatcher":
-        from llguidance import LLMatcher
+        from llguidance import LLMatcher, LLParserLimits
 
-        matcher = LLMatcher(tokenizer, self.grammar, log_level=0)
+        # A passage may start at any word, so its first token costs in proportion to the text.
+        usual, more = LLParserLimits(), FUEL_PER_CHARACTER * self.quoted
+        limits = LLParserLimits(
+            initial_lexer_fuel=usual.initial_lexer_fuel + more, step_lexer_fuel=usual.step_lexer_fuel + more
+        )
+        matcher = LLMatcher(tokenizer, self.grammar, log_level=0, limits=limits)
         if matcher.is_error():
             raise ModelError(f"{self.what} cannot be enforced: {_cause(matcher.get_error())}")
         return matcher
@@ -93,12 +100,12 @@ def lower(shape: Regex | Json | Grammar | Passage, lead: str = "", *, bounded: b
         if not shape.text.strip():
             raise ModelError("the span cannot be enforced: its text is blank")
         lark = f'start: LED\nLED: "{lead}" PASSAGE\n{lark_terminal("PASSAGE", shape.text, in_json=False)}'
-        return _parser({"lark_grammar": lark}, "", "the span")
+        return _parser({"lark_grammar": lark}, "", "the span", len(shape.text))
     schemas.validator(shape.schema, shape.texts)
     if needs_outline(shape):
         texts = dict(shape.texts)
         lark = as_lark(outline(schemas.for_mask(shape.schema, bounded=bounded), texts), texts, JSON_OPTIONS)
-        return _parser({"lark_grammar": lark}, lead, "the JSON schema")
+        return _parser({"lark_grammar": lark}, lead, "the JSON schema", sum(map(len, texts.values())))
     parser = _schema_parser(schemas.for_mask(shape.schema, bounded=bounded), lead)
     if '"patternProperties"' in shape.schema:
         from llguidance import LLMatcher
@@ -141,9 +148,9 @@ def _schema_parser(schema: schemas.Schema, lead: str) -> Parser:
     return _parser({"json_schema": {"x-guidance": JSON_OPTIONS, **schema}}, lead, "the JSON schema")
 
 
-def _parser(body: dict[str, Any], lead: str, what: str) -> Parser:
+def _parser(body: dict[str, Any], lead: str, what: str, quoted: int = 0) -> Parser:
     opening = [{"lark_grammar": f'start: "{lead}" @body'}] if lead else []
-    return Parser(json.dumps({"grammars": [*opening, {"name": "body", **body}]}), what)
+    return Parser(json.dumps({"grammars": [*opening, {"name": "body", **body}]}), what, quoted)
 
 
 def _cause(error: str) -> str:
