@@ -1,6 +1,7 @@
 """From a user's schema to what the model is shown and what it may write."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -67,3 +68,18 @@ def _notes(part: Any, root: Any, within: tuple[str, ...]) -> Iterator[str]:
         for name in reference.split("/")[1:]:
             target = target.get(name) if isinstance(target, dict) else None
         yield from _notes(target, root, (*within, reference))
+
+
+def slot_f1(result: object, answer: object) -> float:
+    """The F1 of the result's values, each under its field, against the right ones."""
+    given, wanted = slots(result), slots(json.loads(answer) if isinstance(answer, str) else answer)
+    return 2 * (given & wanted).total() / (given.total() + wanted.total()) if given or wanted else 1.0
+
+
+def slots(value: object, path: tuple[str, ...] = ()) -> Counter[tuple[tuple[str, ...], object]]:
+    """A list's order does not count, and null is the same as a field left out."""
+    if isinstance(value, dict):
+        return sum((slots(item, (*path, key)) for key, item in value.items()), Counter())
+    if isinstance(value, list):
+        return sum((slots(item, path) for item in value), Counter())
+    return Counter() if value is None else Counter([(path, value)])

@@ -1,2 +1,5 @@
+# The objects are the branches. The first is the model's likeliest, and the others are sampled.
 steps: []
-search: {branches: 1, widen: false}
+graded:
+  items: [{likelihood: true}]
+search: {branches: 4, temperature: 0.7, widen: false}

@@ -45,7 +45,7 @@ def opening(fields, text):
     )
 
 
-async def conclusion(model, fields, text, shape, *, max_tokens=256, temperature=0.0):
+async def conclusion(model, fields, text, shape, *, max_tokens=256, temperature=0.7):
     '`shape` is this, with its values filled in: JSON of the schema ${shape}'
     prompt, lead = split_boundary(opening(fields, text) + (
         '\n'

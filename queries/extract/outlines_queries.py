@@ -50,7 +50,7 @@ def opening(fields, text):
     )
 
 
-def conclusion(model, fields, text, shape, *, max_tokens=256, temperature=0.0):
+def conclusion(model, fields, text, shape, *, max_tokens=256, temperature=0.7):
     '`shape` is this, with its values filled in: JSON of the schema ${shape}'
     prompt, lead = split_boundary(opening(fields, text) + (
         '\n'
