@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from typing import Any
 
 NAMED_PARTS = ("properties", "patternProperties", "$defs", "definitions")
-PARTS = ("items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf")
+PARTS = ("items", "prefixItems", "additionalProperties")
+WAYS = ("anyOf", "oneOf", "allOf")
+REMARKS = {"title", "description", "default", "examples"}
 # A text seldom spells these as the schema wants them, so the model may write them anew.
 RESPELT = ("date", "time", "date-time", "duration")
 KINDS = {"integer": "a whole number", "number": "a number", "boolean": "true or false", "array": "a list"}
@@ -19,16 +21,20 @@ def prepare(schema: Any) -> dict[str, object]:
     return {"fields": _fields(schema, schema, ("#",)), "shape": _marked({"type": "object", **schema})}
 
 
-def _marked(schema: Any) -> Any:
+def _marked(schema: Any, is_way: bool = False) -> Any:
     """Free strings become passages of the text, and keys may follow the text's order."""
     if isinstance(schema, list):
-        return list(map(_marked, schema))
+        return [_marked(part, is_way) for part in schema]
+    if not is_way and (schema is True or (isinstance(schema, dict) and schema.keys() <= REMARKS)):
+        return {"type": "string", "x-span": "text"}  # Left open, it could hold any invention.
     if not isinstance(schema, dict):
         return schema
-    marked = schema | {key: _marked(schema[key]) for key in PARTS if key in schema}
+    marked = schema | {key: _marked(schema[key], key in WAYS) for key in (*PARTS, *WAYS) if key in schema}
     for key in NAMED_PARTS:
         if isinstance(schema.get(key), dict):
             marked[key] = {name: _marked(part) for name, part in schema[key].items()}
+    if "array" in _kinds(schema):
+        marked.setdefault("items", _marked(True))
     if "properties" in schema:
         return {"x-any-order": True, **marked}
     is_free = not schema.keys() & {"enum", "const", "pattern"} and schema.get("format") not in RESPELT
@@ -60,7 +66,7 @@ def _notes(part: Any, root: Any, within: tuple[str, ...]) -> Iterator[str]:
     yield str(part.get("format", ""))
     if isinstance(part.get("properties"), dict):
         yield f"with {_fields(part, root, within)}"
-    for key in ("items", "anyOf", "oneOf", "allOf"):
+    for key in ("items", *WAYS):
         for inner in part[key] if isinstance(part.get(key), list) else [part.get(key)]:
             yield from _notes(inner, root, within)
     if isinstance(reference := part.get("$ref"), str) and reference not in within and len(within) < DEEPEST:

@@ -14,7 +14,7 @@ from tot_lang.engines.base import EngineSettings
 from tot_lang.engines.lmql.engine import LmqlEngine
 from tot_lang.engines.registry import open_engine
 from tot_lang.errors import ModelError
-from tot_lang.query import Choice, Grammar, Json, Message, Prompt, Query, Regex, Text
+from tot_lang.query import Choice, Grammar, Json, Message, Passage, Prompt, Query, Regex, Text
 from tot_lang.shapes import matching
 
 
@@ -53,6 +53,7 @@ SHAPES = {
     "json": (Json(json.dumps(PERSON)), lambda text: json.loads(text).keys() == {"name", "adult"}),
     "json with bounds": (Json(json.dumps(AGE)), lambda text: 18 <= json.loads(text) <= 21),
     "json with a quote in a key": (Json(json.dumps(QUOTED)), lambda text: json.loads(text) == {'a"b': None}),
+    "span": (Passage('"four" 猫'), re.compile('"|"?four("( 猫)?)?|(" )?猫').fullmatch),
     "grammar": (
         Grammar('start: "(" item "," item ")"\nitem: /[0-9]/ | "[" /[a-z]/ "]"'),
         re.compile(r"\((\d|\[[a-z]\]),(\d|\[[a-z]\])\)").fullmatch,

@@ -147,6 +147,8 @@ def test_a_blank_text_leaves_only_the_optional_fields_out():
     assert lower(of({"properties": {"who": SPAN}}, " ")).accepts("{}")
     with pytest.raises(ModelError, match="no passage of the text fits a required field"):
         check(of({"properties": {"who": SPAN}, "required": ["who"]}, " "))
+    with pytest.raises(ModelError, match="no passage of the text fits"):
+        check(of(SPAN | {"maxLength": 1}))
     with pytest.raises(ModelError, match="no such text is given"):
         check(Json(json.dumps(SPAN)))
 

@@ -46,6 +46,12 @@ def test_only_free_strings_are_held_to_the_text():
     assert not fits(query.shape, '{"who": "Zoe"}') and not fits(query.shape, '{"items": [{"name": "tea"}]}')
 
 
+def test_a_field_with_no_type_is_a_passage_too():
+    shape = asked({"properties": {"a": {"description": "Who."}, "b": {"type": "array"}}})[1].shape
+    assert fits(shape, '{"a": "Zoë", "b": ["teas"]}')
+    assert not fits(shape, '{"a": "Zoe"}') and not fits(shape, '{"b": ["tea"]}')
+
+
 def test_the_model_is_shown_each_field_with_what_it_holds():
     shown = 'who (The buyer), items (a list; with name, count (a whole number), heat ("hot" or "cold"))'
     assert shown in asked(ORDER)[1].prompt.text

@@ -11,7 +11,7 @@ from typing import Any
 
 from tot_lang.errors import ModelError
 from tot_lang.query import Json
-from tot_lang.shapes.passages import passages_of
+from tot_lang.shapes.passages import passages_of, pieces_of
 from tot_lang.shapes.schemas import Schema, validator
 from tot_lang.shapes.spans import ANY_ORDER, SPAN, parts_of, referred
 
@@ -132,7 +132,8 @@ class _Reader:
     def _string(self, schema: Schema, span: str) -> Part | None:
         text, least, most = self._texts[span], schema.get("minLength", 0), schema.get("maxLength")
         if not (demands := {key: schema[key] for key in _NARROWING if key in schema}):
-            is_possible = len(text.strip()) >= max(least, 1) and most != 0
+            lengths = [len(piece) for piece in pieces_of(text) if not piece.isspace()]
+            is_possible = lengths and len(text.strip()) >= least and (most is None or min(lengths) <= most)
             return Quoted(span, least, most) if is_possible else None
         demands |= {key: schema[key] for key in ("minLength", "maxLength") if key in schema}
         if (fitting := _fitting(json.dumps(demands), text)) is None:
