@@ -27,7 +27,7 @@ def confidence(run: Run, ordered: Sequence[AnswerGroup]) -> float | None:
 
 
 def _of_options(ordered: Sequence[AnswerGroup], judges: Sequence[str]) -> float | None:
-    """The probability of the lines that give this answer. What a lower score takes from a line goes to all."""
+    """The probability of the lines that give this answer. What a low score takes from one goes to all."""
     groups = [[answer.node for answer in group.members] for group in ordered]
     if not any(node.is_ranked for end in groups[0] for node in end.path()):
         return None
