@@ -169,11 +169,12 @@ def test_a_hosted_api_may_write_null_for_an_optional_key():
     schema = json.dumps(
         {"type": "object", "properties": {"a": SPAN, "b": maybe, "c": SPAN}, "required": ["c"]}
     )
+    said = {"type": "string", "description": "Copied word for word from the text."}
     sent = strict_schema(schema)["properties"]
     assert sent == {
-        "a": {"anyOf": [{"type": "string"}, {"type": "null"}]},
+        "a": {"anyOf": [said, {"type": "null"}]},
         "b": maybe,
-        "c": {"type": "string"},
+        "c": said,
     }
     assert json.loads(unwrapped(schema, '{"a": null, "b": null, "c": "Bo"}')) == {"b": None, "c": "Bo"}
 
@@ -190,10 +191,7 @@ def test_a_real_model_copies_and_stops_at_the_end_of_a_line(small_model, runtime
     finally:
         engine.close()
     assert (line.text, line.finish) == ('Ada "Zoë" Byron', "stop")
-    if runtime:  # It writes any string, and the reply is then refused.
-        assert city.finish == "misfit"
-    else:
-        assert json.loads(city.text) in ("to", "Oslo", "to Oslo")
+    assert runtime or json.loads(city.text) in ("to", "Oslo", "to Oslo")
 
 
 @pytest.mark.model

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import accumulate
 
@@ -52,14 +52,14 @@ def passages_of(text: str, most_pieces: int) -> Iterator[str]:
             yield from (passage for passage in grown if not passage[-1].isspace())
 
 
-def passage_regex(text: str, most_characters: int) -> str | None:
+def passage_regex(text: str, most_characters: int, spell: Callable[[str], str] = str) -> str | None:
     """For the passages within a line. It grows with the square of a line's length, so there may be none."""
     ways: dict[str, None] = {}
     size = 0
     for line in text.splitlines():
         rest = ""
         for piece in reversed(pieces_of(line.strip())):
-            spelt = re.escape(piece)
+            spelt = re.escape(spell(piece))
             rest = spelt + (rest if piece.isspace() or not rest else f"(?:{rest})?")
             if not piece.isspace():
                 ways[rest] = None

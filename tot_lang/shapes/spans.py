@@ -1,5 +1,6 @@
 """Fields of a JSON schema that are passages of a text: `"x-span": NAME`."""
 
+import json
 from collections.abc import Collection, Iterator, Mapping
 from copy import deepcopy
 from dataclasses import dataclass
@@ -57,6 +58,20 @@ def without_spans(schema: Any) -> Any:
     for part in parts_of(unmarked):
         part.pop(SPAN, None)
     return unmarked
+
+
+def in_standard_words(schema: str) -> str:
+    """For a server, which knows no such keywords: a span's description says what it is."""
+    if f'"{SPAN}"' not in schema and f'"{ANY_ORDER}"' not in schema:
+        return schema
+    parsed = json.loads(schema)
+    for part in parts_of(parsed):
+        part.pop(ANY_ORDER, None)
+        if name := part.pop(SPAN, None):
+            part["description"] = (
+                f"{part.get('description', '')} Copied word for word from the {name}.".strip()
+            )
+    return json.dumps(parsed, ensure_ascii=False)
 
 
 def check_marks(schema: Any, texts: Collection[str]) -> None:

@@ -10,7 +10,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from tot_lang.shapes.spans import referred
+from tot_lang.shapes.spans import in_standard_words, referred
 
 WRAPPER = "value"
 _WRAPPED = re.compile(rf'\s*\{{\s*"{WRAPPER}"\s*:(.*)\}}\s*', re.DOTALL)
@@ -18,7 +18,7 @@ _KEPT = ("type", "enum", "const", "description", "$ref")
 
 
 def strict_schema(schema: str) -> dict[str, Any]:
-    strict = _strict(json.loads(schema))
+    strict = _strict(json.loads(in_standard_words(schema)))
     if not _needs_wrapper(schema):
         return strict
     definitions = {key: strict.pop(key) for key in ("$defs", "definitions") if key in strict}
