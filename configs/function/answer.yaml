@@ -2,7 +2,7 @@ callback_prompt: {suffix: "```python\n${shown}"}
 conclusion:
   # Indented lines. It may end after a line break, or else the mask would force a further line.
   regex: '(\n+${indent}[^\n]*)+\n*[ \t]*'
-  max_tokens: 96
+  max_tokens: 128
 callback_fn: stubs.py:source
 validation:
   items: [{call: "checks.py:passes", proves: true, timeout: 300}]

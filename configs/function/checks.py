@@ -6,10 +6,17 @@ import functools
 import random
 from typing import Any
 
-from tot_lang import Verdict
+from tot_lang import Search, Verdict
 from tot_lang.tools.python import ProcessLimits, parse, run_expressions, run_tests
 
 PROBES = 24
+ENOUGH_CHARACTERS = 2400
+
+
+async def in_waves(search: Search) -> None:
+    """Short bodies are cheap and likelier to be right, so they get more waves than long ones."""
+    while search.best_leaves() and sum(len(body.text) for body in search.root.children) < ENOUGH_CHARACTERS:
+        await search.expand([search.root])
 
 
 def passes(source: str, name: str, asserts: str, limits: ProcessLimits) -> Verdict:

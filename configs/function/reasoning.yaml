@@ -2,4 +2,4 @@
 steps: []
 graded:
   items: [{likelihood: true}]
-search: {width: 1, branches: 8, temperature: 0.9, max_iterations: 4}
+search: {strategy: "checks.py:in_waves", width: 1, branches: 12, temperature: 0.9, max_iterations: 4}

@@ -12,6 +12,7 @@ PLACEHOLDER = re.compile(r"pass|\.\.\.|raise NotImplementedError(\(.*\))?")
 MODULES = ("bisect", "cmath", "collections", "functools", "heapq", "itertools", "math", "operator", "re")
 IMPORTS = {name: f"import {name}\n" for name in MODULES}
 IMPORTS |= {name: f"from collections import {name}\n" for name in ("Counter", "defaultdict", "deque")}
+IMPORTS["reduce"] = "from functools import reduce\n"
 
 
 def read(stub: str, tests: str, seconds: float, megabytes: int) -> dict[str, object]:

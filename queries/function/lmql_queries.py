@@ -36,7 +36,7 @@ def as_chat(turns, begun):
     return ''.join(f"<lmql:{turn['role']}/>{turn['content']}" for turn in turns) + f'<lmql:assistant/>{begun}'
 
 
-async def conclusion(model, head, tail, asserts, shown, shape, *, max_tokens=96, temperature=0.9):
+async def conclusion(model, head, tail, asserts, shown, shape, *, max_tokens=128, temperature=0.9):
     '`shape` is this, with its values filled in: regex (\\n+${indent}[^\\n]*)+\\n*[ \\t]*'
     prompt, lead = split_boundary((
         '```python\n'
@@ -105,7 +105,7 @@ async def conclusion(model, head, tail, asserts, shown, shape, *, max_tokens=96,
     return await lmql_regex(prompt, pattern=f'{lead}({shape})', limit=max_tokens + 1, model=model, temperature=temperature)
 
 
-async def revision(model, head, tail, asserts, shown, attempt, reason, shape, *, max_tokens=96, temperature=0.9):
+async def revision(model, head, tail, asserts, shown, attempt, reason, shape, *, max_tokens=128, temperature=0.9):
     '`shape` is this, with its values filled in: regex (\\n+${indent}[^\\n]*)+\\n*[ \\t]*'
     prompt, lead = split_boundary((
         '```python\n'

@@ -28,7 +28,7 @@ def constrain(model, prompt, output_type, max_tokens, temperature):
     return model(prompt, output_type, max_tokens=max_tokens, temperature=temperature)
 
 
-def conclusion(model, head, tail, asserts, shown, shape, *, max_tokens=96, temperature=0.9):
+def conclusion(model, head, tail, asserts, shown, shape, *, max_tokens=128, temperature=0.9):
     '`shape` is this, with its values filled in: regex (\\n+${indent}[^\\n]*)+\\n*[ \\t]*'
     prompt, lead = split_boundary((
         '```python\n'
@@ -97,7 +97,7 @@ def conclusion(model, head, tail, asserts, shown, shape, *, max_tokens=96, tempe
     return constrain(model, prompt, types.Regex(lead + f'(?:{shape})'), max_tokens, temperature)
 
 
-def revision(model, head, tail, asserts, shown, attempt, reason, shape, *, max_tokens=96, temperature=0.9):
+def revision(model, head, tail, asserts, shown, attempt, reason, shape, *, max_tokens=128, temperature=0.9):
     '`shape` is this, with its values filled in: regex (\\n+${indent}[^\\n]*)+\\n*[ \\t]*'
     prompt, lead = split_boundary((
         '```python\n'

@@ -110,3 +110,10 @@ def test_a_stored_run_cannot_leave_out_the_need_for_consent(tmp_path, capsys):
     (folder,) = (tmp_path / "runs").glob("*function*")
     assert main(["resume", str(folder)]) == 2
     assert "--allow-exec" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("padding", "waves"), [(0, 3), (2400, 1)])
+def test_long_bodies_get_fewer_waves(padding, waves):
+    engine = Scripted(lambda prompt, seed: f"\n    return None  # {seed}" + "." * padding)
+    assert solve(engine, iterations=3).status == "no_answer"
+    assert len(engine.prompts()) - len(engine.prompts("That is wrong")) == waves
