@@ -16,7 +16,7 @@ from tot_lang.query import Choice, Grammar, Json, Passage, Regex, Shape, Text, u
 from tot_lang.shapes.matching import check
 from tot_lang.shapes.numbers import DECIMAL
 from tot_lang.shapes.passages import passage_regex
-from tot_lang.shapes.schema_regex import schema_regex
+from tot_lang.shapes.schema_regex import LONGEST_PASSAGE_PATTERN, holding_spans, schema_regex
 from tot_lang.shapes.spans import ANY_ORDER, SPAN
 
 MOST_INTEGERS = 1000  # A range of integers is written out, value by value.
@@ -24,7 +24,6 @@ MOST_SCHEMAS = 500  # The parts of a schema, once each $ref is written out.
 
 _REMARKS = {"title", "description", "default", "examples", "$schema", "$comment", "$defs", "definitions"}
 _REMARKS |= {SPAN, ANY_ORDER}  # A finished reply is held to its spans, and any order includes the schema's.
-LONGEST_PASSAGE_PATTERN = 10_000
 # What a regex holds exactly, for each type. Outlines' translation drops the rest without a word.
 _KEYWORDS = {
     "object": {"properties", "required", "additionalProperties"},
@@ -104,8 +103,10 @@ def _pattern(shape: Regex | Json) -> str:
             raise Inexpressible(f"LMQL cannot read the regex: {error}") from None
         return unanchored(shape.pattern)
     try:
-        schema = json.loads(shape.schema)
-        return schema_regex(json.dumps(_regular(schema, schema, iter(range(MOST_SCHEMAS)))))
+        return holding_spans(
+            shape,
+            lambda schema: schema_regex(json.dumps(_regular(schema, schema, iter(range(MOST_SCHEMAS))))),
+        )
     except Inexpressible as what:
         raise Inexpressible(f"LMQL holds JSON to its schema by a regex, which cannot say {what}") from None
     except (ValueError, TypeError, LookupError, AttributeError, OverflowError) as error:
