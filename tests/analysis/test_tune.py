@@ -116,7 +116,7 @@ def test_a_choice_takes_the_classifier_that_beats_its_model(reasoning):
     cues = {"fig": "purple", "kiwi": "furry", "lime": "sour"}
     files = CHOOSING | {"reasoning": reasoning}
     tuned = tune(Scripted(judge=None), files, fruit_rows(lambda fruit, _: cues[fruit]))
-    assert [part.name for part in tuned.parts] == ["judge: TF-IDF and logistic regression, alone"]
+    assert [part.name for part in tuned.parts] == ["judge: a classifier on TF-IDF, alone"]
     assert tuned.before.score < 0.6 and tuned.after.score == tuned.controls[0].score == 1
     with tot_lang.load("new", model="random") as tree:
         results = tree.map(["so sour", "a furry one"])
@@ -137,7 +137,7 @@ def test_a_judge_is_fitted_on_some_rows_and_tried_on_others():
     draw = random.Random(0)
     rows = [{"arg": (text := word(draw)), "answer": FRUITS[sum(text.encode()) % 3]} for _ in range(60)]
     tuned = tune(Riddling(), CHOOSING, rows)
-    assert [part.name.partition(",")[0] for part in tuned.parts] == ["judge: a linear probe"]
+    assert [part.name for part in tuned.parts] == ["judge: a linear probe"]
     assert tuned.after.score == 1 and max(tuned.before.score, *(one.score for one in tuned.controls)) < 0.7
     assert next(one.rows for one in tuned.tried if one.kept) <= 15
     with tot_lang.load("new", model=Riddling()) as tree:

@@ -103,9 +103,7 @@ def _print(tuned: Tuning) -> None:
         row("after", tuned.after, points(tuned.after) if tuned.parts else ""),
         *(row(f"no model: {one.name}", one) for one in tuned.controls),
     ]
-    print_table(
-        Table(["on held-out rows", "right", "score", *measures, "gain in points", "tokens a row"], rows)
-    )
+    print_table(Table(["on held-out rows", "right", "score", *measures, "gain in points", "tokens"], rows))
     print_sentences([tuned.verdict, *_remarks(tuned)])
     print(printable(f"tuned tree: {tuned.folder}"))
 

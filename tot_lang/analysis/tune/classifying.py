@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import softmax
 
-from tot_lang.analysis.tune.controls import Controls, Simple
+from tot_lang.analysis.tune.controls import MEANING, WORDS, Controls, Simple
 from tot_lang.analysis.tune.examples import AT_ONCE, can_answer_at_once
 from tot_lang.analysis.tune.folder import free_name
 from tot_lang.analysis.tune.race import FIRST_ROUND, Challenger, Finding, Prior
@@ -16,7 +16,7 @@ from tot_lang.analysis.tune.state import Outcome, Standing
 from tot_lang.analysis.tune.tuner import Tuner
 from tot_lang.analysis.tune.variants import Edit, Part, Variant
 from tot_lang.data import Problem
-from tot_lang.learning.judge import UNKNOWN_LABEL, log_chance
+from tot_lang.learning.judge import UNKNOWN_LABEL, Classifier, log_chance
 from tot_lang.learning.judge_file import dumps, loads
 from tot_lang.query import Choice
 
@@ -59,7 +59,7 @@ def try_classifier(
         Edit(key="reasoning.graded.items", value={"learned": name}, replaces="learned"),
         Edit(key="reasoning.search.branches", value="all"),
     )
-    words = f"judge: {simple.name}, " + ("with the model's likelihood" if weight else "alone")
+    words = f"judge: {simple.name}" + ("" if weight else ", alone")
     part = Part(
         kind="classifier", words=words, edits=edits, files={name: tuner.state.store(dumps(classifier))}
     )
@@ -81,12 +81,14 @@ def try_classifier(
 
 def on_all_rows(tuner: Tuner, controls: Controls, part: Part) -> bytes:
     """The part's classifier, fitted again with the held-out rows."""
-    weight = getattr(loads(tuner.state.content(*part.files.values())), "likelihood", 0.0)
-    name = next((one.name for one in controls.classifiers if one.name in part.words), None)
-    if name is None:  # The sentence model was there before the tuning was stopped, and is not now.
-        return tuner.state.content(*part.files.values())
+    content = tuner.state.content(*part.files.values())
+    earlier = loads(content)
+    assert isinstance(earlier, Classifier)
+    name = WORDS if earlier.terms else MEANING
+    if all(one.name != name for one in controls.classifiers):  # The sentence model has gone since a stop.
+        return content
     rows = [*tuner.split.learning, *tuner.split.held_out]
-    return dumps(replace(controls.fit(name, rows), likelihood=weight))
+    return dumps(replace(controls.fit(name, rows), likelihood=earlier.likelihood))
 
 
 def _guesses(

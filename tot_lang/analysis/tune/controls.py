@@ -28,8 +28,8 @@ from tot_lang.search.answers.validating import CALLBACK_TIMEOUT
 from tot_lang.search.problem import arguments, begin
 from tot_lang.worlds.runner import Unknown
 
-WORDS = "TF-IDF and logistic regression"
-MEANING = "sentence vectors and logistic regression"
+WORDS = "a classifier on TF-IDF"
+MEANING = "a classifier on sentence vectors"
 NEAREST = "the nearest row's answer"
 COMMONEST = "the commonest answer"
 ROWS_A_LABEL = 5  # With fewer on average, answers are not labels to classify by.
@@ -82,8 +82,8 @@ class Controls:
         return sorted(found, key=lambda one: (-one.validated.accuracy, one.validated.loss))
 
     @property
-    def has_meaning(self) -> bool:
-        return any(one.name == MEANING for one in self.classifiers)
+    def prefers_meaning(self) -> bool:
+        return any(one.name == MEANING for one in self.classifiers[:1])
 
     def fit(self, name: str, rows: Sequence[Problem]) -> Classifier:
         rows = [row for row in rows if row.expected is not None]

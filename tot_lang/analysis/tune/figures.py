@@ -99,9 +99,9 @@ def verdict(after: Measured, parts: Sequence[Measured], controls: Sequence[Measu
     else:
         said = f"Nothing helped {rows}: {points(after)} points. There is no reason to prefer the tuned tree."
     if not controls:
-        return f"{said} The rows have no `answer` that a control without a model could give."
+        return f"{said}\nThe rows have no `answer` that a control without a model could give."
     best = max(controls, key=lambda one: one.score or 0)
     low, high = best.gain_interval or (0, 0)
     unsure = "cannot be told from" if best.gain else "is level with"
     standing = "beats" if low > 0 else "loses to" if high < 0 else unsure
-    return f"{said} It {standing} the best control with no language model, {best.name}: {points(best)}."
+    return f"{said}\nIt {standing} the best control, {best.name}: {points(best)}."

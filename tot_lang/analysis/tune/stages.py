@@ -22,7 +22,7 @@ FEWEST_LESSONS = 40  # Where there is no time for these, it goes to something el
 MOST_LESSONS = 600
 TEACHING_SHARE = 2 / 3  # Of the learning rows. The judge is tried on the others.
 FEWEST_TO_CALIBRATE, ROWS_TO_CALIBRATE = 20, 150
-JUDGE = "judge: a linear probe, fitted on the search's own nodes"
+JUDGE = "judge: a linear probe"
 LABELLED, OWN = "labelled rows", "of its own right runs"
 
 
@@ -99,9 +99,9 @@ class Stages:
         return self._state.store(examples.examples_file(program, lines.values())), at_once
 
     def _usual(self) -> dict[str, object]:
-        """Labels follow what a text means, but a query or a record follows its very words."""
+        """Nearness is by words, unless the classifiers have shown that meaning tells more."""
         own = self._tuner.program.spec.initial.picking
-        by = own.by if own else "meaning" if self._controls.has_meaning else "words"
+        by = own.by if own else "meaning" if self._controls.prefers_meaning else "words"
         return {"pick": "nearest", "k": own.k if own else USUAL_K} | ({"by": by} if by != "words" else {})
 
     def _examples(self, standing: Standing) -> Standing:
