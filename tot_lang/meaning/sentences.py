@@ -1,8 +1,10 @@
 """A small sentence model, which is the `meaning` extra."""
 
+import atexit
 import functools
 import importlib.util
 import os
+import threading
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,6 +18,10 @@ if TYPE_CHECKING:
 MODEL = "Xenova/all-MiniLM-L6-v2"
 FILES = ("tokenizer.json", "onnx/model.onnx")
 MAX_TOKENS = 256
+
+# A thread that was given up on aborts the process if it comes out of onnxruntime during the exit.
+_IN_USE = threading.RLock()
+atexit.register(_IN_USE.acquire)
 
 
 def is_installed() -> bool:
@@ -33,13 +39,18 @@ def model_files() -> list[Path]:
 
 @functools.cache
 def _load() -> tuple[Any, Any]:
+    files = model_files()  # A download must not hold up the exit.
+    with _IN_USE:
+        return _open(*files)
+
+
+def _open(vocabulary: Path, weights: Path) -> tuple[Any, Any]:
     # Its official builds report to Microsoft. Only the variable, set before the import, stops all of that.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
     from tokenizers import Tokenizer, Truncation
 
     onnxruntime.disable_telemetry_events()  # For Windows' own tracing, or an earlier import.
-    vocabulary, weights = model_files()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # The cores belong to the language model.
     try:
@@ -65,12 +76,13 @@ def vectors(texts: Iterable[str]) -> "NDArray[float32]":
     tokenizer, session = _load()
     found = []
     for text in texts:
-        ids = numpy.array([tokenizer.encode(text.encode(errors="replace").decode()).ids], dtype=numpy.int64)
-        fed = {
-            "input_ids": ids,
-            "attention_mask": numpy.ones_like(ids),
-            "token_type_ids": numpy.zeros_like(ids),
-        }
-        mean = session.run(None, fed)[0][0].mean(axis=0)
+        with _IN_USE:
+            ids = numpy.array([tokenizer.encode(text.encode(errors="replace").decode()).ids], numpy.int64)
+            fed = {
+                "input_ids": ids,
+                "attention_mask": numpy.ones_like(ids),
+                "token_type_ids": numpy.zeros_like(ids),
+            }
+            mean = session.run(None, fed)[0][0].mean(axis=0)
         found.append(mean / numpy.linalg.norm(mean))
     return numpy.array(found, dtype=numpy.float32)
