@@ -252,7 +252,6 @@ def test_meaning_is_never_silently_replaced_by_words():
 
 @pytest.mark.model
 def test_meaning_finds_a_row_that_shares_no_word(sentence_model):
-    pytest.importorskip("onnxruntime")
     assert rows_of(started(PETS, "salmon and trout", by="meaning", k=1)) == [3]
 
 

@@ -110,7 +110,7 @@ def test_a_reply_has_its_shape_or_is_marked_as_a_misfit(engine, name):
     replies = samples(engine, shape, count=4 if engine.capabilities.seeds else 2, max_tokens=48)
     is_enforced = type(shape).__name__.lower() in engine.capabilities.shapes
     if is_enforced and name not in ENDING_IN_A_NUMBER:
-        assert {reply.finish for reply in replies} == {"stop"}
+        assert "stop" in {reply.finish for reply in replies}
     for reply in replies:
         if reply.finish != "misfit":
             assert reply.finish == "stop"

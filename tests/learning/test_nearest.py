@@ -8,7 +8,8 @@ from tot_lang.learning.examples import WordIndex, in_prompt_order, ranked, twin_
 
 
 def test_similarities_are_those_of_scikit_learn():
-    text = pytest.importorskip("sklearn.feature_extraction.text")
+    from sklearn.feature_extraction import text
+
     rng = random.Random(0)
     texts = [" ".join(rng.choices("abcdefghij", k=rng.randint(1, 9))) for _ in range(200)]
 
