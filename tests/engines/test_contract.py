@@ -18,10 +18,12 @@ from tot_lang.query import Choice, Grammar, Json, Message, Passage, Prompt, Quer
 from tot_lang.shapes import matching
 
 
-def tiny(architecture):
-    return lambda fixture: write_model(
-        fixture("tmp_path_factory").mktemp("model") / "tiny.gguf", architecture
-    )
+def tiny(kind, architecture, vocabulary):
+    def model(fixture):
+        path = fixture("tmp_path_factory").mktemp("model") / "tiny.gguf"
+        return write_model(path, architecture, vocabulary=vocabulary)
+
+    return pytest.param(model, id=f"tiny-{kind}-{vocabulary}")
 
 
 def on_lmql(fixture):
@@ -33,7 +35,10 @@ ENGINES = [
     pytest.param(lambda fixture: "random", id="random"),
     pytest.param(lambda fixture: fixture("small_model"), id="llamacpp", marks=pytest.mark.model),
     pytest.param(on_lmql, id="lmql", marks=pytest.mark.model),
-    pytest.param(tiny("mamba"), id="llamacpp-recurrent"),
+    tiny("dense", "llama", "bpe"),
+    tiny("sliding-window", "gemma3", "sentencepiece"),
+    tiny("hybrid", "qwen35", "bpe"),
+    tiny("recurrent", "mamba", "sentencepiece"),
     *SERVED,
 ]
 

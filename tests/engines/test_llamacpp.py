@@ -14,10 +14,10 @@ import numpy as np
 import pytest
 
 from tests.engines.prefixes import Recorder, distinct_prefix_tokens
-from tests.engines.random_models import WORDS, write_model
+from tests.engines.random_models import LAYERS, WORDS, write_model
 from tests.engines.test_contract import together
 from tot_lang.engines.base import EngineSettings
-from tot_lang.engines.llamacpp import worker
+from tot_lang.engines.llamacpp import native, worker
 from tot_lang.engines.llamacpp.engine import LlamaCppEngine
 from tot_lang.errors import ContextOverflow, InputError, ModelError
 from tot_lang.query import Choice, Message, Prompt, Query, Regex, Text
@@ -77,7 +77,7 @@ def cached(engine, texts, wave):
     return np.log([reply.probabilities for reply in replies])
 
 
-@pytest.mark.parametrize("architecture", ["llama", "gemma3", "mamba", "jamba"])
+@pytest.mark.parametrize("architecture", LAYERS)
 def test_every_kind_of_cache_matches_plain_decoding_also_under_eviction(tmp_path, architecture):
     path, rng = write_model(tmp_path / "tiny.gguf", architecture), Random(1)
     prompts = [rng.choices(WORDS, k=60)]
@@ -90,6 +90,36 @@ def test_every_kind_of_cache_matches_plain_decoding_also_under_eviction(tmp_path
             assert cached(engine, texts, wave) == pytest.approx(expected, abs=0.02)
             decoded.append(engine.tokens_decoded)
     assert decoded[0] < min(decoded[1:])
+
+
+def beam_search(path):
+    """Width 3, 4 branches, depth 3, and two questions a thought. Its tokens are as many for any weights."""
+    rng, thoughts = Random(0), [Regex(f"{first}[A-S]{{19}}") for first in "ABCD"]
+    leaves = [" ".join(["one", *rng.choices(WORDS, k=250)]) + "\n"]
+    with opened(path, 4096, sequences=32) as engine:
+        for _ in range(3):
+            queries = [Query(Prompt(leaf), thought, 30, 1.0) for leaf in leaves for thought in thoughts]
+            replies = zip(queries, together(engine.generate, queries), strict=True)
+            lines = [f"{query.prompt.text}{reply.text}\n" for query, reply in replies]
+            for question in ("Q: is the cat one?", "Q: is the name two?"):
+                asked = [Query(Prompt(line + question), Choice(("yes", "no"))) for line in lines]
+                together(engine.weigh, asked)
+            leaves = rng.sample(lines, 3)
+        return engine.tokens_decoded
+
+
+@pytest.mark.parametrize("architecture", ["llama", "mamba", "lfm2", "qwen35", "granitehybrid"])
+def test_recurrent_models_share_and_batch_nearly_as_dense_ones_do(tmp_path, monkeypatch, architecture):
+    seen = watch_decode(monkeypatch)
+    tokens = beam_search(write_model(tmp_path / "tiny.gguf", architecture, vocabulary="bpe"))
+    assert (tokens, len(seen)) == ((1122, 64) if architecture == "llama" else (1302, 84))
+
+
+@pytest.mark.parametrize(("room", "states"), [(1 << 30, 256), (1 << 20, 32), (150_000, 13), (1000, 8)])
+def test_a_recurrent_model_gets_the_states_that_fit(tmp_path, monkeypatch, room, states):
+    monkeypatch.setattr(native, "STATES_WITHIN", ((256, room // 4), (32, room)))
+    with opened(write_model(tmp_path / "tiny.gguf", "mamba")) as engine:
+        assert engine._context.limits.sequences == states
 
 
 @pytest.mark.model

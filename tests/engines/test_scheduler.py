@@ -1,7 +1,8 @@
 """The trie, both caches and the scheduler, on a fake KV cache whose logits are the prefix that it saw."""
 
 import gc
-from itertools import count
+from itertools import count, islice
+from random import Random
 
 import pytest
 from hypothesis import given, settings
@@ -18,12 +19,12 @@ ROOMY = Capacity(cells=1000, sequences=200, batch=64, outputs=64)
 
 
 class FakeKV:
-    """Holds llama.cpp's rules. A cell is a serial number and the prefix that it was computed on."""
+    """Holds llama.cpp's rules. A cell is a serial number, for the prefix that it was computed on."""
 
     def __init__(self, limits, rewinds):
         self.limits, self.rewinds = limits, rewinds
         self.sequences = [[] for _ in range(limits.sequences)]
-        self.serial = count()
+        self.prefixes = []
         self.batches = []
         self.failures = []  # What the next decodes raise, half way through.
         self.broken_rules = []
@@ -31,7 +32,7 @@ class FakeKV:
         self.interrupted = False
 
     def cells(self):
-        return len({cell for sequence in self.sequences for cell in sequence})
+        return len(set().union(*self.sequences))
 
     def decoded(self):
         return sum(self.batches)
@@ -57,6 +58,8 @@ class FakeKV:
             self.broken_rules.append(error)
             raise
         if failure:
+            if not self.rewinds:  # States were on the move.
+                self.prefixes = [(-1,)] * len(self.prefixes)
             raise failure
         self.batches.append(len(entries))
         return rows
@@ -70,11 +73,12 @@ class FakeKV:
             assert self.rewinds or len(sequences) == 1
             assert len({before[sequence] for sequence in sequences}) == 1
             assert len(history) == position
-            assert all(self.sequences[sequence] == history for sequence in sequences)
-            cell = next(self.serial), (*(prefix[-1] for _, prefix in history), token)
+            assert all(self.sequences[sequence] == history for sequence in sequences[1:])
+            cell = len(self.prefixes)
+            self.prefixes.append((*(self.prefixes[history[-1]] if history else ()), token))
             for sequence in sequences:
                 self.sequences[sequence].append(cell)
-            rows += [cell[1]] * output
+            rows += [self.prefixes[cell]] * output
         assert len(rows) <= self.limits.outputs
         assert self.cells() <= self.limits.cells
         return rows
@@ -109,6 +113,7 @@ class Bench:
             self.asked.add(prompt)
             _, row = yield [node]
             assert row == prompt
+        node.lasting |= bool(chain)
         return "finished"
 
     def run(self, steps=None):
@@ -117,7 +122,7 @@ class Bench:
                 break
             self.scheduler.step()
             assert not self.kv.broken_rules
-            assert not isinstance(self.cache, TreeCache) or self.cache.cells_used == self.kv.cells()
+            assert self.cache.cells_used == self.kv.cells()
         assert steps is not None or not self.scheduler.tasks
 
     def distinct(self):
@@ -178,9 +183,10 @@ def test_with_room_a_token_is_run_again_only_for_logits_that_were_not_kept(waves
     assert bench.distinct() <= bench.kv.decoded() <= bench.distinct() + len(inside_another)
 
 
+@caches
 @given(st.lists(routines, min_size=1, max_size=8))
-def test_with_room_a_wave_of_rankings_evaluates_each_distinct_token_once(wave):
-    bench = Bench()
+def test_with_room_a_wave_of_rankings_evaluates_each_distinct_token_once(kind, wave):
+    bench = Bench(kind=kind)
     for prompt, tails, _ in wave:
         bench.add(prompt, tails)
     bench.run()
@@ -204,8 +210,9 @@ def test_a_very_long_prompt_is_freed_without_recursion():
     assert len(trie) == 0
 
 
-def test_siblings_share_one_prefill_and_then_advance_together():
-    bench = Bench()
+@caches
+def test_siblings_share_one_prefill_and_then_advance_together(kind):
+    bench = Bench(kind=kind)
     for sibling in range(4):
         bench.add(range(20), chain=[sibling] * 3)
     bench.run()
@@ -239,3 +246,52 @@ def test_a_batch_that_mostly_serves_a_cancelled_job_is_abandoned():
     assert small.result
     assert bench.kv.batches == [2]
     assert bench.kv.cells() == 2
+
+
+def test_a_recurrent_model_finishes_a_futile_batch_so_that_its_snapshots_last():
+    bench = Bench(kind=SnapshotCache)
+    bench.add([1] * 20)
+    bench.run()
+    doomed = bench.add([3] * 20)
+    bench.kv.during_decode = lambda: bench.scheduler.cancel(doomed)
+    bench.run()
+    bench.add([1] * 21)
+    bench.run()
+    assert bench.kv.batches == [20, 20, 1]
+
+
+def beam_search(bench, cue, own_prefix):
+    """Two problems after one opening: width 3, 4 branches, depth 3, 20-token thoughts, 3 questions each."""
+    rng, fresh = Random(0), count()
+
+    def text(size):
+        return list(islice(fresh, size))
+
+    opening, cue, prefix, line_break, asking = text(220), text(cue), text(own_prefix), text(1), text(2)
+    questions = [line_break + asking + text(12) for _ in range(3)]
+    for _ in range(2):
+        leaves = [opening + text(47)]
+        for _ in range(3):
+            thoughts = [(leaf, text(20)) for leaf in leaves for _ in range(4)]
+            for leaf, thought in thoughts:
+                bench.add(leaf + cue, chain=thought)
+            bench.run()
+            lines = [leaf + thought for leaf, thought in thoughts]
+            for question in questions:
+                for line in lines:
+                    bench.add(prefix + line + question)
+            bench.run()
+            leaves = [line + line_break for line in rng.sample(lines, 3)]
+    return bench.kv.decoded(), len(bench.kv.batches)
+
+
+@pytest.mark.parametrize(
+    ("cue", "own_prefix", "by_tree", "by_snapshots"),
+    [(0, 0, 3630, 3647), (5, 0, 4808, 5279), (0, 15, 5079, 5779)],
+    ids=["plain", "a cue", "judges with a prefix"],
+)
+def test_32_snapshots_cost_a_search_at_most_a_fifth_more_tokens(cue, own_prefix, by_tree, by_snapshots):
+    tokens, batches = beam_search(Bench(Capacity(8192, 128, 256, 64)), cue, own_prefix)
+    slower = beam_search(Bench(Capacity(8192, 32, 256, 64), SnapshotCache), cue, own_prefix)
+    assert (tokens, slower[0]) == (by_tree, by_snapshots)
+    assert slower[1] <= 2 * batches

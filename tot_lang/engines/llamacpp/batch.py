@@ -56,6 +56,8 @@ class Slot(NamedTuple):
 class Cache(ABC):
     """Decides what each batch evaluates, and makes room for it."""
 
+    survives_interrupts = True  # A batch that is abandoned costs it only that batch.
+
     @abstractmethod
     def plan(self, wanted: Collection[Node]) -> list[Slot]:
         """The next batch towards logits at these nodes, most urgent first. It always serves the first."""

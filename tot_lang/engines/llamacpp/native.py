@@ -6,6 +6,8 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +29,9 @@ BATCH = 256
 OUTPUTS = 64
 # llama.cpp keeps a row of logits for each sequence id, used or not, so large vocabularies get fewer ids.
 LOGIT_BUFFER_BYTES = 128 << 20
-RECURRENT_SEQUENCES = 8  # Each holds a whole copy of the state.
+# Each sequence of a recurrent model holds a whole state. It gets up to so many, within so many bytes.
+STATES_WITHIN = ((256, 512 << 20), (32, 2 << 30))
+FEWEST_STATES = 8
 LOG_ERROR = 4
 DECODE_ABORTED = 2
 
@@ -45,6 +49,7 @@ _log_callback = _c.llama_log_callback(_keep_errors)
 # each time, so C's strlen plays the part: its argument is a string that is empty until we interrupt.
 _libc = ctypes.CDLL("msvcrt" if sys.platform == "win32" else None)
 _abort_callback = ctypes.cast(_libc.strlen, _c.ggml_abort_callback)
+_NO_DEVICES = (ctypes.c_void_p * 1)()  # A list that ends at once.
 
 # llama-cpp-python does not bind these two.
 _library = _c.llama_cpp._lib
@@ -83,6 +88,8 @@ class Model:
         params.use_extra_bufts = extra_buffers
         if gpu_layers is not None:
             params.n_gpu_layers = gpu_layers
+        if gpu_layers == 0:  # A GPU would still read prompts, and keep the weights from the CPU's fast code.
+            params.devices = ctypes.addressof(_NO_DEVICES)
         self.path = path
         self.pointer = _c.llama_model_load_from_file(os.fsencode(path), params)
         if not self.pointer:
@@ -173,7 +180,9 @@ class Context:
         # ids for each of our sequences it never does, and such a model can fork anywhere.
         self._copies = 2 if model.sliding_window and not model.recurrent else 1
         ids = min(max(LOGIT_BUFFER_BYTES // (4 * model.vocabulary_size), OUTPUTS), 256)
-        sequences = sequences or (RECURRENT_SEQUENCES if model.recurrent else ids // self._copies)
+        if model.recurrent and not sequences:
+            sequences = min(_states_that_fit(model, settings), ids)
+        sequences = sequences or ids // self._copies
         params = _c.llama_context_default_params()
         params.n_ctx = max(cells, BATCH)
         params.n_batch = params.n_ubatch = BATCH
@@ -269,3 +278,11 @@ class Context:
         row: Logprobs = logits - top
         row -= np.log(np.exp(row).sum())
         return row
+
+
+def _states_that_fit(model: Model, settings: EngineSettings) -> int:
+    """llama.cpp tells a state's size only once there is one."""
+    with closing(Context(model, replace(settings, context=BATCH), sequences=1)) as trial:
+        trial.decode([Entry(0, 0, (0,), output=True)])
+        state = len(trial.save(0))
+    return max(FEWEST_STATES, *(min(states, room // state) for states, room in STATES_WITHIN))

@@ -132,5 +132,6 @@ class Scheduler(Generic[Row]):
 
     def _interrupt_if_futile(self) -> None:
         payers = self._payers
-        if self.stopped or 2 * sum(task.cancelled for task in payers) > len(payers):
+        is_futile = 2 * sum(task.cancelled for task in payers) > len(payers)
+        if self.stopped or (is_futile and self._cache.survives_interrupts):
             self._decoder.interrupt(True)

@@ -13,13 +13,12 @@ def shared_length(sequences: Iterable[Sequence[int]]) -> int:
 class Node:
     """One token after one prefix. It lives while a routine, a cached sequence or a descendant holds it."""
 
-    __slots__ = ("__weakref__", "depth", "forks", "holders", "lasting", "parent", "token")
+    __slots__ = ("__weakref__", "depth", "holders", "lasting", "parent", "token")
 
     def __init__(self, token: int = -1, parent: "Node | None" = None) -> None:
         self.token = token
         self.parent = parent
         self.depth: int = parent.depth + 1 if parent else 0
-        self.forks = 0  # How many children it has had.
         self.holders = 0  # A bit for each sequence that holds its cell; 0 if it is not cached.
         self.lasting = False  # Later queries are likely to start from here.
 
@@ -56,6 +55,5 @@ class Trie:
         return node
 
     def _add(self, parent: Node, token: int) -> Node:
-        parent.forks += 1
         child = self._children[parent, token] = Node(token, parent)
         return child
