@@ -70,6 +70,12 @@ class Fork:
 
 
 @dataclass(frozen=True, slots=True)
+class ModelFile:
+    description: str
+    fingerprint: str  # Of its weights as they are quantised, wherever they are kept.
+
+
+@dataclass(frozen=True, slots=True)
 class Event:
     type: ClassVar[str]
     # The name of the run's folder, or with none a random id. The log has it on its first line only.
@@ -111,6 +117,14 @@ class Resumed(Event):
     model: str
     limits: Limits
     time: str
+
+
+@dataclass(frozen=True, slots=True)
+class Loaded(Event):
+    """The calls from here on are answered with these weights."""
+
+    type = "loaded"
+    weights: list[ModelFile]
 
 
 @dataclass(frozen=True, slots=True)
@@ -293,6 +307,7 @@ EVENTS: dict[str, type[Event]] = {
     for kind in (
         Started,
         Resumed,
+        Loaded,
         Planned,
         Entered,
         Called,

@@ -31,7 +31,9 @@ class Kit:
 
     def encode(self, prompt, template=TEMPLATE):
         model = self.model
-        return PromptEncoder(self.tokenizer, template, model.bos, model.eos, model.adds_bos).encode(prompt)
+        return PromptEncoder(
+            self.tokenizer, template, model.bos, model.eos, model.adds_bos, model.parameters
+        ).encode(prompt)
 
     def shown(self, tokens):
         return "".join(map(self.tokenizer.text_of, tokens))

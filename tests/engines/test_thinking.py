@@ -6,6 +6,7 @@ import pytest
 
 from tests.engines.random_models import write_model
 from tests.scripted import Scripted, search
+from tot_lang.engines import chat_template
 from tot_lang.engines.chat_template import ChatTemplate
 from tot_lang.engines.llamacpp.engine import LlamaCppEngine
 from tot_lang.engines.llamacpp.tokenizer import TokenInfo, Tokenizer
@@ -138,3 +139,31 @@ def test_a_conclusions_thinking_sees_the_line_and_options_are_weighed_after_it()
     assert "so far" in thinking.prompt.thinking.messages[-1].content
     assert tree.nodes[tree.finished.node].thinking == weighing.prompt.thinking.text == "hmm 0"
     assert result.path == ["so far"]
+
+
+@pytest.mark.parametrize(
+    ("source", "large", "opening"),
+    [
+        (template(), 10**9, ""),
+        (template(), 1000, "assistant:"),
+        (OFF_BY_EMPTY_BLOCK, 10**9, "assistant:<think></think>"),
+        (None, 1000, ""),
+        ("{{ raise_exception('needs audio') }}", 1000, ""),
+    ],
+    ids=["small", "large", "it thinks", "no template", "a template that fails"],
+)
+def test_a_plain_prompt_opens_the_reply_of_a_model_that_needs_it(
+    tmp_path, monkeypatch, source, large, opening
+):
+    monkeypatch.setattr(chat_template, "LARGE", large)
+    engine = LlamaCppEngine(write_model(tmp_path / "m.gguf", template=source, vocabulary="bpe"))
+    text = "Q:<|end|>\nA:"
+    assert spelled(engine, Prompt(text)).rpartition("<|turn|>")[2] == opening + text
+    short, long = (engine.tokens(Query(Prompt(each), Text()))[0] for each in (text, f"{text} the cat\n"))
+    assert long[: len(short)] == short
+    assert [engine._prompts._tokenizer.text_of(token) for token in long].count("<|end|>") == bool(opening)
+
+
+@pytest.mark.model
+def test_the_small_real_model_continues_plain_text_as_it_is(small_model):
+    assert spelled(LlamaCppEngine(small_model), Prompt("Q: Why?\nA:")) == "Q:Why?\nA:"

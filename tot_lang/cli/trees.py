@@ -40,18 +40,26 @@ def check(flags: Namespace) -> int:
         return error.exit_status
     cost = estimate(program, preview)
     notes = []
-    if flags.model or flags.runtime:
+    if flags.model or flags.runtime or flags.probe:
         from tot_lang.engines.registry import DEFAULT_MODEL, describe_model
 
         queries = [query for _, tree in preview.walk() for query in tree.queries.values()]
         shapes = {type(query.shape).__name__.lower() for query in queries}
         notes = describe_model(flags.model or DEFAULT_MODEL, shapes, flags.runtime)
+    if not flags.json:
+        options.warn(program)
+        print(printable("\n".join([*_summary(program, cost), *notes]), "\n"), flush=True)
+    probed = {}
+    if flags.probe:
+        from tot_lang.cli.probe import in_words, probe
+
+        findings = probe(flags, chat=program.spec.initial.chat)
+        probed["probe"] = asdict(findings)
+        if not flags.json:
+            print("", *map(printable, in_words(findings)), sep="\n")
     if flags.json:
         diagnostics = [_diagnostic_json(found) for found in program.warnings]
-        print_json({"ok": True, "diagnostics": diagnostics, **asdict(cost), "model": notes})
-    else:
-        options.warn(program)
-        print(printable("\n".join([*_summary(program, cost), *notes]), "\n"))
+        print_json({"ok": True, "diagnostics": diagnostics, **asdict(cost), "model": notes, **probed})
     return 0
 
 

@@ -3,9 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from tot_lang.errors import ModelError
+from tot_lang.events import ModelFile
 from tot_lang.query import Choice, Completion, Query, Spent, Weights
 
 if TYPE_CHECKING:
@@ -30,6 +31,17 @@ class EngineSettings:
     threads: int | None = None
     context: int | None = None
     gpu_layers: int | None = None
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What an engine has read from its model. None is what it cannot see."""
+
+    has_template: bool | None = None
+    wraps_plain: bool | None = None  # Plain prompts go inside the template.
+    thinking_ends_at: str | None = None  # Empty if its template has no block of thinking.
+    forks: Literal["anywhere", "at snapshots"] | None = None
+    branches: int | None = None  # That its cache holds.
 
 
 @dataclass(frozen=True)
@@ -61,6 +73,7 @@ class Engine(ABC):
     name: str
     capabilities = Capabilities()
     interior: Interior | None = None  # Set by an engine that has `read`.
+    files: tuple[ModelFile, ...] = ()  # The weights that it runs, where it can see them.
 
     @abstractmethod
     async def generate(self, query: Query) -> Completion:
@@ -73,6 +86,9 @@ class Engine(ABC):
     async def read(self, query: Query, layers: Sequence[int]) -> Reading:
         """Give the input of these layers for each option of the query's Choice."""
         raise ModelError(f"{self.name} does not show its hidden states")
+
+    async def traits(self) -> Traits:
+        return Traits()
 
     def keep_states(self, layers: Sequence[int]) -> None:  # noqa: B027 (most engines have none)
         """A hint that `read` will follow, so that it need not run again what other calls evaluate."""

@@ -12,10 +12,13 @@ from typing import NoReturn
 from jinja2 import Template, TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from tot_lang.query import Thinking
+from tot_lang.query import Message, Thinking
 
 # Some templates print today's date, with which a seed would not reproduce a run tomorrow.
 TEMPLATE_DATE = date(2025, 1, 1)
+# A plain prompt opens the reply to this, so that the model still writes on from its last character.
+PLAIN_REQUEST = (Message("user", "Write a text that keeps to its own pattern throughout."),)
+LARGE = 10**9  # Parameters.
 _ASKED, _THOUGHT, _SAID = "tot_asked", "tot_thought", "tot_said"
 _TAG = re.compile(r"<[^<>\n]+>|\[[A-Z/ ]+\]")
 _USUAL_PAIRS = (("<think>", "</think>"), ("[THINK]", "[/THINK]"))
@@ -24,6 +27,19 @@ _USUAL_PAIRS = (("<think>", "</think>"), ("[THINK]", "[/THINK]"))
 def switches(thinks: bool) -> dict[str, bool]:
     """Templates have two names for it."""
     return {"enable_thinking": thinks, "thinking": thinks}
+
+
+def needs_template(parameters: int, *, thinks: bool) -> bool:
+    """Whether a model that has a template gets plain prompts inside it. Small ones continue text as it is."""
+    return thinks or parameters >= LARGE
+
+
+def up_to_reply(markup: str) -> str:
+    """For a server that shows what its template wrote but not the template: past any thinking left open."""
+    if markup.endswith("<|start|>assistant"):  # gpt-oss would choose a channel next.
+        return markup + "<|channel|>final<|message|>"
+    closers = (f"\n{closer}\n\n" for opener, closer in _USUAL_PAIRS if markup.rstrip().endswith(opener))
+    return markup + next(closers, "")
 
 
 @dataclass(frozen=True)
@@ -59,6 +75,10 @@ class ChatTemplate:
         return self._compiled.render(
             messages=messages, add_generation_prompt=prompts, **switches(thinks), **self._tokens
         )
+
+    def is_needed(self, parameters: int) -> bool:
+        """For plain prompts. One that fails on a single message is of no use for them."""
+        return needs_template(parameters, thinks=bool(self.marks)) and bool(self._ending(thinks=False))
 
     @cached_property
     def marks(self) -> Marks | None:

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from tot_lang.engines.base import Capabilities, Engine, Reading
+from tot_lang.engines.base import Capabilities, Engine, Reading, Traits
 from tot_lang.engines.profile import Lineup
 from tot_lang.engines.provider import ModelSpec, Unreachable
 from tot_lang.errors import ModelError
@@ -42,6 +42,7 @@ class RoutedEngine(Engine):
         # The model that writes is the one that is read. A fallback's states would mean something else.
         self._writer = self._engines[lineups["generate"][0].spec]
         self.interior = self._writer.interior
+        self.files = tuple(dict.fromkeys(file for engine in self._engines.values() for file in engine.files))
 
     async def generate(self, query: Query) -> Completion:
         return await self._lineup(query.role, lambda engine: engine.generate(query))
@@ -51,6 +52,9 @@ class RoutedEngine(Engine):
 
     async def read(self, query: Query, layers: Sequence[int]) -> Reading:
         return await self._writer.read(query, layers)
+
+    async def traits(self) -> Traits:
+        return await self._writer.traits()
 
     def keep_states(self, layers: Sequence[int]) -> None:
         self._writer.keep_states(layers)

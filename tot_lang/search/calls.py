@@ -10,7 +10,7 @@ from dataclasses import replace
 from tot_lang.concurrency import together
 from tot_lang.engines.base import Engine
 from tot_lang.errors import ContextOverflow, InputError, ModelError
-from tot_lang.events import Called, Phase
+from tot_lang.events import Called, Loaded, ModelFile, Phase
 from tot_lang.lang.program import ROOM_WHEN_CUT
 from tot_lang.lang.shapes import as_released
 from tot_lang.query import (
@@ -121,7 +121,10 @@ class ModelCalls:
             self._budget.check_time()
             if self._engine is None:
                 with self._budget.paused():
-                    self._engine = ConsultingEngine(await self._get_engine())
+                    engine = await self._get_engine()
+                if self._engine is None:  # Another wave may have waited for it too.
+                    self._engine = ConsultingEngine(engine)
+                    self._record_weights(engine.files)
             while self._replayed:
                 self._own.add(self._engine, *self._replayed.pop())
             admitted = self._admit(self._engine, waiting)
@@ -130,6 +133,18 @@ class ModelCalls:
             except asyncio.CancelledError:
                 self._was_cut_off = True
                 raise
+
+    def _record_weights(self, files: Sequence[ModelFile]) -> None:
+        earlier = next((e.weights for e in reversed(self._journal.earlier) if isinstance(e, Loaded)), [])
+        if not files or {one.fingerprint for one in files} == {one.fingerprint for one in earlier}:
+            return
+        self._journal.emit(Loaded(list(files)))
+        if earlier:
+            then, now = (
+                " and ".join(f"{one.description} ({one.fingerprint[:8]})" for one in side)
+                for side in (earlier, files)
+            )
+            self._journal.notice(f"the run goes on with other weights: {now}, after {then}")
 
     def _admit(self, engine: Engine, waiting: dict[str, Request]) -> list[str]:
         """The first requests whose worst case fits, so that the order of replies cannot matter."""

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
 from tot_lang.abbreviations import Abbreviator
-from tot_lang.events import Answered, Edited, Event, Finished, Noticed, Proposed, Resumed, Reviewed
+from tot_lang.events import Answered, Edited, Event, Finished, Loaded, Noticed, Proposed, Resumed, Reviewed
 from tot_lang.store import RunLog
 from tot_lang.tree import Tree
 
@@ -50,7 +50,7 @@ class Journal:
         self._repeats = Counter(
             event.to_json()
             for event in earlier
-            if not isinstance(event, Resumed | Edited | Reviewed | Finished)
+            if not isinstance(event, Resumed | Loaded | Edited | Reviewed | Finished)
             and not (isinstance(event, Answered) and event.node not in conclusions)
         )
         self._abbreviator = Abbreviator()

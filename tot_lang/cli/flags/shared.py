@@ -101,6 +101,10 @@ def engine_flags(parser: argparse.ArgumentParser) -> None:
         "--model", metavar="M", help="a GGUF path, hf:owner/repo[:Q4_K_M], provider:name or random"
     )
     runtime_flags(parser)
+    settings_flags(parser)
+
+
+def settings_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--threads", type=positive, metavar="N", help="CPU threads for the model")
     parser.add_argument("--context", type=positive, metavar="N", help="tokens that the model's cache holds")
     parser.add_argument("--gpu-layers", type=int, metavar="N", help="layers to put on the GPU; -1 is all")

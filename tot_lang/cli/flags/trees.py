@@ -1,4 +1,4 @@
-"""The commands that work on a tree, with no model."""
+"""The commands that work on a tree without running it."""
 
 from tot_lang.cli.flags import shared
 from tot_lang.cli.flags.shared import Commands, command, expanded
@@ -22,10 +22,10 @@ def add_commands(commands: Commands) -> None:
         shared.set_flags,
         shared.json_flags,
     )
-    check.add_argument(
-        "--model", metavar="M", help="also say what this model does natively; it is not loaded"
-    )
+    check.add_argument("--model", metavar="M", help="also say what this model does natively")
+    check.add_argument("--probe", action="store_true", help="load or call the model, and try it briefly")
     shared.runtime_flags(check)
+    shared.settings_flags(check)
 
     compile_ = command(
         commands,

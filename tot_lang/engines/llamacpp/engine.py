@@ -9,10 +9,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
-from tot_lang.engines.base import Engine, EngineSettings, Reading
+from tot_lang.engines.base import Engine, EngineSettings, Reading, Traits
 from tot_lang.engines.llamacpp import ranking
 from tot_lang.engines.llamacpp.disk_cache import CellFiles, DiskCache
-from tot_lang.engines.llamacpp.hidden_states import HiddenStates, interior_of
+from tot_lang.engines.llamacpp.hidden_states import HiddenStates, file_of, interior_of
 from tot_lang.engines.llamacpp.masks import Masks
 from tot_lang.engines.llamacpp.native import Context, Logprobs, Model
 from tot_lang.engines.llamacpp.prompts import Encoded, PromptEncoder
@@ -58,7 +58,7 @@ class LlamaCppEngine(Engine):
             held.callback(context.close)
             tokenizer = Tokenizer(model.tokens(), model.tokenize, model.chat_template)
             self._prompts = PromptEncoder(
-                tokenizer, model.chat_template, model.bos, model.eos, model.adds_bos
+                tokenizer, model.chat_template, model.bos, model.eos, model.adds_bos, model.parameters
             )
             self._option_tokens = lru_cache(maxsize=8192)(lambda text: tuple(tokenizer.continuation(text)))
             self._masks = Masks(tokenizer)
@@ -67,7 +67,15 @@ class LlamaCppEngine(Engine):
             self._disk_cache = None
             if isinstance(cache, TreeCache) and not model.sliding_window:
                 self._disk_cache = DiskCache(CellFiles(path, settings.gpu_layers), context, cache, self._trie)
-            self.interior, self._hidden = interior_of(model), HiddenStates(context, self._trie)
+            self.files = (file_of(model),)
+            self.interior, self._hidden = interior_of(model, self.files[0]), HiddenStates(context, self._trie)
+            self._traits = Traits(
+                has_template=bool(model.chat_template),
+                wraps_plain=self._prompts.wraps_plain,
+                thinking_ends_at=marks.end_of_thinking if (marks := self._prompts.marks) else "",
+                forks="at snapshots" if model.recurrent else "anywhere",
+                branches=context.limits.sequences,
+            )
             rows_kept = KEPT_LOGIT_BYTES // (4 * model.vocabulary_size)
             self._scheduler = Scheduler(context, cache, rows_kept, self._hidden.keep)
             self._worker = Worker(self._scheduler, held.pop_all().close)
@@ -92,6 +100,9 @@ class LlamaCppEngine(Engine):
             raise ModelError(f"{self.name} has layers 0 to {self.interior.layers - 1}, not {list(layers)}")
         self.keep_states(layers)
         return await self._run(self._read(query, layers))
+
+    async def traits(self) -> Traits:
+        return self._traits
 
     def keep_states(self, layers: Sequence[int]) -> None:
         if self.interior:

@@ -13,17 +13,22 @@ from tot_lang.engines.llamacpp.native import Context, Logprobs, Model
 from tot_lang.engines.llamacpp.ranking import Tokens
 from tot_lang.engines.llamacpp.scheduler import Routine
 from tot_lang.engines.llamacpp.trie import Node, Trie
+from tot_lang.events import ModelFile
 
 # llama.cpp aborts the process if it is asked for a layer of an architecture that does not offer them.
 READABLE = ("llama", "qwen3", "qwen3moe", "qwen35", "qwen35moe", "gemma4", "granite", "gpt-oss", "lfm2")
 SAMPLES, SAMPLE_BYTES = 32, 4096
 
 
-def interior_of(model: Model) -> Interior | None:
+def interior_of(model: Model, file: ModelFile) -> Interior | None:
     if model.metadata("general.architecture") not in READABLE:
         return None
+    return Interior(file.description, file.fingerprint, model.layers, model.width)
+
+
+def file_of(model: Model) -> ModelFile:
     description = f"{model.metadata('general.name') or model.path.stem} at {model.quantisation}"
-    return Interior(description, _fingerprint(model), model.layers, model.width)
+    return ModelFile(description, _fingerprint(model))
 
 
 def _fingerprint(model: Model) -> str:

@@ -117,6 +117,7 @@ class Model:
         self.chat_template: str | None = template.decode(errors="replace") if template else None
         self.layers: int = _c.llama_model_n_layer(self.pointer)
         self.width: int = _c.llama_model_n_embd(self.pointer)
+        self.parameters: int = _c.llama_model_n_params(self.pointer)
         self.weight_bytes: int = _c.llama_model_size(self.pointer)
         kind = ctypes.create_string_buffer(256)
         _c.llama_model_desc(self.pointer, kind, len(kind))

@@ -1,11 +1,11 @@
-"""A Prompt to tokens, through the model's chat template where it has messages."""
+"""A Prompt to tokens, through the model's chat template where it has messages or needs some."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from tot_lang.engines.chat_template import ChatTemplate, Marks
+from tot_lang.engines.chat_template import PLAIN_REQUEST, ChatTemplate, Marks
 from tot_lang.engines.llamacpp.tokenizer import Tokenizer
 from tot_lang.errors import ModelError
 from tot_lang.query import Message, Prompt, Thinking, split_boundary
@@ -23,16 +23,19 @@ class Encoded(NamedTuple):
 
 class PromptEncoder:
     def __init__(
-        self, tokenizer: Tokenizer, template: str | None, bos: int, eos: int, adds_bos: bool
+        self, tokenizer: Tokenizer, template: str | None, bos: int, eos: int, adds_bos: bool, parameters: int
     ) -> None:
         self._tokenizer = tokenizer
         ends = tokenizer.text_of(bos), tokenizer.text_of(eos)
         self._template = ChatTemplate(template, *ends) if template else None
+        self.wraps_plain = bool(self._template and self._template.is_needed(parameters))
         self._bos, self._eos, self._adds_bos = bos, eos, adds_bos
         # A prompt is encoded for the budget, and again for each branch.
         self.encode = lru_cache(maxsize=256)(self._encode)
 
     def _encode(self, prompt: Prompt) -> Encoded:
+        if self.wraps_plain and not prompt.messages:
+            prompt = Prompt(prompt.text, PLAIN_REQUEST)
         stem, lead = split_boundary(prompt.text)
         notices: tuple[str, ...] = ()
         if not prompt.messages:

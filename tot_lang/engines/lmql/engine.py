@@ -11,7 +11,7 @@ from typing import Any, Literal, TypeVar
 
 import numpy as np
 
-from tot_lang.engines.base import Engine, EngineSettings
+from tot_lang.engines.base import Engine, EngineSettings, Traits
 from tot_lang.engines.llamacpp.prompts import Encoded
 from tot_lang.engines.llamacpp.sampler import Sampler, log_total
 from tot_lang.engines.lmql.backend import Backend
@@ -39,6 +39,7 @@ class LmqlEngine(Engine):
         with ExitStack() as held:
             self.model = TokenModel(path, settings, self.name)
             held.callback(self.model.close)
+            self.files = self.model.files
             self._vocabulary = Vocabulary(self.model.masks)
             held.callback(self._vocabulary.close)
             self._loop = OwnLoop(self.name)  # LMQL's interpreter computes for long between awaits.
@@ -53,6 +54,9 @@ class LmqlEngine(Engine):
 
     async def weigh(self, query: Query) -> Weights:
         return await allowing_for_prior(partial(self._run, self._weigh), query)
+
+    async def traits(self) -> Traits:
+        return await self.model.traits()
 
     def most_tokens(self, query: Query) -> int:
         return self.model.most_tokens(query)
