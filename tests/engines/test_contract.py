@@ -127,6 +127,14 @@ def test_a_reply_has_its_shape_or_is_marked_as_a_misfit(engine, name):
             assert any("did not fit" in notice for notice in reply.notices)
 
 
+def test_a_string_that_is_no_passage_is_never_taken_for_a_span(engine):
+    schema = json.dumps(
+        {"type": "object", "properties": {"a": {"type": "string", "x-span": "text"}}, "required": ["a"]}
+    )
+    for reply in samples(engine, Json(schema, (("text", "a\\猫"),)), count=2, max_tokens=32):
+        assert reply.finish == "misfit" or json.loads(reply.text)["a"] in "a\\猫"
+
+
 def test_what_no_mask_can_hold_is_never_taken_for_a_fit(engine):
     impossible = {"type": "array", "items": {"const": "a"}, "minItems": 2, "maxItems": 2, "uniqueItems": True}
     shape = Json(json.dumps(impossible))

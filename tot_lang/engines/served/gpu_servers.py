@@ -15,6 +15,7 @@ from tot_lang.engines.served.openai import Compatible
 from tot_lang.engines.served.token_paths import TokenPaths, Tokens
 from tot_lang.engines.served.wording import chat_messages
 from tot_lang.query import Choice, Grammar, Json, Passage, Prompt, Regex, Shape, Spent, unanchored
+from tot_lang.shapes.spans import in_standard_words
 
 TOP_TOKENS = 20
 _NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}}
@@ -67,7 +68,7 @@ class GpuServer(Compatible):
     def _shaped(self, request: Request) -> dict[str, Any]:
         shape = request.shape
         if isinstance(shape, Json):
-            return self.constraint("json", shape.schema)
+            return self.constraint("json", in_standard_words(shape.schema))
         if not isinstance(shape, Regex | Choice | Grammar | Passage) or (gbnf := to_gbnf(shape)) is None:
             return {}
         if gbnf.ends_in_number:  # A bare regex would make 3 of 3,400.

@@ -28,6 +28,7 @@ from tot_lang.engines.served.retrying import Transient
 from tot_lang.engines.served.token_paths import TokenPaths, Tokens
 from tot_lang.errors import ModelError
 from tot_lang.query import Json, Message, Prompt, Shape, Text, Thinking
+from tot_lang.shapes.spans import in_standard_words
 
 NEAR_TOKENS = 64
 WIDER_SEARCHES = (2_000, 1_000_000)
@@ -93,7 +94,7 @@ class LlamaServer(HttpBackend):
             endings = () if isinstance(request.shape, Text) else gbnf.endings
             body |= {"grammar": gbnf.whole(request.lead, endings), "stop": [*request.stop, *endings]}
         elif isinstance(request.shape, Json):
-            body["json_schema"] = json.loads(request.shape.schema)
+            body["json_schema"] = json.loads(in_standard_words(request.shape.schema))
         reply = await self._post("/completion", body | {"cache_prompt": True}, _reply, most_bytes(request))
         # The server misses a stop string in a token that ends inside a character.
         ends = [end for ending in endings if (end := reply.text.find(ending)) >= 0]

@@ -24,6 +24,7 @@ from tot_lang.engines.served.retrying import Transient
 from tot_lang.engines.served.wording import chat_messages
 from tot_lang.errors import ContextOverflow
 from tot_lang.query import Choice, Json, Prompt
+from tot_lang.shapes.spans import in_standard_words
 
 DEFAULT_CONTEXT = 8192
 DEFAULT_PORT = 11434
@@ -87,7 +88,7 @@ class Ollama(HttpBackend):
             "top_logprobs": request.top,
         }
         if isinstance(request.shape, Json):
-            body["format"] = json.loads(request.shape.schema)
+            body["format"] = json.loads(in_standard_words(request.shape.schema))
         elif isinstance(request.shape, Choice):
             body["format"] = {"enum": sorted(request.shape.options)}
         if request.prompt.messages:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from tot_lang.query import Choice, Grammar, Json, Message, Passage, Prompt, Regex, Shape, Text, continued
+from tot_lang.shapes.spans import in_standard_words
 
 _CONTINUE = "Continue the text below from exactly where it ends. Write only what comes next."
 _BEGUN = "Your reply has already begun as below. Write only what comes next, from exactly where it ends."
@@ -22,9 +23,8 @@ def shape_in_words(shape: Shape) -> str:
             return "Write exactly one of these, and nothing else:\n" + "\n".join(sorted(options))
         case Passage():
             return "Write only a passage of the given text, copied word for word."
-        case Json(schema, texts):
-            copied = 'Copy each string marked "x-span" word for word from the given text. ' if texts else ""
-            return f"{copied}Write only JSON that fits this JSON Schema: {schema}"
+        case Json(schema):
+            return f"Write only JSON that fits this JSON Schema: {in_standard_words(schema)}"
         case Grammar(lark):
             return f"Write only text that this Lark grammar accepts:\n{lark}"
 
