@@ -18,7 +18,7 @@ from rich.progress import track
 
 from tot_lang import InputError, TreeOfThoughts, load
 from tot_lang.lang.source import read_tree
-from tot_lang.worlds.expressions import parse, symbol, to_sympy
+from tot_lang.user_code.expressions import parse, symbol, to_sympy
 from tot_lang.worlds.physics.problem import read_values
 
 PROBLEMS = Path(__file__).parent / "problems"

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from tot_lang.search.result import Result
     from tot_lang.search.strategies.search import Search
     from tot_lang.shapes.spans import Span
-    from tot_lang.worlds.world import Outcome, Verdict, World
+    from tot_lang.user_code.world import Outcome, Verdict, World
 
 __all__ = [
     "CodeError",
@@ -50,7 +50,7 @@ _HOMES = {
     "search.result": ("Result",),
     "search.strategies.search": ("Search",),
     "shapes.spans": ("Span",),
-    "worlds.world": ("Outcome", "Verdict", "World"),
+    "user_code.world": ("Outcome", "Verdict", "World"),
 }
 
 if not TYPE_CHECKING:

@@ -15,7 +15,7 @@ from tot_lang.api import records, tree_files
 from tot_lang.api.tree_of_thoughts import program_of
 from tot_lang.cli.main import main
 from tot_lang.lang.source import SHIPPED, read_tree, shipped_trees
-from tot_lang.worlds.runner import CodeRunner
+from tot_lang.user_code.runner import CodeRunner
 
 TREE = """
 initial: {prompt: 'Price of ${arg}'}

@@ -15,7 +15,7 @@ from tot_lang.errors import Place
 from tot_lang.lang.inputs import Input, bind
 from tot_lang.lang.template import Template
 from tot_lang.store import LOG, read_tree_of
-from tot_lang.worlds.expressions import ExpressionError, parse, to_sympy, written
+from tot_lang.user_code.expressions import ExpressionError, parse, to_sympy, written
 from tot_lang.yaml_reader import read_yaml
 
 

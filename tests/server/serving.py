@@ -9,11 +9,11 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from pathlib import Path
 
 from tot_lang.api.shared import SharedModel
+from tot_lang.concurrency import in_thread
 from tot_lang.engines.base import EngineSettings
 from tot_lang.server.catalog import Catalog
 from tot_lang.server.serving import Server
 from tot_lang.server.sessions import Caps
-from tot_lang.worlds.runner import in_thread
 
 PATIENCE = 60
 TOKEN = "a-token-for-these-tests"

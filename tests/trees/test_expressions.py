@@ -11,7 +11,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import tot_lang
-from tot_lang.worlds.expressions import ExpressionError, parse, parse_equation, symbol, to_sympy, written
+from tot_lang.user_code.expressions import ExpressionError, parse, parse_equation, symbol, to_sympy, written
 
 x, y = symbol("x"), symbol("y")
 
@@ -134,7 +134,7 @@ def test_values_agree_with_python_and_survive_being_written(formula):
 
 
 def test_parsing_does_not_load_sympy():
-    code = "import sys, tot_lang.worlds.expressions as e; e.parse('2x'); sys.exit('sympy' in sys.modules)"
+    code = "import sys, tot_lang.user_code.expressions as e; e.parse('2x'); sys.exit('sympy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

@@ -13,8 +13,8 @@ import pytest
 from tests.trees.test_algebra import GRID, drawn, holds
 from tests.trees.test_chess_search import forces_mate, sparse_boards
 from tot_lang import Verdict, load
+from tot_lang.user_code.expressions import ExpressionError, parse, symbol, to_sympy
 from tot_lang.worlds.algebra import Algebra, WrittenAlgebra
-from tot_lang.worlds.expressions import ExpressionError, parse, symbol, to_sympy
 
 SIGNS = {"=": operator.eq, "<": operator.lt, "≤": operator.le, ">": operator.gt, "≥": operator.ge}
 

@@ -14,7 +14,7 @@ from tot_lang.search.own_tokens import OwnTokens
 from tot_lang.search.problem import arguments, begin
 from tot_lang.search.result import Result
 from tot_lang.tree import Tree
-from tot_lang.worlds.runner import Unknown
+from tot_lang.user_code.runner import Unknown
 
 MOST_CHAINS = 256
 MOST_REPEATS = 16  # Chains in a row that evaluate nothing new. The model then has nothing more to say.

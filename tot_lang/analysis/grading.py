@@ -13,7 +13,7 @@ from tot_lang.data.rows import column_key
 from tot_lang.errors import ConfigError, Diagnostic, Place
 from tot_lang.lang.linker import BadCode, wanted_names
 from tot_lang.lang.program import Program
-from tot_lang.worlds.runner import CodeRunner, Unknown
+from tot_lang.user_code.runner import CodeRunner, Unknown
 
 FIELD_F1 = "field F1"
 

@@ -16,7 +16,7 @@ from tot_lang.search.answers.validating import CALLBACK_TIMEOUT
 from tot_lang.search.problem import arguments, pose
 from tot_lang.search.result import Result
 from tot_lang.tree import Tally, Usage
-from tot_lang.worlds.runner import Unknown
+from tot_lang.user_code.runner import Unknown
 
 _NUMBER = re.compile(r"(?:(?<![\w)])-)?\d+(?:,\d{3})*(?:[./]\d+)?")
 

@@ -6,7 +6,7 @@ import contextlib
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
-from tot_lang.worlds.runner import in_thread
+from tot_lang.concurrency import in_thread
 
 T = TypeVar("T")
 

@@ -43,7 +43,7 @@ from tot_lang.search.strategies import STRATEGIES
 from tot_lang.search.world_calls import WorldCalls
 from tot_lang.store import RunLog, fold, read_events
 from tot_lang.tree import Tree
-from tot_lang.worlds.runner import CodeRunner
+from tot_lang.user_code.runner import CodeRunner
 
 ENDED_FOR_GOOD = ("answer", "exhausted")
 

@@ -8,9 +8,9 @@ from collections import deque
 from collections.abc import AsyncIterator
 from concurrent.futures import Future
 
+from tot_lang.concurrency import in_thread
 from tot_lang.engines.base import Engine, EngineSettings
 from tot_lang.engines.registry import DEFAULT_MODEL, check_model, open_engine
-from tot_lang.worlds.runner import in_thread
 
 Model = str | os.PathLike[str] | Engine
 

@@ -26,7 +26,7 @@ from tot_lang.search.problem import begin
 from tot_lang.search.result import Result
 from tot_lang.spelling import suggest
 from tot_lang.store import DEFAULT_RUNS, find_run
-from tot_lang.worlds.runner import CodeRunner
+from tot_lang.user_code.runner import CodeRunner
 
 Section = Mapping[str, Any] | None
 

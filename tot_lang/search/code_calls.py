@@ -11,8 +11,8 @@ from tot_lang.errors import CodeError
 from tot_lang.events import Computed, Event, Judged, Proposed, rendered
 from tot_lang.search.journal import Journal
 from tot_lang.search.state import SearchNode, line_digest
-from tot_lang.worlds.runner import CodeRunner, Unknown
-from tot_lang.worlds.world import Verdict
+from tot_lang.user_code.runner import CodeRunner, Unknown
+from tot_lang.user_code.world import Verdict
 
 CALLBACK = "callback"
 Kept = dict[str, Any]  # Results by key, as they are. A live search keeps them from one step to the next.

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from tot_lang.concurrency import in_thread
 from tot_lang.engines.base import Engine
 from tot_lang.engines.registry import lasting_name
 from tot_lang.engines.wrapping import WrappedEngine
@@ -13,7 +14,6 @@ from tot_lang.lang.criteria.learned import Consultation, layers_read
 from tot_lang.lang.program import Program
 from tot_lang.meaning import sentences
 from tot_lang.query import Choice, Query, Spent, Text, Weights
-from tot_lang.worlds.runner import in_thread
 
 if TYPE_CHECKING:
     from tot_lang.learning.judge import Floats, Origin

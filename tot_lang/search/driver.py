@@ -27,8 +27,8 @@ from tot_lang.search.state import Answer, SearchNode, SearchTree
 from tot_lang.search.steering import Steering
 from tot_lang.search.strategies.search import Search
 from tot_lang.search.world_calls import WorldCalls
-from tot_lang.worlds.runner import Unknown
-from tot_lang.worlds.world import Verdict
+from tot_lang.user_code.runner import Unknown
+from tot_lang.user_code.world import Verdict
 
 
 async def drive(run: Run, problem: Problem, edits: Sequence[Edited], *, explain: bool) -> list[Any]:

@@ -21,7 +21,7 @@ from tot_lang.lang.program import Example, Program
 from tot_lang.lang.prompts import View
 from tot_lang.lang.template import Placeholder
 from tot_lang.query import Prompt
-from tot_lang.worlds.world import Verdict
+from tot_lang.user_code.world import Verdict
 
 Worked = tuple[View, str | None]  # An example after its last thought, and its answer.
 

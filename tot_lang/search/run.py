@@ -15,7 +15,7 @@ from tot_lang.search.code_calls import CodeCalls
 from tot_lang.search.problem import arguments
 from tot_lang.search.state import SearchNode, SearchTree
 from tot_lang.search.world_calls import WorldCalls
-from tot_lang.worlds.world import Verdict
+from tot_lang.user_code.world import Verdict
 
 
 @dataclass

@@ -11,7 +11,7 @@ from tot_lang.query import Prompt
 from tot_lang.search.budget import Budget
 from tot_lang.search.journal import Journal
 from tot_lang.tree import ROOT, Node
-from tot_lang.worlds.world import Outcome
+from tot_lang.user_code.world import Outcome
 
 Kind = Literal["root", "thought", "conclusion"]
 

@@ -13,8 +13,8 @@ from tot_lang.errors import ConfigError, Diagnostic
 from tot_lang.query import Choice, Json, Regex
 from tot_lang.search.code_calls import CodeCalls
 from tot_lang.search.state import SearchNode
-from tot_lang.worlds.runner import Unknown
-from tot_lang.worlds.world import Outcome, Verdict
+from tot_lang.user_code.runner import Unknown
+from tot_lang.user_code.world import Outcome, Verdict
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,8 +5,8 @@ import contextlib
 from collections.abc import Callable, Coroutine
 from typing import Any, Generic, TypeVar
 
+from tot_lang.concurrency import in_thread
 from tot_lang.server.refusal import Refusal
-from tot_lang.worlds.runner import in_thread
 
 T = TypeVar("T")
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from decimal import Context, Decimal
 from fractions import Fraction
 
-from tot_lang.worlds.expressions import MAX_DIGITS, MAX_LENGTH, ExpressionError, Syntax, parse
-from tot_lang.worlds.world import Verdict
+from tot_lang.user_code.expressions import MAX_DIGITS, MAX_LENGTH, ExpressionError, Syntax, parse
+from tot_lang.user_code.world import Verdict
 
 ROUNDED_DIGITS = 12  # Of a value that is no fraction, such as the root of 2.
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from tot_lang.processes import APART, kill_with_children
-from tot_lang.worlds.world import Verdict
+from tot_lang.user_code.world import Verdict
 
 MOST_CHARACTERS = 100_000
 MOST_SECONDS = 60

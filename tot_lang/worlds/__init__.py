@@ -1,1 +1,1 @@
-"""Rules and verifiers: the code that has the last word."""
+"""The shipped worlds."""

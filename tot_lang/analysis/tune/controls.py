@@ -26,7 +26,7 @@ from tot_lang.meaning import sentences
 from tot_lang.query import Choice
 from tot_lang.search.answers.validating import CALLBACK_TIMEOUT
 from tot_lang.search.problem import arguments, begin
-from tot_lang.worlds.runner import Unknown
+from tot_lang.user_code.runner import Unknown
 
 WORDS = "a classifier on TF-IDF"
 MEANING = "a classifier on sentence vectors"

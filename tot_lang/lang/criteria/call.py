@@ -12,8 +12,8 @@ from tot_lang.events import Judged
 from tot_lang.lang.context import Context
 from tot_lang.lang.criteria.judges import Judges, Subject
 from tot_lang.lang.program import Criterion, Declaration
-from tot_lang.worlds.runner import Unknown
-from tot_lang.worlds.world import Verdict
+from tot_lang.user_code.runner import Unknown
+from tot_lang.user_code.world import Verdict
 
 MAX_REASON_CHARACTERS = 2_000
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 
-from tot_lang.concurrency import together
+from tot_lang.concurrency import in_thread, together
 from tot_lang.events import rendered
 from tot_lang.meaning import sentences
 from tot_lang.meaning.agreement import Alike, by_meaning, by_words, exact_key, groups, prose_among
@@ -18,7 +18,7 @@ from tot_lang.query import Regex, Text
 from tot_lang.search.run import Run
 from tot_lang.search.state import Answer, SearchNode
 from tot_lang.tree import score_of
-from tot_lang.worlds.runner import Unknown, in_thread
+from tot_lang.user_code.runner import Unknown
 
 SAME_BY_TIMEOUT = 30.0
 DECIDED = 0.95  # Four lines to none reach it, as do six to one.

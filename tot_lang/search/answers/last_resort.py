@@ -6,7 +6,7 @@ from tot_lang.search.answers.proofs import has_no_solution, is_best_play
 from tot_lang.search.run import Run
 from tot_lang.search.state import GameLine
 from tot_lang.tree import score_of
-from tot_lang.worlds.runner import Unknown
+from tot_lang.user_code.runner import Unknown
 
 _ALIVE = ("evaluated", "expanded")
 

@@ -15,7 +15,7 @@ from tot_lang.search.evaluate.judging import Failures, explain, judge, mean_grad
 from tot_lang.search.run import Run
 from tot_lang.search.state import SearchNode
 from tot_lang.tree import UNGRADED
-from tot_lang.worlds.runner import Unknown
+from tot_lang.user_code.runner import Unknown
 
 CALLBACK_TIMEOUT = 30.0
 REWARD = "reward"

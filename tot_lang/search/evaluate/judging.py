@@ -8,7 +8,7 @@ from tot_lang.events import Judged
 from tot_lang.lang.program import Criterion
 from tot_lang.search.run import Run
 from tot_lang.search.state import SearchNode
-from tot_lang.worlds.runner import Unknown
+from tot_lang.user_code.runner import Unknown
 
 MODEL_SAID = "the model said"
 Failures = dict[SearchNode, str]  # The nodes that failed, each with the reason.

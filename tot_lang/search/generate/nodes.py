@@ -13,8 +13,8 @@ from tot_lang.search.generate.writing import Candidate, Written
 from tot_lang.search.run import Run
 from tot_lang.search.state import SearchNode
 from tot_lang.search.world_calls import Arrival
-from tot_lang.worlds.runner import Unknown
-from tot_lang.worlds.world import Verdict
+from tot_lang.user_code.runner import Unknown
+from tot_lang.user_code.world import Verdict
 
 SIBLINGS_COMPARED = 32  # For novelty: the latest ones, so that its cost stays linear.
 

@@ -14,7 +14,7 @@ from tot_lang.lang.prompts import Attempt
 from tot_lang.query import Choice, Prompt, Shape, Text
 from tot_lang.search.run import Run
 from tot_lang.search.state import Kind, SearchNode
-from tot_lang.worlds.runner import Unknown
+from tot_lang.user_code.runner import Unknown
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from tot_lang.lang.program import MOST_TOOL_CALLS, Tool
 from tot_lang.query import Query, Text, split_boundary
 from tot_lang.search.generate.requests import BranchRequest
 from tot_lang.search.run import Run
-from tot_lang.worlds.runner import Unknown
-from tot_lang.worlds.world import Verdict
+from tot_lang.user_code.runner import Unknown
+from tot_lang.user_code.world import Verdict
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ from tot_lang.search.generate.requests import BranchRequest
 from tot_lang.search.generate.thinking import with_thinking
 from tot_lang.search.generate.tools import Sample, as_thought, use_tools
 from tot_lang.search.run import Run
-from tot_lang.worlds.runner import Unknown
-from tot_lang.worlds.world import Verdict
+from tot_lang.user_code.runner import Unknown
+from tot_lang.user_code.world import Verdict
 
 COVERED_MASS = 0.9  # A range of branches takes ranked options until they hold this much probability.
 

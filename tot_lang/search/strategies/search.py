@@ -15,7 +15,7 @@ from tot_lang.search.run import Run
 from tot_lang.search.select import Frontier, rank
 from tot_lang.search.state import GameLine, SearchNode
 from tot_lang.search.steering import Steering
-from tot_lang.worlds.world import Outcome
+from tot_lang.user_code.world import Outcome
 
 # A key of `reasoning.search`, what is wrong with it, what to do, and how grave that is.
 Advice = Iterator[tuple[str, str, str, Literal["error", "warning"]]]

@@ -2,8 +2,8 @@
 
 import sympy
 
+from tot_lang.user_code.expressions import Expr, written
 from tot_lang.worlds.algebra.signs import Undecided, sign
-from tot_lang.worlds.expressions import Expr, written
 
 
 def breaks(value: Expr, x: Expr) -> list[Expr]:

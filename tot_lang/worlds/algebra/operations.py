@@ -6,10 +6,10 @@ from functools import lru_cache
 
 import sympy
 
+from tot_lang.user_code.expressions import Expr, ExpressionError, symbol, written
 from tot_lang.worlds.algebra.signs import sign
 from tot_lang.worlds.algebra.solutions import satisfies
 from tot_lang.worlds.algebra.statements import Case, Condition, joined, read
-from tot_lang.worlds.expressions import Expr, ExpressionError, symbol, written
 
 Operation = tuple[str, list[Case]]
 ZERO = sympy.Integer(0)

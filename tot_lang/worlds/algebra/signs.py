@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import sympy
 
-from tot_lang.worlds.expressions import Expr, written
+from tot_lang.user_code.expressions import Expr, written
 
 DIGITS = 40
 

@@ -12,10 +12,10 @@ from itertools import groupby, pairwise
 
 import sympy
 
+from tot_lang.user_code.expressions import Expr, symbol, written
 from tot_lang.worlds.algebra.breaks import breaks
 from tot_lang.worlds.algebra.signs import DIGITS, sign
 from tot_lang.worlds.algebra.statements import NO_SOLUTION, Case, read
-from tot_lang.worlds.expressions import Expr, symbol, written
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import sympy
 
-from tot_lang.worlds.expressions import (
+from tot_lang.user_code.expressions import (
     MAX_LENGTH,
     Expr,
     ExpressionError,

@@ -3,12 +3,12 @@
 import re
 from dataclasses import dataclass, field, replace
 
+from tot_lang.user_code.expressions import ExpressionError, symbol
+from tot_lang.user_code.world import Outcome, Verdict, World
 from tot_lang.worlds.algebra.operations import is_solved, operations
 from tot_lang.worlds.algebra.signs import Undecided
 from tot_lang.worlds.algebra.solutions import satisfies, shown, solutions
 from tot_lang.worlds.algebra.statements import read, variables
-from tot_lang.worlds.expressions import ExpressionError, symbol
-from tot_lang.worlds.world import Outcome, Verdict, World
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from typing import Any
 
 import chess
 
+from tot_lang.user_code.world import Outcome, Verdict, World
 from tot_lang.worlds.chess.analysis import analyse
 from tot_lang.worlds.chess.deepening import MAX_DEPTH, MIN_DEPTH
 from tot_lang.worlds.chess.fen import ending, read_fen, side_name
 from tot_lang.worlds.chess.report import MAX_LINE, BestMove, Rival, best_move, evidence, in_words
-from tot_lang.worlds.world import Outcome, Verdict, World
 
 MAX_SECONDS = 3600.0
 _NODES_A_SECOND = 60  # A short budget gets a small tree, since each node costs calls to the worker.

@@ -5,12 +5,12 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from tot_lang.user_code.world import Outcome, Verdict, World
 from tot_lang.worlds.crossword.crossings import Fill
 from tot_lang.worlds.crossword.grid import BLANK, Entry, rows_of
 from tot_lang.worlds.crossword.plan import Plan, make_plan
 from tot_lang.worlds.crossword.puzzles import read_puzzle
 from tot_lang.worlds.crossword.word_lists import read_words
-from tot_lang.worlds.world import Outcome, Verdict, World
 
 # A search stops at its first answer, so full grids wait for this move until they have been compared.
 DONE = "done"

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
+from tot_lang.user_code.world import Outcome, Verdict, World
 from tot_lang.worlds.debug.guards import Guard, vet_change
 from tot_lang.worlds.debug.output import MOST_ERRORS
 from tot_lang.worlds.debug.packages import survey_packages
@@ -15,7 +16,6 @@ from tot_lang.worlds.debug.patches import Change, Patch, apply, read_patches
 from tot_lang.worlds.debug.project import Contents, survey
 from tot_lang.worlds.debug.suite import Report, Suite
 from tot_lang.worlds.debug.suspects import Suspect, default_suspects, read_suspects
-from tot_lang.worlds.world import Outcome, Verdict, World
 
 REPRODUCE = "reproduce the symptom"
 RUN_AGAIN = "run the fix again"

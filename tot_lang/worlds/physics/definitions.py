@@ -6,7 +6,7 @@ from functools import cache
 
 import sympy
 
-from tot_lang.worlds.expressions import Expr, parse_equation, symbol, to_sympy
+from tot_lang.user_code.expressions import Expr, parse_equation, symbol, to_sympy
 from tot_lang.worlds.physics.skill import Rule, Skill, Slot, exact
 from tot_lang.worlds.physics.units import CONSTANTS, dimension_of, in_base_units, measure, read_unit
 

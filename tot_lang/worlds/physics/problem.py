@@ -4,7 +4,7 @@ import math
 import re
 from dataclasses import dataclass, replace
 
-from tot_lang.worlds.expressions import Syntax, parse, parse_equation
+from tot_lang.user_code.expressions import Syntax, parse, parse_equation
 from tot_lang.worlds.physics.leftovers import refuse_leftover, refuse_unclear, with_digits
 from tot_lang.worlds.physics.units import (
     CONSTANTS,

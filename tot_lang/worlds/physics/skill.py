@@ -10,7 +10,7 @@ from functools import cached_property
 
 import sympy
 
-from tot_lang.worlds.expressions import Expr, symbol, to_sympy, written
+from tot_lang.user_code.expressions import Expr, symbol, to_sympy, written
 from tot_lang.worlds.physics.problem import FORMULA, VARIABLE, Type, Value, sides
 from tot_lang.worlds.physics.units import NUMBER, Dimension, read_unit
 

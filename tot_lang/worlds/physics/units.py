@@ -10,7 +10,7 @@ from functools import cache
 from sympy.physics import units as u
 from sympy.physics.units.systems.si import dimsys_SI
 
-from tot_lang.worlds.expressions import Expr, Syntax
+from tot_lang.user_code.expressions import Expr, Syntax
 
 # Angle is a dimension for choosing arguments, so that rad/s is not taken for Hz, but not inside formulas.
 BASES = ("kg", "m", "s", "A", "K", "mol", "rad")

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 
+from tot_lang.user_code.world import Outcome, Verdict, World
 from tot_lang.worlds.physics.plans import Cost, Stock, Use, costs, fillings, plans, uses_of
 from tot_lang.worlds.physics.problem import FORMULA, Type, Value, asked_unit, read_values
 from tot_lang.worlds.physics.registry import AnySkill, registry
 from tot_lang.worlds.physics.skill import Computed, GeneralSkill, Skill, spoken
 from tot_lang.worlds.physics.units import Unit, read_unit
-from tot_lang.worlds.world import Outcome, Verdict, World
 
 MAX_STEPS = 3
 MAX_FILLINGS = 120

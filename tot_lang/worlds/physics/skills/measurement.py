@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import sympy
 
-from tot_lang.worlds.expressions import Expr, parse, symbol, to_sympy
+from tot_lang.user_code.expressions import Expr, parse, symbol, to_sympy
 from tot_lang.worlds.physics.problem import FORMULA, Value, sides
 from tot_lang.worlds.physics.skill import Computed, GeneralSkill, exact, propagated
 from tot_lang.worlds.physics.units import Dimension, Unit, dimension_of, in_base_units

@@ -2,7 +2,7 @@
 
 import sympy
 
-from tot_lang.worlds.expressions import Expr, symbol
+from tot_lang.user_code.expressions import Expr, symbol
 from tot_lang.worlds.physics.definitions import law, procedure
 from tot_lang.worlds.physics.skill import Rule, Slot
 from tot_lang.worlds.physics.skills.calculus import TIME, rates

@@ -1,6 +1,6 @@
 """Optics and waves."""
 
-from tot_lang.worlds.expressions import Expr
+from tot_lang.user_code.expressions import Expr
 from tot_lang.worlds.physics.definitions import law, procedure
 from tot_lang.worlds.physics.skill import Rule, Slot
 

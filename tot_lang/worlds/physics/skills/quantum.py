@@ -5,7 +5,7 @@ import math
 from sympy.physics import hydrogen, qho_1d
 from sympy.physics.quantum.constants import hbar
 
-from tot_lang.worlds.expressions import Expr
+from tot_lang.user_code.expressions import Expr
 from tot_lang.worlds.physics.definitions import law, procedure
 from tot_lang.worlds.physics.skill import Rule, Slot
 from tot_lang.worlds.physics.skills.mechanics import SLOW

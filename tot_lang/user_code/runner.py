@@ -8,16 +8,16 @@ import sys
 import threading
 import weakref
 from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 from tot_lang.code import Code, Reference, describe, users_traceback
+from tot_lang.concurrency import in_thread
 from tot_lang.errors import ConfigError, Diagnostic
 from tot_lang.processes import GuardedPython
-from tot_lang.worlds.worker import receive, send
+from tot_lang.user_code.worker import receive, send
 
-T = TypeVar("T")
 MAX_WORKERS = 8
 PATIENCE = 0.3  # Seconds that a call waits for a busy worker.
 LOADING_SECONDS = 600  # For a worker's imports, which no check's own timeout covers.
@@ -35,24 +35,9 @@ class Unknown:
         return cls(f"raised {describe(error)}", users_traceback(error))
 
 
-def in_thread(function: Callable[[], T]) -> "Future[T]":
-    """Run in a daemon thread, which unlike an executor's can be abandoned without holding up the exit."""
-    future: Future[T] = Future()
-    future.set_running_or_notify_cancel()
-
-    def run() -> None:
-        try:
-            future.set_result(function())
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return future
-
-
 class _Worker:
     def __init__(self) -> None:
-        self.child = GuardedPython("tot_lang.worlds.worker")
+        self.child = GuardedPython("tot_lang.user_code.worker")
         self.ready = False
         self.overdue = False
 

@@ -1,0 +1,1 @@
+"""What users' code builds on, and the running of it."""
