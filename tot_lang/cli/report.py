@@ -51,9 +51,8 @@ def print_result(result: Result, words: str | None = None) -> None:
     rows = [("answer", words or worded(result.answer))] if has_answer else []
     rows += [("status", result.status), ("evidence", result.evidence)]
     if result.confidence is not None:
-        rows.append(
-            ("confidence", f"{result.confidence:.2f} (from likelihood and agreement; it proves nothing)")
-        )
+        shown = "over 0.99" if result.confidence > 0.99 else f"{result.confidence:.2f}"
+        rows.append(("confidence", f"{shown} (from likelihood and agreement; it proves nothing)"))
     if result.path:
         rows.append(("path" if has_answer else "best line", " → ".join(map(_brief, result.path))))
     if result.explanation:

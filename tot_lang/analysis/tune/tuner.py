@@ -18,6 +18,7 @@ from tot_lang.lang.program import Program
 FOR_MEASURING = 0.4  # The most of the time that is kept for the held-out rows.
 FOR_WRITING = 0.01
 ROWS_A_WAVE = 64  # Jobs carry their files, so not all of them are made at once.
+ROWS_TO_ESTIMATE = 4
 ALWAYS_REFUSED = 8  # After this many rows without one that works, the fault is not the rows'.
 
 
@@ -152,15 +153,20 @@ class Tuner:
             if isinstance(entry, Outcome):
                 seconds.append(entry.scored.seconds)
                 self._require_working()
+                self._estimate()
             if not isinstance(entry, Replied):
                 self._runs += 1
                 self.tell()
 
         if jobs:
             self._workers.run(jobs, keep)
-        if counts_rows and self._has_estimated and len(seconds) >= 16:
+        if counts_rows and len(seconds) > 16:
             self._side_by_side = max(1.0, sum(seconds) / (self.now - began))
-        if not self._has_estimated and (pace := self.seconds_a_row(Variant())):
+
+    def _estimate(self) -> None:
+        """Once, as soon as a few rows are done."""
+        is_due = not self._has_estimated and len(self.state.outcomes[Variant().id]) >= ROWS_TO_ESTIMATE
+        if is_due and (pace := self.seconds_a_row(Variant())):
             self._has_estimated = True
             left = max(0.0, self.limit - self.now)
             self.tell(
