@@ -191,7 +191,7 @@ def test_a_real_model_copies_and_stops_at_the_end_of_a_line(small_model, runtime
     finally:
         engine.close()
     assert (line.text, line.finish) == ('Ada "Zoë" Byron', "stop")
-    assert runtime or json.loads(city.text) in ("to", "Oslo", "to Oslo")
+    assert json.loads(city.text) in ("to", "Oslo", "to Oslo")
 
 
 @pytest.mark.model

@@ -170,10 +170,11 @@ def _plug_in(name: str) -> object:
 
 def _abilities(can: Capabilities, shapes: Collection[str], votes: int) -> list[str]:
     wanted = set(shapes) - {"text"}
+    held = can.shapes | ({"passage"} if "grammar" in can.shapes else set())
     sentences = []
-    if native := sorted(wanted & can.shapes):
+    if native := sorted(wanted & held):
         sentences.append(f"enforces these shapes while decoding: {', '.join(native)}.")
-    if emulated := sorted(wanted - can.shapes):
+    if emulated := sorted(wanted - held):
         sentences.append(
             f"cannot enforce these shapes, so replies are checked and retried: {', '.join(emulated)}."
         )
