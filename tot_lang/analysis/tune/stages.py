@@ -21,7 +21,7 @@ USUAL_K = 6
 FEWEST_LESSONS = 40  # Where there is no time for these, it goes to something else.
 MOST_LESSONS = 600
 TEACHING_SHARE = 2 / 3  # Of the learning rows. The judge is tried on the others.
-FEWEST_TO_CALIBRATE, ROWS_TO_CALIBRATE = 20, 150
+ROWS_TO_CALIBRATE = 150
 JUDGE = "judge: a linear probe"
 LABELLED, OWN = "labelled rows", "of its own right runs"
 
@@ -213,8 +213,9 @@ class Stages:
         known = tuner.outcomes(standing.best, rows)
         if not known or any(one.scored.confidence is not None for one in known):  # Proofs need none.
             # Held-out rows calibrate the tuned tree too, so where time is short they come first.
-            is_short = tuner.seconds_to_measure(standing.best) > tuner.end_of_measuring - tuner.end
-            wanted = rows[: FEWEST_TO_CALIBRATE if is_short else ROWS_TO_CALIBRATE]
+            share = (tuner.end_of_measuring - tuner.end) / tuner.seconds_to_measure(standing.best)
+            measurable = int(share * len(tuner.split.held_out))
+            wanted = rows[: ROWS_TO_CALIBRATE if share >= 1 else min(ROWS_TO_CALIBRATE, measurable // 2)]
             tuner.run([standing.best], wanted, self._share(0.5 if standing.taught else 1))
         results = [one.scored for one in tuner.outcomes(standing.best, rows)]
         answers = tuple(
