@@ -189,6 +189,7 @@ class Computed(Event):
     kind: Literal["value", "verdict", "unknown", "object"]  # JSON cannot hold an object, so it is made again.
     value: Any = None
     reason: str | None = None
+    argument: str | None = None  # What the model wrote, if this is a tool that it called.
 
 
 @dataclass(frozen=True, slots=True)

@@ -76,7 +76,7 @@ class Game24(World[State]):
 
     def step(self, state: State, move: str) -> State | Verdict:
         if move not in state.operations:
-            return Verdict(False, f"'{move}' does not combine two of {self.view(state)['left']}")
+            return Verdict(False, f"'{move}' is not among the moves from {self.view(state)['left']}")
         a, sign, b = state.operations[move]
         rest = [term for term in state.terms if term is not a and term is not b]
         return State(tuple(sorted([*rest, apply(a, sign, b)], key=lambda term: term.value)), state.target)

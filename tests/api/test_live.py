@@ -94,7 +94,7 @@ def test_a_pruned_answer_is_withdrawn_and_the_search_finds_another():
 def test_a_users_thought_faces_the_world_like_any_other():
     session = Session(load("game24", model="random"), numbers="4 6")
     session.do("edit", "thought", text="4 * 7")
-    assert "does not combine" in session.nodes["0.1"].reason
+    assert "is not among the moves" in session.nodes["0.1"].reason
     assert session.do("edit", "thought", text="4 * 6").status == "verified"
 
 

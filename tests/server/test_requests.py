@@ -90,7 +90,7 @@ def test_an_input_that_the_world_refuses_leaves_nothing():
 def test_every_route_of_an_unknown_session_is_not_found(api):
     paths = api.get("/openapi.json").json()["paths"]
     routes = [(method, path) for path in paths if "{session_id}" in path for method in paths[path]]
-    assert len(routes) == 11
+    assert len(routes) == 12
     for method, path in routes:
         reply = api.request(method, path.format(session_id="nobody", node="0"), json={"text": "x"})
         assert cause(reply, 404) == "there is no session 'nobody'"

@@ -88,10 +88,11 @@ def test_a_wide_search_stops_short_of_its_cap_and_says_what_it_needs():
     with connected(trees=[endless(width=2)]) as api:
         session = api.create(max_expansions=4)
         assert api.idle(session)["expansions"] == selections(logged(session)) == 3
-        for body in (None, {"expansions": 1}):
-            assert '{"expansions": 2} or more' in cause(api.post(f"{session}/run", json=body), 409)
-        api.post(f"{session}/run", json={"expansions": 2})
-        assert api.idle(session)["expansions"] == 5
+        api.post(f"{session}/nodes/0/note", json={"text": "It is still at its cap."})
+        assert '{"expansions": 2} or more' in cause(api.post(f"{session}/run"), 409)
+        for command, expansions in (("run", 5), ("step", 7)):
+            api.post(f"{session}/{command}", json={"expansions": 1})
+            assert api.idle(session)["expansions"] == expansions
 
 
 def test_pausing_stops_the_search_and_it_goes_on_as_if_it_had_not():

@@ -6,6 +6,7 @@ import inspect
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 from tot_lang.api import running
 from tot_lang.api.running import Setup
@@ -16,11 +17,14 @@ from tot_lang.lang import deliberation, prompts
 from tot_lang.lang.criteria.ask import chance_of_yes
 from tot_lang.search.budget import PAUSED, Budget
 from tot_lang.search.calls import ModelCalls
-from tot_lang.search.code_calls import Kept
+from tot_lang.search.code_calls import CodeCalls, Kept
 from tot_lang.search.journal import Halt, Journal, OnEvent, Stop
-from tot_lang.search.problem import pose
+from tot_lang.search.legal_moves import legal_moves
+from tot_lang.search.problem import begin, pose
 from tot_lang.search.result import Result
-from tot_lang.store import RunLog, read_tree_of
+from tot_lang.search.state import SearchNode
+from tot_lang.search.world_calls import WorldCalls
+from tot_lang.store import RunLog, read_events, read_tree_of
 from tot_lang.tree import ROOT, Node, Tree
 
 MAX_EDIT_CHARACTERS = 10_000
@@ -78,14 +82,29 @@ class LiveSearch:
 
     async def edit(self, kind: EditKind, node: str = ROOT, text: str = "", reason: str = "") -> Result:
         """Log an edit and apply it, without growing the tree any further."""
-        _check(self._setup, kind, _find(read_tree_of(self.folder), node), text, reason)
+        tree = read_tree_of(self.folder)
+        _check(self._setup, kind, _find(tree, node), text, reason)
+        is_at_cap = tree.finished is not None and tree.finished.stopped_by == "expansions"
 
         def gate(iteration: int, nodes: int) -> None:
             if iteration:
-                raise Halt(PAUSED)
+                raise Halt("expansions" if is_at_cap else PAUSED)
 
         edit = Edited(0, kind, node, text.strip() or None, reason.strip() or None)
         return await running.resume(replace(self._setup, gate=gate), self.folder, edit)
+
+    async def moves(self, node: str) -> tuple[str, ...]:
+        """Those that its world lists there. This logs nothing, so the search may be running meanwhile."""
+        setup = self._setup
+        if setup.program.world is None or not setup.program.world_defines("moves"):
+            return ()
+        setup.require_consent(setup.program)
+        tree = Tree(read_events(self.folder), SearchNode)
+        target = cast("SearchNode", _find(tree, node))
+        _, start, _ = await begin(setup.program, tree.started.inputs)
+        journal = Journal(None, None, tree, self.folder.name)
+        code = CodeCalls(setup.runner, journal, strict=False, kept=dict(setup.kept or {}))
+        return await legal_moves(WorldCalls(setup.program.world, code), start, target)
 
     async def review_pruning(self, node: str, reason: str = "") -> Reviewed:
         with contextlib.closing(RunLog(self.folder)) as log:

@@ -94,19 +94,20 @@ def tree_json(
         extras = {name: overlay.get(name) for name in ("category", "success_rate")}
         if calls:
             extras["calls"] = [_call(tree, call) for call in tree.calls.get(node.id, ())] or None
-        nodes.append(_given(_node(node) | extras))
+        nodes.append(node_json(node) | _given(extras))
     result = tree.finished and _fields(tree.finished, ResultForm)
     head = {"format": FORMAT, "title": tree.started.tree, "inputs": tree.started.inputs, "model": tree.model}
     return _given(head | {"result": result, "nodes": nodes})
 
 
-def _node(node: Node) -> dict[str, Any]:
+def node_json(node: Node) -> dict[str, Any]:
     names = ("kind", "text", "stage", "score", "state", "reason", "same_as", "likelihood", "action")
     entries: dict[str, Any] = {"id": node.id, "parent": node.parent and node.parent.id}
     entries |= {name: getattr(node, name) for name in names}
     if node.answered and node.stage == "final":
         entries |= {name: getattr(node.answered, name) for name in ("answer", "status", "evidence")}
-    return entries | {"judgements": [_fields(one, JudgementForm) for one in node.judgements.values()] or None}
+    entries["judgements"] = [_fields(one, JudgementForm) for one in node.judgements.values()] or None
+    return _given(entries)
 
 
 def _call(tree: Tree, call: Called) -> dict[str, Any]:

@@ -33,7 +33,9 @@ from tot_lang.search.own_tokens import OwnTokens
 from tot_lang.tree import ROOT
 
 GetEngine = Callable[[], Awaitable[Engine]]
-Request = tuple[str, Query]  # On behalf of the node with this id. A Choice is weighed, and the rest written.
+# On behalf of the node with this id. A Choice is weighed, and the rest written. So is a Choice of one text,
+# whose reply tells how likely the model finds that text.
+Request = tuple[str, Query]
 
 
 def query_key(query: Query) -> str:
@@ -169,6 +171,8 @@ class ModelCalls:
 
     async def _call(self, engine: Engine, key: str, node: str, query: Query) -> None:
         options = list(query.shape.options) if isinstance(query.shape, Choice) else None
+        if is_dictated := options is not None and len(options) == 1 and query.judge is None:
+            options = None
         hinted, overflow = replace(query, fixed_opening=self._opening), None
         reply: Completion | Weights
         try:
@@ -180,6 +184,8 @@ class ModelCalls:
         prompt, root = query.prompt.flat(), self._journal.tree.started.prompt
         shared = len(root) if prompt.startswith(root) else 0
         completion = reply if isinstance(reply, Completion) else None
+        if completion and is_dictated and not engine.capabilities.ranking:  # It was told what to write.
+            completion = replace(completion, logprob=None)
         call = Called(
             key=key,
             node=node,

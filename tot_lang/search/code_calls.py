@@ -1,9 +1,11 @@
 """A run's calls of the tree's own code: each made once, and logged, so that resuming does not repeat it."""
 
+import contextlib
 import hashlib
 import json
 import math
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from tot_lang.code import Code
@@ -15,6 +17,7 @@ from tot_lang.user_code.runner import CodeRunner, Unknown
 from tot_lang.user_code.world import Verdict
 
 CALLBACK = "callback"
+TOOL = "tool_"  # How the purpose of a tool's call begins.
 Kept = dict[str, Any]  # Results by key, as they are. A live search keeps them from one step to the next.
 
 
@@ -28,6 +31,7 @@ class CodeCalls:
         self._verdicts = _verdicts_of_format_1(journal.earlier)
         self._remade: set[SearchNode] = set()  # Their callback has run now, and gave an object.
         self._raised: set[str] = set()
+        self._forgives = False
 
     async def call(
         self,
@@ -51,7 +55,8 @@ class CodeCalls:
                 return verdict
         result = self.checked(code.name, await self.runner.call(code, (subject,), named, timeout))
         result = read(result) if read and not isinstance(result, Unknown) else result
-        self._journal.emit(event := _event_of(key, node.id, code.name, result))
+        event = _event_of(key, node.id, code.name, result)
+        self._journal.emit(replace(event, argument=subject) if purpose.startswith(TOOL) else event)
         if purpose == CALLBACK and (event.kind == "object" or self._verdicts):
             self._remade.add(node)
         if self._kept is not None:
@@ -68,9 +73,23 @@ class CodeCalls:
             self._kept[key] = await call()
         return self._kept[key]
 
+    @contextlib.contextmanager
+    def forgiving(self) -> Iterator[None]:
+        """Meanwhile, an exception only rejects its node."""
+        self._forgives = True
+        try:
+            yield
+        finally:
+            self._forgives = False
+
     def checked(self, name: str, result: Any) -> Any:
         """A bug must not pass for a hard problem, so each function's first exception is shown in full."""
-        if isinstance(result, Unknown) and result.traceback and name not in self._raised:
+        if (
+            isinstance(result, Unknown)
+            and result.traceback
+            and name not in self._raised
+            and not self._forgives
+        ):
             self._raised.add(name)
             message = f"{name} {result.reason}\n{result.traceback.rstrip()}"
             if self._strict:

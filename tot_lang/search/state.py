@@ -48,6 +48,7 @@ class SearchNode(Node):
     grade: float | None = None  # The weighted mean of its own grades.
     path_grades: tuple[float, ...] = ()
     rejected: str | None = None  # Why it failed its own evaluation, which an equal state would fail too.
+    is_removed: bool = False  # The user has pruned it, or a node above it.
     is_illegal: bool = False  # Its world refused the move.
     owes_answers: bool = False  # Its vital and fatal questions are still to be asked.
     concludes: bool | None = None  # The result of its review.
@@ -107,7 +108,7 @@ class SearchTree:
         self.nodes = cast("dict[str, SearchNode]", journal.tree.nodes)
         self.twins: dict[Hashable, SearchNode] = {}  # The node that stands for each distinct state or text.
         self.answers: list[Answer] = []
-        # What has been found since the user's last edit, which opens an answered search again.
+        # What has been found since the user last opened the search again.
         self.news: set[Status] = set()
         self.given: dict[str, list[Given]] = {}  # The next children of these nodes.
         self.game_line: GameLine | None = None

@@ -4,10 +4,11 @@ from collections import deque
 from collections.abc import Iterable
 from dataclasses import replace
 
-from tot_lang.events import Edited, Given
+from tot_lang.events import Edited, Entered
 from tot_lang.lang.prompts import noted
 from tot_lang.search.evaluate.deferred import ask_deferred
 from tot_lang.search.loop import grow
+from tot_lang.search.own_thoughts import add_thought
 from tot_lang.search.run import Run
 from tot_lang.search.select import Frontier
 from tot_lang.search.state import SearchNode
@@ -22,15 +23,25 @@ class Steering:
     async def apply_due(self, run: Run) -> None:
         while self._edits and self._edits[0].iteration <= run.budget.iteration:
             edit = self._edits.popleft()
+            news, answers = set(run.tree.news), len(run.tree.answers)
+            run.tree.news.clear()
             if leaves := await _apply(run, edit):
                 self.added += leaves
                 self._frontier.note([run.tree.nodes[edit.node]], leaves)
+            # Only a new leaf or a withdrawn answer opens an answered search again.
+            elif len(run.tree.answers) >= answers and not _went_on(run):
+                run.tree.news |= news
+
+
+def _went_on(run: Run) -> bool:
+    """Whether the log has a later iteration, which a replay must reach."""
+    earlier = reversed(run.tree.journal.earlier)
+    return any(isinstance(one, Entered) and one.iteration > run.budget.iteration for one in earlier)
 
 
 async def _apply(run: Run, edit: Edited) -> list[SearchNode]:
     """Returns the new leaves."""
     node = run.tree.nodes.get(edit.node)
-    run.tree.news.clear()
     if node is None or (edit.kind != "prune" and node.stage not in ("evaluated", "expanded")):
         run.notice(f"node {edit.node} was no longer open, so an edit ({edit.kind}) was left out")
     elif edit.kind == "prune":
@@ -40,7 +51,7 @@ async def _apply(run: Run, edit: Edited) -> list[SearchNode]:
         for one in node.walk():
             one.view = replace(one.view, opening=noted(one.view.opening, edit.text or ""))
     elif edit.kind == "thought":
-        return await _add_thought(run, node, edit.text or "")
+        return await add_thought(run, node, edit.text or "")
     else:
         count = len(node.children)
         leaves = await grow(run, [node])
@@ -52,17 +63,8 @@ async def _apply(run: Run, edit: Edited) -> list[SearchNode]:
 
 def _prune(run: Run, top: SearchNode, reason: str) -> None:
     run.tree.remove(top.walk(), reason)
+    for node in top.walk():
+        node.is_removed = True
     # The node's own state stays closed. Those below it may be reached by other lines.
     top.rejected, below = reason, set(top.walk()) - {top}
     run.tree.twins = {key: node for key, node in run.tree.twins.items() if node not in below}
-
-
-async def _add_thought(run: Run, node: SearchNode, text: str) -> list[SearchNode]:
-    was_open, concludes = node.stage == "evaluated", node.concludes
-    run.tree.given[node.id] = [Given(text, likelihood=1.0)]
-    leaves = await grow(run, [node])
-    await ask_deferred(run, leaves)  # The user hears at once how their thought fared.
-    node.concludes = concludes
-    if was_open and node.stage == "expanded":  # The model has yet to have its turn there.
-        run.tree.settle(node, "evaluated", node.score)
-    return [leaf for leaf in leaves if leaf.stage == "evaluated"]

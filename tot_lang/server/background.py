@@ -22,7 +22,7 @@ class BackgroundTask(Generic[T]):
             try:
                 return runner.get_loop().run_until_complete(self._task)
             except asyncio.CancelledError:
-                raise Refusal(409, "the session was deleted, or the server is stopping") from None
+                raise Refusal(409, "it was stopped before it had finished") from None
 
     def call(self, function: Callable[[], object]) -> None:
         """On the task's own loop, unless that has ended."""

@@ -31,9 +31,9 @@ class NewSession(_Request):
     profile: str | None = None
     """An offered model profile; the first by default."""
     run_on_create: bool = True
-    max_expansions: int | None = Field(None, ge=1)
+    max_expansions: int | None = Field(default=None, ge=1)
     """A cap below the server's."""
-    seed: int = Field(0, ge=0, lt=2**32)
+    seed: int = Field(default=0, ge=0, lt=2**32)
 
     @model_validator(mode="after")
     def _names_a_problem(self) -> Self:
@@ -43,8 +43,8 @@ class NewSession(_Request):
 
 
 class More(_Request):
-    expansions: int | None = Field(None, ge=1)
-    """Stop after this many more. The session's cap is raised if they would pass it."""
+    expansions: int | None = Field(default=None, ge=1)
+    """Stop after this many more, or one whole iteration. The cap is raised if they would pass it."""
 
 
 class Words(_Request):
@@ -103,6 +103,16 @@ class Detail(Summary):
     """By node, from `tot resample`."""
 
 
+class Addition(Summary):
+    thought: dict[str, Any] | None
+    """The node that it has become, with its `stage` and any `reason`; null if it was left out."""
+
+
+class Moves(_Reply):
+    moves: list[str]
+    """Empty unless the tree has a world that lists them."""
+
+
 class SessionList(_Reply):
     sessions: list[Summary]
 
@@ -144,6 +154,12 @@ class Profile(_Reply):
 
 class ProfileList(_Reply):
     profiles: list[Profile]
+
+
+class ServerLimits(_Reply):
+    max_expansions: int
+    """The most that one request may ask for."""
+    max_concurrent: int
 
 
 class Health(_Reply):

@@ -90,7 +90,11 @@ class Catalog:
                 kind = "local" if one.local else "fixed"
                 raise InputError(f"the input '{one.name}' is {kind}, so a request cannot set it")
         first = [asked.problem_context.problem_statement] if asked.problem_context else []
-        return name, profile, bind(self._open(program), first, asked.inputs) | self._fixed_for(program)
+        given = bind(self._open(program), first, asked.inputs)
+        for one in self._open(program):
+            if one.required and isinstance(text := given[one.name], str) and not text.strip():
+                raise InputError(f"the input '{one.name}' is blank")
+        return name, profile, given | self._fixed_for(program)
 
     def close(self) -> None:
         for tree in self._loaded.values():

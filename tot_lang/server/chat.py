@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from tot_lang.errors import InputError
 from tot_lang.events import Event, Finished, Proposed, worded
 from tot_lang.server.bodies import NewSession, ProblemContext
+from tot_lang.server.disconnection import disconnected
 from tot_lang.server.errors import JsonReply, as_json, openai_error
 from tot_lang.server.refusal import Refusal
 from tot_lang.server.routes import All, EventStream
@@ -128,12 +129,8 @@ class _Completion:
     def watch(self, session: Session, request: Request) -> None:
         """A search that nobody waits for any more is cancelled."""
 
-        async def disconnected() -> None:
-            while (await request.receive())["type"] != "http.disconnect":
-                pass
-
         async def until_one_ends() -> None:
-            waits = [asyncio.create_task(one) for one in (session.stopped(), disconnected())]
+            waits = [asyncio.create_task(one) for one in (session.stopped(), disconnected(request))]
             try:
                 await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
                 await session.cancel()

@@ -2,11 +2,12 @@
 
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from tot_lang.analysis.overlays import categories
-from tot_lang.explorer.tree_json import tree_json
+from tot_lang.explorer.tree_json import node_json, tree_json
 from tot_lang.server.bodies import Candidate, Detail, Summary
-from tot_lang.store import fold, read_events
+from tot_lang.store import fold, read_events, read_tree_of
 from tot_lang.tree import Node, score_of
 
 
@@ -28,6 +29,10 @@ def detail(folder: Path, summary: Summary) -> Detail:
         usage=asdict(tree.usage),
         categories=overlay,
     )
+
+
+def node_detail(folder: Path, node: str) -> dict[str, Any]:
+    return node_json(read_tree_of(folder).nodes[node])
 
 
 def _is_open(node: Node) -> bool:

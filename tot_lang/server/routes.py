@@ -8,7 +8,8 @@ from fastapi.responses import StreamingResponse
 
 from tot_lang.errors import InputError
 from tot_lang.server import bodies
-from tot_lang.server.detail import detail
+from tot_lang.server.detail import detail, node_detail
+from tot_lang.server.disconnection import disconnected
 from tot_lang.server.errors import JsonReply
 from tot_lang.server.session import Session
 from tot_lang.server.sessions import Sessions
@@ -59,6 +60,13 @@ async def list_profiles(sessions: All) -> JsonReply:
     )
 
 
+@router.get("/api/tot/limits", response_model=bodies.ServerLimits)
+async def read_limits(sessions: All) -> JsonReply:
+    """What this server allows."""
+    caps = sessions.caps
+    return JsonReply(bodies.ServerLimits(max_expansions=caps.expansions, max_concurrent=caps.searches))
+
+
 @router.post(_ALL, response_model=bodies.Summary, status_code=201)
 async def create_session(asked: bodies.NewSession, sessions: All) -> JsonReply:
     """Create a search. It answers at once, and works in the background."""
@@ -93,16 +101,18 @@ async def run(session: One, sessions: All, more: bodies.More | None = None) -> J
 
 
 @router.post(_ONE + "/step", response_model=bodies.Summary, status_code=202)
-async def step(session: One) -> JsonReply:
-    """One iteration, in the background."""
-    await session.start(step=True)
+async def step(session: One, sessions: All, more: bodies.More | None = None) -> JsonReply:
+    """One iteration, in the background. With `expansions`, it may pass the cap."""
+    await sessions.run(session, more.expansions if more else None, step=True)
     return JsonReply(await session.summary(), 202)
 
 
 @router.post(_ONE + "/pause", response_model=bodies.Summary)
-async def pause(session: One) -> JsonReply:
-    """Stop after the current phase. It answers when the search has stopped."""
-    await session.pause()
+async def pause(
+    session: One, now: Annotated[bool, Query(description="Do not wait for the model.")] = False
+) -> JsonReply:
+    """Stop after the current phase, and give up any review. It answers when the search has stopped."""
+    await (session.cancel() if now else session.pause())
     return JsonReply(await session.summary())
 
 
@@ -130,13 +140,23 @@ async def events(
 
 @router.delete(_NODE, response_model=bodies.Deletion)
 async def delete_subtree(
+    request: Request,
     session: One,
     node: str,
     reason: Annotated[str, Query(description="Why, for the review model and the log.")] = "",
     overrule: Annotated[bool, Query(description="Do not ask the review model.")] = False,
 ) -> JsonReply:
-    """Prune a node and all below it, if the review model agrees. Its objection is no error."""
-    review = await session.prune(node, reason, overrule=overrule)
+    """Prune a node and all below it, if the review model agrees. Its objection is no error. A client that
+    goes away gives up the review, and nothing is pruned."""
+    review = None
+    if overrule:
+        await session.prune(node, reason)
+    else:
+        unwanted = asyncio.create_task(disconnected(request))
+        try:
+            review = await session.review(node, reason, unwanted)
+        finally:
+            unwanted.cancel()
     deleted = review is None or review.approved
     return JsonReply(bodies.Deletion(deleted=deleted, review=review, session=await session.summary()))
 
@@ -148,11 +168,18 @@ async def add_note(session: One, node: str, words: bodies.Words) -> JsonReply:
     return JsonReply(await session.summary())
 
 
-@router.post(_NODE + "/thought", response_model=bodies.Summary)
+@router.get(_NODE + "/moves", response_model=bodies.Moves)
+async def list_moves(session: One, node: str) -> JsonReply:
+    """The legal moves at this node."""
+    return JsonReply(bodies.Moves(moves=list(await session.moves(node))))
+
+
+@router.post(_NODE + "/thought", response_model=bodies.Addition)
 async def add_thought(session: One, node: str, words: bodies.Words) -> JsonReply:
     """Your own child of this node, judged like any other."""
-    await session.steer("thought", node, words.text)
-    return JsonReply(await session.summary())
+    made = await session.add_thought(node, words.text)
+    thought = await asyncio.to_thread(node_detail, session.folder, made) if made else None
+    return JsonReply(bodies.Addition(**dict(await session.summary()), thought=thought))
 
 
 @router.post(_NODE + "/resample", response_model=bodies.Summary)

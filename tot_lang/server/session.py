@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -15,7 +15,7 @@ from tot_lang.api.running import ENDED_FOR_GOOD
 from tot_lang.api.tree_of_thoughts import TreeOfThoughts, program_of
 from tot_lang.code import describe
 from tot_lang.errors import InputError, TotError
-from tot_lang.events import Event
+from tot_lang.events import Event, Proposed
 from tot_lang.server.background import BackgroundTask
 from tot_lang.server.bodies import Result, Review, State, Summary
 from tot_lang.server.catalog import Catalog
@@ -23,10 +23,10 @@ from tot_lang.server.errors import as_refusal
 from tot_lang.server.progress import LogProgress
 from tot_lang.server.record import Record
 from tot_lang.server.refusal import Refusal
-from tot_lang.store import LOG, read_tree_of
+from tot_lang.store import LOG, read_events, read_tree_of
 
 T = TypeVar("T")
-Steering = Literal["note", "thought", "resample"]
+Steering = Literal["note", "resample"]
 
 
 def tree_of(record: Record, catalog: Catalog) -> TreeOfThoughts:
@@ -59,6 +59,8 @@ class Session:
         self._live: LiveSearch | None = None
         self._background: asyncio.Task[int | None] | None = None
         self._is_waking = False
+        self._reviews: set[asyncio.Future[None]] = set()  # Cancelling one gives up its review.
+        self._listing = asyncio.Lock()
 
     @property
     def busy(self) -> bool:
@@ -99,8 +101,14 @@ class Session:
                     raise Refusal(409, "the search is running. Pause it first.")
                 return
             progress, cap = await self._catch_up(), self.record.max_expansions
-            until = progress.expansions + expansions if expansions else cap
-            self._require_an_iteration(progress, until)
+            needed = self._needed(progress, step=step and bool(expansions))
+            until = progress.expansions + max(expansions, needed) if expansions else cap
+            if until - progress.expansions < needed:
+                raise Refusal(
+                    409,
+                    f"another iteration would pass the cap of {cap} expansions. "
+                    f'To go on, run it with {{"expansions": {needed}}} or more.',
+                )
             if until > cap:
                 raised = self.record.model_copy(update={"max_expansions": until})
                 raised.write(self.folder)
@@ -113,6 +121,7 @@ class Session:
         self._background = asyncio.create_task(self._run(until, step))
 
     async def pause(self) -> None:
+        self._give_up_reviews()
         async with self._turn:
             await self._stop()
 
@@ -122,25 +131,51 @@ class Session:
 
     async def cancel(self) -> None:
         """Stop at once, even in the middle of a model call. It can go on later."""
-        while (background := self._background) is not None:
+        while self.busy:
             if self._task is not None:
                 self._task.cancel()
-            await asyncio.wait([background], timeout=0.02)
+            await asyncio.sleep(0.02)
             self.failure = None
 
     async def steer(self, kind: Steering, node: str, text: str = "") -> None:
         async with self._editing(node):
             await self._work(lambda live: live.edit(kind, node, text))
 
-    async def prune(self, node: str, reason: str, *, overrule: bool) -> Review | None:
-        async def reviewed(live: LiveSearch) -> Review | None:
-            review = None if overrule else await live.review_pruning(node, reason)
-            if review is None or review.approved:
-                await live.edit("prune", node, reason=reason)
-            return Review.model_validate(review, from_attributes=True) if review else None
-
+    async def add_thought(self, node: str, text: str) -> str | None:
+        """Returns the id of the node that it has become."""
         async with self._editing(node):
-            return await self._work(reviewed)
+            before = (await self._catch_up()).events
+            await self._work(lambda live: live.edit("thought", node, text))
+            events = (await asyncio.to_thread(read_events, self.folder))[before:]
+        # An iteration that was cut short is finished first, so the model's thoughts may come before it.
+        made = (one for one in reversed(events) if isinstance(one, Proposed) and one.parent == node)
+        return next((one.node for one in made if one.kind == "thought"), None)
+
+    async def review(self, node: str, reason: str, unwanted: asyncio.Future[None]) -> Review:
+        """Prune it if the review model agrees. The review is given up once `unwanted` is done."""
+        self._reviews.add(unwanted)
+        unwanted.add_done_callback(self._reviews.discard)
+        async with self._editing(node):
+            review = await self._work(lambda live: live.review_pruning(node, reason), unwanted)
+            if unwanted.done():
+                raise Refusal(409, "the review was given up")
+            if review.approved:
+                await self._work(lambda live: live.edit("prune", node, reason=reason))
+        return Review.model_validate(review, from_attributes=True)
+
+    async def prune(self, node: str, reason: str) -> None:
+        self._give_up_reviews()
+        async with self._editing(node):
+            await self._work(lambda live: live.edit("prune", node, reason=reason))
+
+    async def moves(self, node: str) -> Sequence[str]:
+        async def listed() -> Sequence[str]:
+            return await LiveSearch(tree_of(self.record, self._catalog), self.folder).moves(node)
+
+        await self._require_node(node)
+        self._require_offered()
+        async with self._listing:
+            return await BackgroundTask(listed()).outcome
 
     async def close(self) -> None:
         """Stop at once, even in the middle of a model call."""
@@ -152,10 +187,7 @@ class Session:
 
     @contextlib.asynccontextmanager
     async def _command(self) -> AsyncIterator[None]:
-        try:
-            self._catalog.tree(self.record.tree, self.record.profile)
-        except InputError as error:
-            raise Refusal(409, f"this session can only be read now: {error}") from None
+        self._require_offered()
         if not self.busy:
             self._require_room()
         self._commands += 1
@@ -169,8 +201,7 @@ class Session:
     @contextlib.asynccontextmanager
     async def _editing(self, node: str) -> AsyncIterator[None]:
         """Hold a running search still meanwhile."""
-        if node not in (await asyncio.to_thread(read_tree_of, self.folder)).nodes:
-            raise Refusal(404, f"the session has no node {node!r:.80}")
+        await self._require_node(node)
         async with self._command():
             until = await self._stop()
             try:
@@ -212,13 +243,17 @@ class Session:
             self._announce()
         return None
 
-    async def _work(self, use: Callable[[LiveSearch], Awaitable[T]]) -> T:
+    async def _work(
+        self, use: Callable[[LiveSearch], Awaitable[T]], unwanted: asyncio.Future[None] | None = None
+    ) -> T:
         async def work() -> T:
             self._live = LiveSearch(tree_of(self.record, self._catalog), self.folder, self._on_event)
             return await use(self._live)
 
         self._require_open()
         self._task = task = BackgroundTask(work())
+        if unwanted is not None:
+            unwanted.add_done_callback(lambda _: task.cancel())
         try:
             return await task.outcome
         finally:
@@ -232,19 +267,27 @@ class Session:
             raise
         return progress
 
-    def _require_an_iteration(self, progress: LogProgress, until: int) -> None:
-        """Iterations are whole, so a wide search may have stopped a little short of its cap."""
-        width = program_of(
-            self._catalog.tree(self.record.tree, self.record.profile)
-        ).spec.reasoning.search.width
+    def _needed(self, progress: LogProgress, *, step: bool) -> int:
+        """For one more iteration. Those are whole, so a wide search may stop a little short of its cap."""
         stopped_by = progress.finished and progress.finished["stopped_by"]
-        needed = width if stopped_by == "expansions" else 1
-        if until - progress.expansions < needed and stopped_by not in ENDED_FOR_GOOD:
-            raise Refusal(
-                409,
-                f"another iteration would pass the cap of {until} expansions. "
-                f'To go on, run it with {{"expansions": {width}}} or more.',
-            )
+        if stopped_by in ENDED_FOR_GOOD:
+            return 0
+        program = program_of(self._catalog.tree(self.record.tree, self.record.profile))
+        return program.spec.reasoning.search.width if step or stopped_by == "expansions" else 1
+
+    def _give_up_reviews(self) -> None:
+        for unwanted in self._reviews:
+            unwanted.cancel()
+
+    async def _require_node(self, node: str) -> None:
+        if node not in (await asyncio.to_thread(read_tree_of, self.folder)).nodes:
+            raise Refusal(404, f"the session has no node {node!r:.80}")
+
+    def _require_offered(self) -> None:
+        try:
+            self._catalog.tree(self.record.tree, self.record.profile)
+        except InputError as error:
+            raise Refusal(409, f"this session can only be read now: {error}") from None
 
     def _require_open(self) -> None:
         if self.closed:

@@ -31,7 +31,7 @@ class Sessions:
     def __init__(self, catalog: Catalog, caps: Caps) -> None:
         """Takes up the sessions that an earlier server left. None of them runs until it is asked to."""
         self.catalog = catalog
-        self._caps = caps
+        self.caps = caps
         self._all: dict[str, Session] = {}
         self._creating = 0
         self._pairing = asyncio.Lock()
@@ -67,7 +67,7 @@ class Sessions:
     async def create(self, asked: NewSession) -> Session:
         self._require_within_cap("max_expansions", asked.max_expansions)
         tree, profile, inputs = await asyncio.to_thread(self.catalog.resolve, asked)
-        cap = asked.max_expansions or self._caps.expansions
+        cap = asked.max_expansions or self.caps.expansions
         record = Record(tree=tree, profile=profile, max_expansions=cap, seed=asked.seed)
         return await self._create(record, inputs, asked.run_on_create)
 
@@ -75,12 +75,12 @@ class Sessions:
         """A search that nobody will be there to continue."""
         session = await self.create(asked.model_copy(update={"run_on_create": False}))
         session.observer = observer
-        session.launch(self._caps.expansions if self._caps.holds_completions else sys.maxsize)
+        session.launch(self.caps.expansions if self.caps.holds_completions else sys.maxsize)
         return session
 
-    async def run(self, session: Session, expansions: int | None) -> None:
+    async def run(self, session: Session, expansions: int | None, *, step: bool = False) -> None:
         self._require_within_cap("expansions", expansions)
-        await session.start(expansions)
+        await session.start(expansions, step=step)
 
     async def plain(self, session: Session) -> Session:
         if session.record.plain_of:
@@ -88,7 +88,7 @@ class Sessions:
         async with self._pairing:
             if session.plain is None:
                 same = session.record.model_dump(include={"tree", "profile", "seed"})
-                record = Record(**same, max_expansions=self._caps.expansions, plain_of=session.id)
+                record = Record(**same, max_expansions=self.caps.expansions, plain_of=session.id)
                 session.plain = (await self._create(record, (await session.summary()).inputs, run=True)).id
             return self[session.plain]
 
@@ -125,10 +125,10 @@ class Sessions:
         return session
 
     def _require_room(self) -> None:
-        if self.running >= self._caps.searches:
-            cause = f"the server is at its limit of {self._caps.searches} searches at once"
+        if self.running >= self.caps.searches:
+            cause = f"the server is at its limit of {self.caps.searches} searches at once"
             raise Refusal(429, f"{cause}. Pause one, or try later.")
 
     def _require_within_cap(self, name: str, count: int | None) -> None:
-        if count is not None and count > self._caps.expansions:
-            raise InputError(f"{name}: this server allows at most {self._caps.expansions}")
+        if count is not None and count > self.caps.expansions:
+            raise InputError(f"{name}: this server allows at most {self.caps.expansions}")

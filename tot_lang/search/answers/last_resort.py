@@ -22,6 +22,9 @@ async def fall_back(run: Run) -> None:
         if tree.root.stage == "proposed":  # The time ran out while it was being judged.
             tree.settle(tree.root, "evaluated")
         living = [node for node in tree.own_nodes() if node.kind != "conclusion" and node.stage in _ALIVE]
+        # A world may look ahead, and would then answer with the very line that the user has pruned.
+        above = {one for node in tree.own_nodes() if node.is_removed for one in (tree.root, *node.path())}
+        living = [node for node in living if node not in above]
         node = max(living, key=lambda node: (node.depth, score_of(node)), default=None)
         value = node and await run.world.partial(node)
         if node and value is not None and not isinstance(value, Unknown):

@@ -62,7 +62,7 @@ async def thought_requests(
         elif moves == Choice(()):
             run.tree.prune(leaf, "it has no legal move")
         else:
-            requests += [await _thoughts(run, leaf, moves, *dealt) for dealt in _deal(run, leaf, branches)]
+            requests += [await thought_request(run, leaf, moves, *one) for one in _deal(run, leaf, branches)]
     return requests
 
 
@@ -125,7 +125,7 @@ def _deal(run: Run, leaf: SearchNode, branches: int | None) -> list[tuple[Step, 
     ]
 
 
-async def _thoughts(
+async def thought_request(
     run: Run, leaf: SearchNode, moves: Shape | None, step: Step, least: int, most: int
 ) -> BranchRequest:
     program = run.program

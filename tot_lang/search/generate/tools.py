@@ -8,6 +8,7 @@ from tot_lang.concurrency import together
 from tot_lang.events import Called, worded
 from tot_lang.lang.program import MOST_TOOL_CALLS, Tool
 from tot_lang.query import Query, Text, split_boundary
+from tot_lang.search.code_calls import TOOL
 from tot_lang.search.generate.requests import BranchRequest
 from tot_lang.search.run import Run
 from tot_lang.user_code.runner import Unknown
@@ -77,7 +78,7 @@ async def _answer(run: Run, sample: Sample, tool: Tool, start: int, end: int) ->
         return replace(sample, defect=f"it called tools more than {MOST_TOOL_CALLS} times")
     argument = segment[start:end].strip()
     value = await run.compute(
-        f"tool_{tool.name}", tool.code, leaf, step.timeout, as_thought, argument, step.bound
+        TOOL + tool.name, tool.code, leaf, step.timeout, as_thought, argument, step.bound
     )
     if isinstance(value, Unknown | Verdict):
         return replace(sample, defect=f"{tool.name}({argument}) {value.reason or 'was refused'}")

@@ -24,6 +24,8 @@ async def adversarial(search: Search) -> None:
     search.play_game()
     for plies in range(1, min(search.settings.max_depth or MAX_PLIES, MAX_PLIES) + 1):
         line = await _best_line(search, search.root, plies, -math.inf, math.inf)
+        while any(move.is_removed for move in line.moves):  # The user pruned it in the middle of this depth.
+            line = await _best_line(search, search.root, plies, -math.inf, math.inf)
         if not line.moves:
             return
         search.propose_line(line.moves, line.value, plies)
@@ -56,7 +58,9 @@ async def _moves(search: Search, node: SearchNode, sign: int) -> AsyncIterator[t
     seen = 0
     while True:
         fresh, seen = node.children[seen:], len(node.children)
-        pairs = [(move, search.twin(move)) for move in fresh if move.kind == "thought"]
+        pairs = [
+            (move, search.twin(move)) for move in fresh if move.kind == "thought" and not move.is_removed
+        ]
         for move, reached in sorted(pairs, key=lambda pair: -sign * score_of(pair[1])):
             # A state that passed its own evaluation counts, even if it then proved to have no move.
             if reached.is_dead or reached.stage in ("evaluated", "expanded") or reached.was_selected:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Literal, TypeVar
 
 from tot_lang.errors import ConfigError, Diagnostic
-from tot_lang.events import Status, Visited
+from tot_lang.events import Entered, Event, Resumed, Started, Status, Visited
 from tot_lang.lang.program import Program
 from tot_lang.search.answers.agreeing import is_decided
 from tot_lang.search.evaluate.deferred import ask_deferred, deferred_questions
@@ -43,6 +43,17 @@ def unfit_for_a_game(program: Program) -> Advice:
         yield "strategy", message, "Remove them, and any conditions.", "error"
 
 
+def _rollout_limits(events: Iterable[Event]) -> dict[int, int | None]:
+    """The limit under which each logged iteration was selected. Under another, a replay would go astray."""
+    limits, limit = {}, None
+    for event in events:
+        if isinstance(event, Started | Resumed):
+            limit = event.limits.rollouts
+        elif isinstance(event, Entered) and event.phase == "select":
+            limits[event.iteration] = limit
+    return limits
+
+
 class Search:
     """A strategy chooses leaves and hands them to `expand`. The search minds the budgets."""
 
@@ -52,12 +63,14 @@ class Search:
         self.settings = run.program.spec.reasoning.search
         self.width = self.settings.width
         self.failure: Exception | None = None  # What `expand` last raised.
+        self._rollouts_then = {} if run.tree.outer else _rollout_limits(run.tree.journal.earlier)
 
     # Reading the tree.
 
     def state(self, node: SearchNode) -> Any:
-        """The world's state at a node."""
-        return node.world_state
+        """The world's state at a node. A move that was refused leaves it as it was."""
+        is_refused = node.world_state is None and node.stage == "pruned"
+        return node.parent.world_state if is_refused and node.parent else node.world_state
 
     def outcome(self, node: SearchNode) -> Outcome | None:
         """What the world's judge said of it."""
@@ -135,7 +148,8 @@ class Search:
 
     @property
     def rollouts_left(self) -> int | None:
-        limit = self._run.budget.limits.rollouts
+        budget = self._run.budget
+        limit = self._rollouts_then.get(budget.iteration + 1, budget.limits.rollouts)
         return None if limit is None else max(0, limit - self.root.visits)
 
     def visit(self, node: SearchNode, reward: float) -> None:
