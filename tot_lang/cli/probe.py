@@ -36,7 +36,8 @@ def in_words(found: Findings) -> list[str]:
 
 def _template(traits: Traits) -> str:
     if traits.has_template is None:
-        return "not shown by this engine"
+        as_they_are = "; plain prompts are continued as they are" if traits.wraps_plain is False else ""
+        return f"not shown by this engine{as_they_are}"
     if not traits.has_template:
         return "none, so a chat tree's messages are plain text"
     return f"found; plain prompts {'go inside it' if traits.wraps_plain else 'are continued as they are'}"

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tot_lang.engines.base import Engine, Reading
+from tot_lang.engines.base import Engine, Reading, Traits
 from tot_lang.errors import ModelError
 from tot_lang.query import Completion, Query, Weights
 
@@ -12,7 +12,7 @@ class WrappedEngine(Engine):
 
     def __init__(self, inner: Engine) -> None:
         self.name, self.capabilities, self.interior = inner.name, inner.capabilities, inner.interior
-        self.inner = inner
+        self.inner, self.files = inner, inner.files
 
     async def generate(self, query: Query) -> Completion:
         return await self.inner.generate(query)
@@ -22,6 +22,9 @@ class WrappedEngine(Engine):
 
     async def read(self, query: Query, layers: Sequence[int]) -> Reading:
         return await self.inner.read(query, layers)
+
+    async def traits(self) -> Traits:
+        return await self.inner.traits()
 
     def keep_states(self, layers: Sequence[int]) -> None:
         self.inner.keep_states(layers)

@@ -150,10 +150,12 @@ class GpuServer(Compatible):
 
 class Vllm(GpuServer):
     provider = "vllm"
-    fields = GpuServer.fields + "structured_outputs"
+    fields = GpuServer.fields + "structured_outputs add_special_tokens"
 
     def answer(self, seen):
         body = seen.body
+        if seen.path == "/detokenize":  # Its tokens cannot be spelled, so plain prompts stay as they are.
+            return {"prompt": ""}
         if seen.path == "/tokenize":
             return {"tokens": tokenized(body["prompt"] if "prompt" in body else templated(body["messages"]))}
         if not isinstance(body.get("prompt"), list):
@@ -244,6 +246,8 @@ class Ollama(Protocol):
     provider = "ollama"
 
     def answer(self, seen):
+        if seen.path == "/api/show":
+            return {"model_info": {"general.parameter_count": 1000}, "capabilities": ["completion"]}
         body, options = seen.body, seen.body["options"]
         only(
             body, "model options stream think truncate shift logprobs top_logprobs format messages prompt raw"

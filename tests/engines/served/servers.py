@@ -40,7 +40,7 @@ def llama_server(model, folder, port=None):
 
 
 @contextmanager
-def ollama(model, folder):
+def ollama(model, folder, template=None):
     """Its address. It has a home of its own, no cloud, and one model, `small`."""
     program = shutil.which("ollama")
     if program is None:
@@ -48,7 +48,7 @@ def ollama(model, folder):
     host = f"127.0.0.1:{free_port()}"
     own = {"HOME": str(folder), "USERPROFILE": str(folder), "OLLAMA_MODELS": str(folder / "models")}
     own |= {"OLLAMA_HOST": host, "OLLAMA_NO_CLOUD": "1"}
-    (folder / "Modelfile").write_text(f"FROM {model}\n")
+    (folder / "Modelfile").write_text(f"FROM {model}\n" + (f'TEMPLATE "{template}"\n' if template else ""))
     with _running([program, "serve"], folder, own, f"http://{host}/api/version"):
         create = [program, "create", "small", "-f", "Modelfile"]
         subprocess.run(create, cwd=folder, env=os.environ | own, check=True, capture_output=True, timeout=120)

@@ -28,7 +28,7 @@ def ending(server, text, reason, times=10**6):
 
     def answer(seen):
         data = usual(seen)
-        if seen.path in ("/props", "/tokenize") or next(left, None) is None:
+        if seen.path in ("/props", "/tokenize", "/detokenize", "/api/show") or next(left, None) is None:
             return data
         if "choices" in data:
             written = {"text": text} if "text" in data["choices"][0] else {"message": {"content": text}}

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
-from tot_lang.engines.base import Capabilities
+from tot_lang.engines.base import Capabilities, Traits
 from tot_lang.engines.provider import ModelSpec
 from tot_lang.engines.served.pacing import Gate
 from tot_lang.engines.served.retrying import Retrier, Transient, Withheld
@@ -121,6 +121,9 @@ class Backend(ABC):
     async def score(self, prompt: Prompt, texts: Sequence[str]) -> Scores:
         """How likely each text is to follow the prompt. Called only where `scores` allows."""
         raise NotImplementedError
+
+    async def traits(self) -> Traits:
+        return Traits()
 
     async def close(self) -> None:  # noqa: B027
         """Let go of connections."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 from random import Random
 from typing import TypeVar
 
-from tot_lang.engines.base import Engine
+from tot_lang.engines.base import Engine, Traits
 from tot_lang.engines.own_loop import OwnLoop
 from tot_lang.engines.provider import Provider
 from tot_lang.engines.served import control_tokens
@@ -55,6 +55,9 @@ class ServedEngine(Engine):
         return await self._call(
             Weighing(self._asker, query, _options(query)).weights, lambda why: Weights((), notices=(why,))
         )
+
+    async def traits(self) -> Traits:
+        return await self._loop.run(self._backend.traits)
 
     def most_tokens(self, query: Query) -> int:
         """A high guess, with every retry and vote. It allows for thinking once the model has thought."""

@@ -1,5 +1,6 @@
 """vLLM and SGLang: OpenAI's routes, with constraints and exact log-probabilities added."""
 
+import asyncio
 import json
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
@@ -7,10 +8,13 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar
 
-from tot_lang.engines.base import Capabilities
+from tot_lang.engines.base import Capabilities, Traits
+from tot_lang.engines.chat_template import PLAIN_REQUEST, up_to_reply
+from tot_lang.engines.provider import ModelSpec
 from tot_lang.engines.served.backend import Reply, Request, Scores, mean
 from tot_lang.engines.served.engine import provider_of
 from tot_lang.engines.served.gbnf import to_gbnf
+from tot_lang.engines.served.http import Refused
 from tot_lang.engines.served.openai import Compatible
 from tot_lang.engines.served.token_paths import TokenPaths, Tokens
 from tot_lang.engines.served.wording import chat_messages
@@ -86,15 +90,32 @@ class Vllm(GpuServer):
     home = "http://127.0.0.1:8000"
     key_env = "VLLM_API_KEY"
 
+    def __init__(self, spec: ModelSpec) -> None:
+        super().__init__(spec)
+        self._before_plain: str | None = None
+        self._reading_template = asyncio.Lock()
+
+    async def traits(self) -> Traits:
+        wraps = bool(await self._plain_opening())
+        return Traits(has_template=wraps or None, wraps_plain=wraps)
+
+    async def complete(self, request: Request) -> Reply:
+        return await super().complete(replace(request, prompt=await self._as_sent(request.prompt)))
+
+    def lowered(self, request: Request) -> tuple[str, dict[str, Any]]:
+        url, body = super().lowered(request)
+        return url, body | ({"add_special_tokens": False} if self._before_plain and "prompt" in body else {})
+
     def constraint(self, kind: str, value: str) -> dict[str, Any]:
         return {"structured_outputs": {kind: json.loads(value) if kind == "json" else value}}
 
     async def score(self, prompt: Prompt, texts: Sequence[str]) -> Scores:
-        opening = []
+        prompt, opening = await self._as_sent(prompt), []
         if prompt.messages:
             opening = await self._tokenize({"messages": chat_messages(prompt), **_NO_THINKING})
         stem = prompt.text or ("" if opening else "\n")
-        bodies = ({"prompt": stem + text, "add_special_tokens": not opening} for text in ("", *texts))
+        is_bare = not (opening or self._before_plain)
+        bodies = ({"prompt": stem + text, "add_special_tokens": is_bare} for text in ("", *texts))
         tokens, *wholes = [opening + await self._tokenize(body) for body in bodies]
         paths = TokenPaths(tokens, wholes)
         # Asking about a prompt's own tokens bypasses the cache, so a judge's answer is first looked for
@@ -109,6 +130,30 @@ class Vllm(GpuServer):
             body = {"prompt": [[*paths.prompt, *path] for path in missing], "prompt_logprobs": 0}
             await self._completions(body, partial(_written, paths, missing))
         return paths.scores()
+
+    async def _as_sent(self, prompt: Prompt) -> Prompt:
+        return prompt if prompt.messages else Prompt(await self._plain_opening() + prompt.text)
+
+    async def _plain_opening(self) -> str:
+        """It shows no model's size, so each with a template gets plain prompts inside it.
+
+        A reasoning parser also enforces no shape until the prompt has closed the thinking.
+        """
+        async with self._reading_template:
+            if self._before_plain is None:
+                try:
+                    self._before_plain = await self._read_opening()
+                except Refused as refusal:  # 400 is a model without a template.
+                    self._before_plain = "" if refusal.status == 400 else None
+            return self._before_plain or ""
+
+    async def _read_opening(self) -> str:
+        tokens = await self._tokenize({"messages": chat_messages(Prompt("", PLAIN_REQUEST)), **_NO_THINKING})
+        body = {"model": self.spec.name, "tokens": tokens}
+        markup = await self.call(f"{self.root}/detokenize", body, lambda data: str(data["prompt"]))
+        # Mistral's own tokenizer reads no control tokens from text.
+        is_exact = await self._tokenize({"prompt": markup, "add_special_tokens": False}) == tokens
+        return up_to_reply(markup) if is_exact else ""
 
     async def _tokenize(self, body: dict[str, Any]) -> list[int]:
         named = body | {"model": self.spec.name}

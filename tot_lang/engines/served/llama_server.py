@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 import httpx2
 
-from tot_lang.engines.base import Capabilities
-from tot_lang.engines.chat_template import ChatTemplate, Marks, switches
+from tot_lang.engines.base import Capabilities, Traits
+from tot_lang.engines.chat_template import LARGE, PLAIN_REQUEST, ChatTemplate, Marks, switches
 from tot_lang.engines.provider import ModelSpec
 from tot_lang.engines.served.backend import (
     BYTES_PER_ENTRY,
@@ -35,6 +35,8 @@ WIDER_SEARCHES = (2_000, 1_000_000)
 # The server's defaults would cut the distribution short.
 _WHOLE_DISTRIBUTION = {"top_k": 0, "top_p": 1.0, "min_p": 0.0, "repeat_penalty": 1.0, **NO_PENALTIES}
 _MARK = "\ufdd0"  # Unicode keeps this character for programs' own use.
+# How the template begins that the server shows for a model with none.
+_STAND_IN = "{%- for message in messages -%}\n  {{- '<|im_start|>' + message.role"
 
 T = TypeVar("T")
 
@@ -61,6 +63,7 @@ class LlamaServer(HttpBackend):
         self._root = self.address.removesuffix("/v1")
         self._properties: Any = None
         self._chat_template: ChatTemplate | None = None
+        self._traits: Traits | None = None
 
     def continues(self, prompt: Prompt) -> bool:
         return True
@@ -159,9 +162,24 @@ class LlamaServer(HttpBackend):
             self._chat_template = ChatTemplate(*(str(props.get(key) or "") for key in keys))
         return self._chat_template.marks
 
+    async def traits(self) -> Traits:
+        if self._traits is None:
+            marks, source = await self._marks(), str((await self._props()).get("chat_template") or "")
+            is_own = bool(source) and not source.startswith(_STAND_IN)
+            wraps = is_own and ChatTemplate(source).is_needed(await self._parameters())
+            self._traits = Traits(is_own, wraps, marks.end_of_thinking if marks else "")
+        return self._traits
+
+    async def _parameters(self) -> int:
+        def read(data: Any) -> int:
+            named = (each for each in data["data"] if each["id"] == self.spec.name)  # A router has many.
+            return int((next(named, data["data"][0]).get("meta") or {}).get("n_params", LARGE))
+
+        return await self.call(f"{self._root}/v1/models", None, read)
+
     async def _opening(self, prompt: Prompt) -> _Tokenized:
-        if self.spec.concurrency is None:
-            await self._props()
+        if (await self.traits()).wraps_plain and not prompt.messages:
+            prompt = Prompt(prompt.text, PLAIN_REQUEST)
         if not prompt.messages:
             return _Tokenized((), prompt.text or "\n", controls=False)
         thinking = prompt.thinking if await self._marks() else None

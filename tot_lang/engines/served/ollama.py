@@ -1,11 +1,14 @@
 """Ollama, through its native routes."""
 
+import asyncio
 import json
 import re
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
-from tot_lang.engines.base import Capabilities
+from tot_lang.engines.base import Capabilities, Traits
+from tot_lang.engines.chat_template import LARGE, PLAIN_REQUEST, needs_template, up_to_reply
+from tot_lang.engines.provider import ModelSpec
 from tot_lang.engines.served.backend import (
     NO_PENALTIES,
     Finish,
@@ -19,7 +22,7 @@ from tot_lang.engines.served.backend import (
     usage,
 )
 from tot_lang.engines.served.engine import provider_of
-from tot_lang.engines.served.http import HttpBackend
+from tot_lang.engines.served.http import HttpBackend, Refused
 from tot_lang.engines.served.retrying import Transient
 from tot_lang.engines.served.wording import chat_messages
 from tot_lang.errors import ContextOverflow
@@ -30,6 +33,14 @@ DEFAULT_CONTEXT = 8192
 DEFAULT_PORT = 11434
 _LOOPING = re.compile(r"(.{1,40}?)\1{29}\Z", re.DOTALL)
 _LONGEST_LOOP = 40 * 30
+_SHOWN_BYTES = 8_000_000  # A model's description lists all its tensors.
+_BOS = re.compile(r"\A<(s|bos|\|begin_of_text\||\|startoftext\||\uff5cbegin\u2581of\u2581sentence\uff5c)>")
+
+
+class _Template(NamedTuple):
+    traits: Traits
+    before_plain: str = ""  # What goes before a plain prompt.
+    leaves_thinking_open: bool = False  # Whatever `think` says, so that its chats too are sent as raw text.
 
 
 class Ollama(HttpBackend):
@@ -38,6 +49,11 @@ class Ollama(HttpBackend):
     address_env = "OLLAMA_HOST"
     reads_control_tokens = True
     concurrency = 2  # It runs one at a time unless told otherwise, and a queue would eat the timeout.
+
+    def __init__(self, spec: ModelSpec) -> None:
+        super().__init__(spec)
+        self._template: _Template | None = None
+        self._reading_template = asyncio.Lock()
 
     @property
     def context(self) -> int:
@@ -60,7 +76,66 @@ class Ollama(HttpBackend):
         """It may give no figures, and then the size is a guess."""
         return ContextOverflow(max(super().overflow(said, guess).needed, self.context + 1), self.context)
 
+    async def traits(self) -> Traits:
+        return (await self._known_template()).traits
+
     async def complete(self, request: Request) -> Reply:
+        body, template = self._body(request), await self._known_template()
+        if isinstance(request.shape, Json):
+            body["format"] = json.loads(in_standard_words(request.shape.schema))
+        elif isinstance(request.shape, Choice):
+            body["format"] = {"enum": sorted(request.shape.options)}
+        route = "generate"
+        if not request.prompt.messages:  # An empty prompt would only load the model.
+            body |= {"prompt": template.before_plain + request.prompt.text or "\n", "raw": True}
+        elif template.leaves_thinking_open:
+            body |= {"prompt": up_to_reply(await self._rendered(request.prompt)), "raw": True}
+        else:
+            route, body["messages"] = "chat", chat_messages(request.prompt)
+        return await self.call(
+            self._url(route), body, lambda data: self._reply(data, request), most_bytes(request)
+        )
+
+    async def _known_template(self) -> _Template:
+        async with self._reading_template:
+            if self._template is None:
+                try:
+                    self._template = await self._read_template()
+                except Refused:  # The call itself will say what is wrong, if anything is.
+                    return _Template(Traits())
+            return self._template
+
+    async def _read_template(self) -> _Template:
+        def is_needed(data: Any) -> bool:
+            parameters = int((data.get("model_info") or {}).get("general.parameter_count", LARGE))
+            return needs_template(parameters, thinks="thinking" in (data.get("capabilities") or ()))
+
+        if not await self.call(self._url("show"), {"model": self.spec.name}, is_needed, _SHOWN_BYTES):
+            return _Template(Traits(wraps_plain=False))
+        markup = await self._rendered(Prompt("", PLAIN_REQUEST))
+        if not markup:  # An old server, or a model in its cloud.
+            return _Template(Traits(wraps_plain=False))
+        if markup.strip() == PLAIN_REQUEST[0].content:
+            return _Template(Traits(has_template=False, wraps_plain=False))
+        opening = up_to_reply(markup)
+        return _Template(Traits(has_template=True, wraps_plain=True), opening, opening != markup)
+
+    async def _rendered(self, prompt: Prompt) -> str:
+        """The template's output, without the first token, which the server puts before raw text itself."""
+
+        def read(data: Any) -> str:
+            return _BOS.sub("", (data.get("_debug_info") or {}).get("rendered_template") or "")
+
+        body = self._body(Request(prompt, 1)) | {
+            "messages": chat_messages(prompt),
+            "_debug_render_only": True,
+        }
+        return await self.call(self._url("chat"), body, read)
+
+    def _url(self, route: str) -> str:
+        return f"{self.address.removesuffix('/v1').removesuffix('/api')}/api/{route}"
+
+    def _body(self, request: Request) -> dict[str, Any]:
         options = {
             "num_predict": request.max_tokens,
             "temperature": request.temperature,
@@ -76,7 +151,7 @@ class Ollama(HttpBackend):
             "num_gpu": self.spec.settings.gpu_layers,
             "stop": list(request.stop) or None,
         }
-        body: dict[str, Any] = {
+        return {
             "model": self.spec.name,
             "options": {name: value for name, value in options.items() if value is not None},
             "stream": False,
@@ -87,16 +162,6 @@ class Ollama(HttpBackend):
             "logprobs": True,
             "top_logprobs": request.top,
         }
-        if isinstance(request.shape, Json):
-            body["format"] = json.loads(in_standard_words(request.shape.schema))
-        elif isinstance(request.shape, Choice):
-            body["format"] = {"enum": sorted(request.shape.options)}
-        if request.prompt.messages:
-            route, body["messages"] = "chat", chat_messages(request.prompt)
-        else:  # An empty prompt would only load the model.
-            route, body["prompt"], body["raw"] = "generate", request.prompt.text or "\n", True
-        url = f"{self.address.removesuffix('/v1').removesuffix('/api')}/api/{route}"
-        return await self.call(url, body, lambda data: self._reply(data, request), most_bytes(request))
 
     def _reply(self, data: Any, request: Request) -> Reply:
         text = data["message"]["content"] if "message" in data else data["response"]
