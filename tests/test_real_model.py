@@ -37,7 +37,7 @@ def test_a_run_evaluates_each_distinct_prefix_about_once(engine, small_model, ch
     recorder = Recorder(engine)
     result = TreeOfThoughts({"chat": chat}, JUDGED, SHORT, model=recorder, runs=None)("How do I boil an egg?")
     assert result.status == "unverified"
-    assert result.usage.tokens_evaluated == engine.tokens_decoded
+    assert result.usage.tokens_evaluated + result.usage.tokens_rejected == engine.tokens_decoded
     assert result.usage.tokens_evaluated <= 1.05 * distinct_prefix_tokens(small_model, recorder.calls)
     assert result.usage.tokens_requested > 2 * result.usage.tokens_evaluated
 

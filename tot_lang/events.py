@@ -172,6 +172,7 @@ class Called(Event):
     own: int | None = None  # The tokens that no earlier call of this run had.
     misfit: str | None = None  # Why the text does not fit its shape, where the engine can say.
     scores: list[float] | None = None  # A learned judge's for the options, as logits.
+    rejected: int | None = None  # Drafted tokens that were run in vain.
 
     @property
     def too_long(self) -> str | None:

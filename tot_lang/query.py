@@ -112,9 +112,8 @@ class Query:
     seed: int = 0
     role: Role = "generate"
     fixed_opening: FixedOpening | None = None  # Only a hint for caching.
-    judge: Keyed | None = (
-        None  # A learned judge that scores the options. The search sees to it, not an engine.
-    )
+    judge: Keyed | None = None  # A learned judge of the options. The search sees to it, not an engine.
+    negligible: float = 0.0  # An option under this share of the likeliest may get an estimate.
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,6 +124,7 @@ class Spent:
     evaluated: int = 0  # Those that the model ran for this call, after caching and sharing.
     generated: int = 0
     cost: float | None = None  # In the currency of the price, where one is known.
+    rejected: int = 0  # Drafted tokens that were run in vain. They are not among the evaluated.
 
 
 @dataclass(frozen=True, slots=True)

@@ -88,12 +88,14 @@ class Tally:
     tokens_generated: int = 0
     cost: float | None = None
     tokens_own: int = 0  # Evaluated on an empty cache: each of the run's distinct tokens once.
+    tokens_rejected: int = 0  # Drafted and run in vain, beside the evaluated.
 
     def add(self, call: Called) -> None:
         self.calls += 1
         self.tokens_requested += call.requested
         self.tokens_evaluated += call.evaluated
         self.tokens_generated += call.generated
+        self.tokens_rejected += call.rejected or 0
         self.tokens_own += call.evaluated if call.own is None else call.own
         if call.cost is not None:
             self.cost = (self.cost or 0.0) + call.cost

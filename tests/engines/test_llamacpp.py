@@ -154,7 +154,7 @@ def test_a_tree_evaluates_little_more_than_its_distinct_tokens(real, small_model
         together(engine.weigh, [Query(Prompt(text, chat), Choice(("Yes", "No"))) for text in questions])
         leaves = leaves[:2]
     evaluated = sum(reply.spent.evaluated for _, reply in engine.calls)
-    assert evaluated == real.tokens_decoded - before
+    assert evaluated + sum(reply.spent.rejected for _, reply in engine.calls) == real.tokens_decoded - before
     assert 0.7 <= evaluated / distinct_prefix_tokens(small_model, engine.calls) <= 1.05
 
 

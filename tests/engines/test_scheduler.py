@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tot_lang.engines.llamacpp.batch import Capacity, Interrupted
+from tot_lang.engines.llamacpp.drafts import Drafts
 from tot_lang.engines.llamacpp.scheduler import Scheduler, Task
 from tot_lang.engines.llamacpp.snapshot_cache import SnapshotCache
 from tot_lang.engines.llamacpp.tree_cache import TreeCache
@@ -85,15 +86,16 @@ class FakeKV:
 
 
 class Bench:
-    def __init__(self, limits=ROOMY, kind=TreeCache, rows_kept=0):
+    def __init__(self, limits=ROOMY, kind=TreeCache, rows_kept=0, drafting=False):
         self.kv = FakeKV(limits, rewinds=kind is TreeCache)
         self.cache = kind(self.kv, limits)
-        self.scheduler = Scheduler(self.kv, self.cache, rows_kept)
         self.trie = Trie()
+        self.drafts = Drafts(self.trie) if drafting else None
+        self.scheduler = Scheduler(self.kv, self.cache, rows_kept, drafts=self.drafts)
         self.asked = set()
 
     def add(self, prompt, tails=((),), chain=()):
-        task = Task(self._routine(tuple(prompt), tails, chain))
+        task = Task(self._routine(tuple(prompt), tails, chain), writes=bool(chain))
         self.scheduler.add(task)
         return task
 

@@ -42,8 +42,8 @@ def query_key(query: Query) -> str:
     """Logs store it, so its parts are spelled out here, and a later part counts only where it is set."""
     messages = [(message.role, message.content) for message in query.prompt.messages]
     sampling = (query.max_tokens, float(query.temperature), query.seed, query.role)
-    judge = [query.judge.key] if query.judge else []
-    text = json.dumps([query.prompt.text, messages, *_shape_key(query.shape), sampling, *judge])
+    later = [part for part in (query.judge and query.judge.key, query.negligible) if part]
+    text = json.dumps([query.prompt.text, messages, *_shape_key(query.shape), sampling, *later])
     return hashlib.blake2b(text.encode(), digest_size=12).hexdigest()
 
 
@@ -196,6 +196,7 @@ class ModelCalls:
             requested=reply.spent.requested,
             evaluated=reply.spent.evaluated,
             generated=reply.spent.generated,
+            rejected=reply.spent.rejected or None,
             cost=reply.spent.cost,
             model=reply.model or None,
             text=completion.text if completion else None,

@@ -25,14 +25,14 @@ def prior_query(query: Query) -> Query | None:
     lengths = list(map(len, shape.options))
     if max(lengths) - min(lengths) <= ALIKE_WITHIN or _are_shown(shape, query.prompt):
         return None
-    return replace(query, prompt=NO_QUESTION, shape=Choice(shape.options), fixed_opening=None)
+    return replace(query, prompt=NO_QUESTION, shape=Choice(shape.options), fixed_opening=None, negligible=0.0)
 
 
 async def allowing_for_prior(weigh: Callable[[Query], Coroutine[Any, Any, Weights]], query: Query) -> Weights:
     """`weigh` gives the plain probabilities of whole options."""
     if (unasked := prior_query(query)) is None:
         return await weigh(query)
-    asked, prior = await together(map(weigh, (query, unasked)))
+    asked, prior = await together(map(weigh, (replace(query, negligible=0.0), unasked)))
     gains = [
         max(p, _LEAST) / max(q, _LEAST) for p, q in zip(asked.probabilities, prior.probabilities, strict=True)
     ]

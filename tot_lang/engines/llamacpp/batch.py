@@ -65,3 +65,6 @@ class Cache(ABC):
     @abstractmethod
     def settle(self, decoded: bool) -> None:
         """Keep the planned batch, or take it back if it was not decoded."""
+
+    def take_back(self, path: Sequence[Node]) -> None:  # noqa: B027
+        """Between batches, free the cells of a path that nothing will go on from, if that can be done."""

@@ -12,6 +12,7 @@ from typing import TypeVar
 from tot_lang.engines.base import Engine, EngineSettings, Reading, Traits
 from tot_lang.engines.llamacpp import ranking
 from tot_lang.engines.llamacpp.disk_cache import CellFiles, DiskCache
+from tot_lang.engines.llamacpp.drafts import Drafts
 from tot_lang.engines.llamacpp.hidden_states import HiddenStates, file_of, interior_of
 from tot_lang.engines.llamacpp.masks import Masks
 from tot_lang.engines.llamacpp.native import Context, Logprobs, Model
@@ -77,7 +78,9 @@ class LlamaCppEngine(Engine):
                 branches=context.limits.sequences,
             )
             rows_kept = KEPT_LOGIT_BYTES // (4 * model.vocabulary_size)
-            self._scheduler = Scheduler(context, cache, rows_kept, self._hidden.keep)
+            self._drafts = Drafts(self._trie)
+            drafts = None if model.recurrent else self._drafts  # Its state cannot take a wrong guess back.
+            self._scheduler = Scheduler(context, cache, rows_kept, self._hidden.keep, drafts)
             self._worker = Worker(self._scheduler, held.pop_all().close)
         # This also runs at exit, when the thread must be out of llama.cpp before the library unloads.
         self._close = weakref.finalize(self, self._worker.close)
@@ -88,7 +91,7 @@ class LlamaCppEngine(Engine):
         return self._context.tokens_decoded
 
     async def generate(self, query: Query) -> Completion:
-        return await self._run(self._generate(query))
+        return await self._run(self._generate(query), writes=not isinstance(query.shape, Choice))
 
     async def weigh(self, query: Query) -> Weights:
         return await allowing_for_prior(lambda plain: self._run(self._weigh(plain)), query)
@@ -127,10 +130,10 @@ class LlamaCppEngine(Engine):
     def close(self) -> None:
         self._close()
 
-    async def _run(self, routine: Routine[Logprobs, Reply]) -> Reply:
-        task = await self._worker.run(routine)
+    async def _run(self, routine: Routine[Logprobs, Reply], *, writes: bool = False) -> Reply:
+        task = await self._worker.run(routine, writes=writes)
         reply: Reply = task.result
-        return replace(reply, spent=replace(reply.spent, evaluated=task.evaluated))
+        return replace(reply, spent=replace(reply.spent, evaluated=task.evaluated, rejected=task.rejected))
 
     # Jobs are generators, so all that follows runs on the worker's thread.
 
@@ -145,13 +148,15 @@ class LlamaCppEngine(Engine):
         if query.prompt.thinking and query.prompt.thinking.is_open and (marks := self._prompts.marks):
             query = replace(query, shape=Text((marks.end_of_thinking,)))
         yield from self._open(query, prompt)
-        return (yield from write(self._trie, self._masks, self._context.window, prompt, query))
+        reply = yield from write(self._trie, self._masks, self._context.window, prompt, query)
+        self._drafts.remember(prompt.tokens, self._masks.tokenizer.continuation(prompt.lead + reply.text))
+        return reply
 
     def _weigh(self, query: Query) -> Routine[Logprobs, Weights]:
         prompt = self._prompts.encode(query.prompt)
         options = self._options(query, prompt)
         yield from self._open(query, prompt)
-        return (yield from ranking.weigh(self._trie, prompt, options))
+        return (yield from ranking.weigh(self._trie, prompt, options, query.negligible))
 
     def _read(self, query: Query, layers: Sequence[int]) -> Routine[Logprobs, Reading]:
         prompt = self._prompts.encode(query.prompt)

@@ -1,6 +1,6 @@
 """A KV cache shaped like the trie: one cell for each cached node, and one sequence for each cached leaf."""
 
-from collections.abc import Callable, Collection, Container
+from collections.abc import Callable, Collection, Container, Sequence
 
 from tot_lang.engines.llamacpp.batch import Cache, Capacity, Cells, Entry, Slot
 from tot_lang.engines.llamacpp.trie import Node
@@ -54,6 +54,10 @@ class TreeCache(Cache):
                 self._retreat(tip, before)
         self._planned, self._scratch, self._outputs = {}, {}, 0
         self._pins, self._nothing_to_evict = None, False
+
+    def take_back(self, path: Sequence[Node]) -> None:
+        if path[-1] in self._tips:
+            self._retreat(path[-1], [path[0].parent])
 
     def can_adopt(self, node: Node) -> bool:
         """Whether there is room for the whole way to the node, of which no cell is cached yet."""

@@ -22,6 +22,12 @@ class Node:
         self.holders = 0  # A bit for each sequence that holds its cell; 0 if it is not cached.
         self.lasting = False  # Later queries are likely to start from here.
 
+    def leads_to(self, node: "Node") -> bool:
+        """Whether the node is this one, or comes after it."""
+        while node.parent and node.depth > self.depth:
+            node = node.parent
+        return node is self
+
     def tokens(self) -> tuple[int, ...]:
         node, backwards = self, []
         while node.parent:

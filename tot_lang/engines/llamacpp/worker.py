@@ -30,9 +30,9 @@ class Worker(Generic[Row]):
         self._thread = threading.Thread(target=self._serve, name="tot-llamacpp", daemon=True)
         self._thread.start()
 
-    async def run(self, routine: Routine[Row, Any]) -> Task[Row]:
+    async def run(self, routine: Routine[Row, Any], *, writes: bool = False) -> Task[Row]:
         loop = asyncio.get_running_loop()
-        task = Task(routine)
+        task = Task(routine, writes=writes)
         future = self._futures[task] = loop.create_future()
         try:
             if self._scheduler.stopped:

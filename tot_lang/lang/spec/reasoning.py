@@ -177,6 +177,8 @@ class SearchSpec(Section):
     """When leaves run out, go back for options that were passed over, and then sample anew."""
     temperature: Temperature | None = None
     """For thoughts that set none. Left out: 0.8, but 0 for choices and moves, which are ranked."""
+    negligible: Annotated[float, Field(ge=0, lt=1)] = 0.0
+    """The local engine stops weighing a move or option once it is under this share of the likeliest."""
     max_iterations: Count | None = 15
     """null: no limit."""
     max_depth: Count | None = None

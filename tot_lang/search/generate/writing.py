@@ -115,7 +115,8 @@ def _queries(run: Run, request: BranchRequest, count: int) -> list[Query]:
     if isinstance(shape, Choice):
         pool, is_known = request.pool or shape, (request.kind, step.action) in leaf.growth.untried
         needs_model = count and not is_known and step.rank and len(pool.options) > 1
-        return [Query(request.prompt, pool)] if needs_model else []
+        negligible = run.program.spec.reasoning.search.negligible
+        return [Query(request.prompt, pool, negligible=negligible)] if needs_model else []
     if not step.asks_model:
         return []
     numbers = range(leaf.growth.samples + 1, leaf.growth.samples + count + 1)
