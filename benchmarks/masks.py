@@ -15,7 +15,7 @@ from tot_lang.engines.llamacpp.native import Model
 from tot_lang.engines.llamacpp.prompts import Encoded
 from tot_lang.engines.llamacpp.tokenizer import TokenInfo, Tokenizer
 from tot_lang.engines.llamacpp.trie import Trie
-from tot_lang.engines.llamacpp.writing import write
+from tot_lang.engines.llamacpp.writing import Writer
 from tot_lang.engines.registry import DEFAULT_MODEL
 from tot_lang.query import Grammar, Json, Prompt, Query, Regex, Text
 
@@ -33,7 +33,7 @@ SHAPES = {
 def reply(masks, shape, row, seed):
     """Seconds, and the rows of logits that it read."""
     query = Query(Prompt("x"), shape, 20, 0.8, seed)
-    job, rows, start = write(Trie(), masks, 1000, Encoded((1,), "", ()), query), 0, time.perf_counter()
+    job, rows, start = Writer(Trie(), masks, 1000).write(Encoded((1,), "", ()), query), 0, time.perf_counter()
     try:
         [node] = next(job)
         while True:

@@ -5,16 +5,12 @@ A verdict is one token, and a peer that cannot give its probability cheaply give
 """
 
 import asyncio
-import os
-import socket
-import subprocess
-import time
 from itertools import groupby
 from typing import Literal
 
-import httpx2
 import numpy as np
 
+from comparison.llama_server import LlamaServer
 from tot_lang.engines.base import Engine, EngineSettings
 from tot_lang.engines.llamacpp.trie import shared_length
 from tot_lang.query import Choice, Completion, Weights, split_boundary
@@ -193,36 +189,19 @@ class Server(Peer):
         from tot_lang.engines.registry import open_engine
 
         super().__init__()
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            port = probe.getsockname()[1]
-        self.address, self.slots, self.n, self.evaluated = f"http://127.0.0.1:{port}", slots, n, 0
+        self.slots, self.n, self.evaluated = slots, n, 0
         self.serial_judges = serial_judges  # So that a judge's prefix is evaluated in one slot only.
-        command = [os.environ["LLAMA_SERVER"], "--model", path, "--host", "127.0.0.1", "--port", port]
-        command += ["--threads", threads, "--parallel", slots, "--ctx-size", CONTEXT * slots, "--kv-unified"]
-        command += ["--flash-attn", "on", *([] if cache else ["--cache-ram", 0])]
-        self.process = subprocess.Popen(
-            map(str, command), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-        )
-        while not self._is_ready():
-            time.sleep(0.1)
+        flags = ["--flash-attn", "on", *([] if cache else ["--cache-ram", 0])]
+        self.server = LlamaServer(path, threads, slots, CONTEXT * slots, *flags)
         # It has no route that scores an option, so our own client forces each one's tokens.
-        self.ranker = open_engine(f"llama-server:{self.address}", EngineSettings())
-
-    def _is_ready(self):
-        if self.process.poll() is not None:
-            raise SystemExit(f"llama-server ended with status {self.process.returncode}")
-        try:
-            return httpx2.get(f"{self.address}/health", trust_env=False).is_success
-        except httpx2.TransportError:
-            return False
+        self.ranker = open_engine(f"llama-server:{self.server.address}", EngineSettings())
 
     async def answer(self, queries):
         alike = groupby(queries, lambda q: q.prompt if self.n and not isinstance(q.shape, Choice) else id(q))
         groups = [list(group) for _, group in alike]
         judging = all(isinstance(query.shape, Choice) for query in queries)
         slots = asyncio.Semaphore(1 if judging and self.serial_judges else self.slots)
-        async with httpx2.AsyncClient(base_url=self.address, timeout=None, trust_env=False) as client:
+        async with self.server.client() as client:
 
             async def one(group):
                 async with slots:
@@ -249,8 +228,7 @@ class Server(Peer):
 
     def close(self):
         self.ranker.close()
-        self.process.terminate()
-        self.process.wait()
+        self.server.close()
 
 
 # Each setting, and the workloads on which it might be the best. None is all of them.

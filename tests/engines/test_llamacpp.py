@@ -17,7 +17,7 @@ from tests.engines.prefixes import Recorder, distinct_prefix_tokens
 from tests.engines.random_models import LAYERS, WORDS, write_model
 from tests.engines.test_contract import together
 from tot_lang.engines.base import EngineSettings
-from tot_lang.engines.llamacpp import native, worker
+from tot_lang.engines.llamacpp import drafts, native, worker
 from tot_lang.engines.llamacpp.engine import LlamaCppEngine
 from tot_lang.errors import ContextOverflow, InputError, ModelError
 from tot_lang.query import Choice, Message, Prompt, Query, Regex, Text
@@ -110,6 +110,7 @@ def beam_search(path):
 
 @pytest.mark.parametrize("architecture", ["llama", "mamba", "lfm2", "qwen35", "granitehybrid"])
 def test_recurrent_models_share_and_batch_nearly_as_dense_ones_do(tmp_path, monkeypatch, architecture):
+    monkeypatch.setattr(drafts, "ROOM", 0)
     seen = watch_decode(monkeypatch)
     tokens = beam_search(write_model(tmp_path / "tiny.gguf", architecture, vocabulary="bpe"))
     assert (tokens, len(seen)) == ((1122, 64) if architecture == "llama" else (1302, 84))

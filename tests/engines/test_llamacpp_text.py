@@ -15,7 +15,7 @@ from tot_lang.engines.llamacpp.prompts import NO_TEMPLATE, Encoded, PromptEncode
 from tot_lang.engines.llamacpp.sampler import Sampler
 from tot_lang.engines.llamacpp.tokenizer import Tokenizer
 from tot_lang.engines.llamacpp.trie import Trie
-from tot_lang.engines.llamacpp.writing import write
+from tot_lang.engines.llamacpp.writing import Writer
 from tot_lang.errors import ModelError
 from tot_lang.query import Grammar, Message, Prompt, Query, Regex, Text
 
@@ -57,7 +57,7 @@ class Kit:
 
     def write(self, shape, script, lead="", cap=20):
         query = Query(Prompt(""), shape, cap)
-        return self.drive(write(Trie(), self.masks, 100, Encoded((1,), lead, ()), query), script)
+        return self.drive(Writer(Trie(), self.masks, 100).write(Encoded((1,), lead, ()), query), script)
 
     def weigh(self, options, script):
         tokens = [tuple(self.ids[piece] for piece in option) for option in options]

@@ -10,7 +10,7 @@ from tests.engines.test_llamacpp_text import kit, says  # noqa: F401 (a fixture)
 from tot_lang.engines.base import EngineSettings
 from tot_lang.engines.llamacpp.prompts import Encoded
 from tot_lang.engines.llamacpp.trie import Trie
-from tot_lang.engines.llamacpp.writing import write
+from tot_lang.engines.llamacpp.writing import Writer
 from tot_lang.engines.registry import open_engine
 from tot_lang.query import Prompt, Query, Text, split_boundary
 
@@ -25,7 +25,9 @@ SHOTS = "".join(
 def written(kit):  # noqa: F811
     def run(shape, script, before="", cap=20):
         prompt = Encoded((1,), split_boundary(before)[1], ())
-        reply = kit.drive(write(Trie(), kit.masks, 100, prompt, Query(Prompt(before), shape, cap)), script)
+        reply = kit.drive(
+            Writer(Trie(), kit.masks, 100).write(prompt, Query(Prompt(before), shape, cap)), script
+        )
         return reply.text, reply.finish
 
     return run

@@ -1,15 +1,17 @@
-"""Drafts and the cut of negligible options: each saves work, and leaves the result as it was."""
+"""The local engine's shortcuts: each saves work, and leaves the result as it was."""
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.engines.random_models import write_model
 from tests.engines.test_contract import together
 from tests.engines.test_llamacpp import opened, watch_decode
 from tests.engines.test_scheduler import ROOMY, Bench, limits, tokens
 from tot_lang import TreeOfThoughts
 from tot_lang.engines.llamacpp import drafts, ranking
+from tot_lang.engines.llamacpp import engine as engine_module
 from tot_lang.engines.llamacpp.prompts import Encoded
 from tot_lang.engines.llamacpp.trie import Trie
 from tot_lang.query import Prompt, Query, Text
@@ -80,6 +82,19 @@ def test_the_real_model_writes_the_same_samples_with_drafts(small_model, monkeyp
         (one.text, one.spent.evaluated) for one in plain
     ]
     assert fewer < all_batches
+
+
+def test_a_cut_reply_goes_on_from_its_end_when_it_is_asked_for_with_more_room(tmp_path, monkeypatch):
+    monkeypatch.setattr(engine_module, "KEPT_LOGIT_BYTES", 0)
+    path = write_model(tmp_path / "tiny.gguf")
+    short, long = (Query(Prompt("one two"), Text(stop=()), most, 1.0, 3) for most in (6, 12))
+    with opened(path) as engine:
+        [straight] = together(engine.generate, [long])
+    with opened(path) as engine:
+        cut, whole, again = (together(engine.generate, [query])[0] for query in (short, long, short))
+    assert (whole.text, whole.logprob) == (straight.text, pytest.approx(straight.logprob, abs=0.01))
+    assert (cut.finish, again.text) == ("length", cut.text)
+    assert cut.spent.evaluated + whole.spent.evaluated == straight.spent.evaluated
 
 
 def weighed(options, negligible, seed):

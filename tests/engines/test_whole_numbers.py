@@ -7,7 +7,7 @@ import pytest
 from tests.engines.test_llamacpp_text import kit, says  # noqa: F401 (a fixture)
 from tot_lang.engines.llamacpp.prompts import Encoded
 from tot_lang.engines.llamacpp.trie import Trie
-from tot_lang.engines.llamacpp.writing import write as write_reply
+from tot_lang.engines.llamacpp.writing import Writer
 from tot_lang.query import Json, Prompt, Query, Regex
 from tot_lang.shapes.numbers import FLOAT, INTEGER
 
@@ -118,7 +118,7 @@ def test_a_sign_is_seen_after_the_opening_space(kit):  # noqa: F811
 @pytest.mark.parametrize("room", range(1, 8))
 def test_the_end_of_the_context_cuts_no_number(kit, shape, room):  # noqa: F811
     def reply(meant):
-        job = write_reply(Trie(), kit.masks, 1 + room, Encoded((1,), "", ()), Query(Prompt(""), shape, 40))
+        job = Writer(Trie(), kit.masks, 1 + room).write(Encoded((1,), "", ()), Query(Prompt(""), shape, 40))
         return kit.drive(job, says(*meant))
 
     assert reply("3.75").finish in ("context", "misfit")

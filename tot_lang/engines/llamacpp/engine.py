@@ -24,7 +24,7 @@ from tot_lang.engines.llamacpp.tokenizer import Tokenizer
 from tot_lang.engines.llamacpp.tree_cache import TreeCache
 from tot_lang.engines.llamacpp.trie import Trie, shared_length
 from tot_lang.engines.llamacpp.worker import Worker
-from tot_lang.engines.llamacpp.writing import write
+from tot_lang.engines.llamacpp.writing import Writer
 from tot_lang.engines.segments import lead_of
 from tot_lang.errors import ContextOverflow, ModelError
 from tot_lang.query import Choice, Completion, Query, Spent, Text, Weights
@@ -64,6 +64,7 @@ class LlamaCppEngine(Engine):
             self._option_tokens = lru_cache(maxsize=8192)(lambda text: tuple(tokenizer.continuation(text)))
             self._masks = Masks(tokenizer)
             self._trie = Trie()
+            self._writer = Writer(self._trie, self._masks, context.window)
             cache = (SnapshotCache if model.recurrent else TreeCache)(context, context.limits)
             self._disk_cache = None
             if isinstance(cache, TreeCache) and not model.sliding_window:
@@ -148,7 +149,7 @@ class LlamaCppEngine(Engine):
         if query.prompt.thinking and query.prompt.thinking.is_open and (marks := self._prompts.marks):
             query = replace(query, shape=Text((marks.end_of_thinking,)))
         yield from self._open(query, prompt)
-        reply = yield from write(self._trie, self._masks, self._context.window, prompt, query)
+        reply = yield from self._writer.write(prompt, query)
         self._drafts.remember(prompt.tokens, self._masks.tokenizer.continuation(prompt.lead + reply.text))
         return reply
 

@@ -2,6 +2,7 @@
 
 import codecs
 import string
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -19,36 +20,48 @@ from tot_lang.shapes.matching import lower, misfit
 
 Finish = Literal["stop", "length", "misfit", "context"]
 THINKING = b"<think"
+CUT_REPLIES_KEPT = 64
 
 
-def write(
-    trie: Trie, masks: Masks, window: int, prompt: Encoded, query: Query
-) -> Routine[Logprobs, Completion]:
-    start = trie.insert(prompt.tokens)
-    room = window - len(prompt.tokens)
-    lead = lead_of(query) if goes_on(query.shape) else prompt.lead
-    draft = _Draft(masks, lead, query, room)
-    finish = yield from draft.write(trie, start)
-    # A mask that holds a number's bounds knows no exponents, so it serves only if the model oversteps them.
-    overstepped = finish == "misfit" and _has_bounds(query) and not draft.changed_number
-    if finish is None or overstepped:
-        draft = _Draft(masks, lead, query, room, second_try=True)
-        finish = yield from draft.write(trie, start)
-    assert finish
-    mean = sum(draft.logprobs) / len(draft.logprobs) if draft.logprobs else None
-    spent = Spent(len(prompt.tokens) + len(draft.tokens), generated=len(draft.tokens))
-    text = draft.reply(draft.data)[0]
-    if isinstance(query.shape, Passage):
-        text = text.rstrip()  # Its mask lets the model end it with the text's own line break.
-    return Completion(text, finish, mean, spent, notices=prompt.notices, reason=draft.reason)
+class Writer:
+    def __init__(self, trie: Trie, masks: Masks, window: int) -> None:
+        self._trie = trie
+        self._masks = masks
+        self._window = window
+        # Replies that their max_tokens cut. One that is asked for again with more room goes on from there.
+        self._cut: dict[Query, _Attempt] = {}
+
+    def write(self, prompt: Encoded, query: Query) -> Routine[Logprobs, Completion]:
+        start = self._trie.insert(prompt.tokens)
+        room = self._window - len(prompt.tokens)
+        lead = lead_of(query) if goes_on(query.shape) else prompt.lead
+        uncapped = replace(query, max_tokens=0)
+        attempt = self._cut.pop(uncapped, None)
+        if attempt is None or len(attempt.tokens) >= query.max_tokens:
+            attempt = _Attempt(self._masks, lead, query, room)
+        finish = yield from attempt.write(self._trie, start, query.max_tokens)
+        # A mask that holds a number's bounds knows no exponents, so it serves only if the model oversteps.
+        overstepped = finish == "misfit" and _has_bounds(query) and not attempt.changed_number
+        if finish is None or overstepped:
+            attempt = _Attempt(self._masks, lead, query, room, second_try=True)
+            finish = yield from attempt.write(self._trie, start, query.max_tokens)
+        elif finish == "length":
+            self._cut = dict([*self._cut.items(), (uncapped, attempt)][-CUT_REPLIES_KEPT:])
+        assert finish
+        mean = sum(attempt.logprobs) / len(attempt.logprobs) if attempt.logprobs else None
+        spent = Spent(len(prompt.tokens) + len(attempt.tokens), generated=len(attempt.tokens))
+        text = attempt.reply(attempt.data)[0]
+        if isinstance(query.shape, Passage):
+            text = text.rstrip()  # Its mask lets the model end it with the text's own line break.
+        return Completion(text, finish, mean, spent, notices=prompt.notices, reason=attempt.reason)
 
 
 def _has_bounds(query: Query) -> bool:
     return isinstance(query.shape, Json) and lower(query.shape) != lower(query.shape, bounded=False)
 
 
-class _Draft:
-    """One attempt. A second may not open with `<`, as thinking does, and is held to its numbers' bounds."""
+class _Attempt:
+    """A second one may not open with `<`, as thinking does, and is held to its numbers' bounds."""
 
     def __init__(self, masks: Masks, lead: str, query: Query, room: int, second_try: bool = False) -> None:
         shape = query.shape
@@ -63,8 +76,7 @@ class _Draft:
         self._lead = lead
         self._free = isinstance(shape, Text)
         self._needs_text = self._free and not goes_on(shape)
-        self._cap = min(query.max_tokens, room)
-        self._context_is_cap = room < query.max_tokens
+        self._cap, self._context_is_cap = 0, False
         self._second_try = second_try
         self._room = room
         self._after_separator = False
@@ -75,7 +87,8 @@ class _Draft:
         self.reason = ""
         self.changed_number = False
 
-    def write(self, trie: Trie, node: Node) -> Routine[Logprobs, Finish | None]:
+    def write(self, trie: Trie, node: Node, max_tokens: int) -> Routine[Logprobs, Finish | None]:
+        self._cap, self._context_is_cap = min(max_tokens, self._room), self._room < max_tokens
         fed = 0
         try:
             while True:
