@@ -14,6 +14,7 @@ setup: .venv/installed
 	$(BIN)/python -m pip install --quiet --editable ".[dev,chess,lmql,mcp,meaning,parquet,ray,serve]"
 	@# pip reuses a cached build, whatever flags or CPU it was made with.
 	-$(BIN)/python -m tot_lang.engines.llamacpp.probe 2>/dev/null || $(MAKE) rebuild
+	$(BIN)/python -m compileall -q tot_lang
 	touch $@
 
 rebuild:

@@ -1,6 +1,7 @@
 """What the layers in pyproject.toml leave open. Imports inside functions count too."""
 
 import re
+import subprocess
 import sys
 import tomllib
 from graphlib import TopologicalSorter
@@ -51,3 +52,10 @@ def test_the_dependencies_are_what_is_imported(graph):
     imported = {name_of(one) for name in modules for one in installed.get(name.split(".")[0], [name])}
     assert set(map(name_of, project["dependencies"])) - imported <= FOR_TREES
     assert imported - set(map(name_of, [*project["dependencies"], *extras])) <= INDIRECT
+
+
+def test_check_loads_neither_the_search_nor_an_engine():
+    code = "import sys; from tot_lang.cli.main import main; main(['check', 'game24']); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert "tot_lang.lang.compiler" in loaded.split()
+    assert not {"tot_lang.search.loop", "tot_lang.engines.base", "numpy"} & set(loaded.split())

@@ -1,5 +1,6 @@
 """The `tot` process. What is set here holds for all of it, and so is kept out of `cli.main`."""
 
+import gc
 import signal
 import sys
 
@@ -9,6 +10,8 @@ def main() -> int:
     during = signal.getsignal(signal.SIGINT)
     outside = signal.SIG_DFL if during is signal.default_int_handler else during
     signal.signal(signal.SIGINT, outside)
+    # Imports and searches make many objects and little garbage.
+    gc.set_threshold(50_000)
     from tot_lang.cli import main as cli
 
     try:
@@ -17,6 +20,7 @@ def main() -> int:
             return cli.main()
         finally:
             signal.signal(signal.SIGINT, outside)
+            gc.freeze()  # The exit need not search them for garbage either.
     except KeyboardInterrupt:  # Another, while the first was being reported.
         return cli.INTERRUPTED
 

@@ -33,7 +33,7 @@ class Abbreviator:
         """One event's fields. The last event of a run is left whole, for whoever reads only that."""
         if entries["type"] in ("started", "finished"):
             return entries
-        short = {key: self._id(entries[key]) for key in _IDS if key in entries}
+        short = {key: self._id(entries[key]) for key in _IDS if len(entries.get(key, "")) > LONG_ID}
         if "nodes" in entries:
             short["nodes"] = [self._id(id) for id in entries["nodes"]]
         if len(prompt := entries.get("prompt", "")) > LONG_PROMPT:
@@ -43,7 +43,7 @@ class Abbreviator:
                 prompt, max(earlier, key=lambda one: common_length(one, prompt), default="")
             )
             self._prompts[node].append(prompt)
-        return entries | short
+        return entries | short if short else entries
 
     def _id(self, id: str) -> Any:
         return id if len(id) <= LONG_ID else self._text(id, id.rpartition(".")[0])

@@ -29,6 +29,9 @@ NEXT_STAGES: dict[Stage, tuple[Stage, ...]] = {
 }
 
 
+ENDED_FOR_GOOD = ("answer", "exhausted")  # After any other `stopped_by`, a run can go on.
+
+
 @dataclass(frozen=True, slots=True)
 class Limits:
     iterations: int | None = None

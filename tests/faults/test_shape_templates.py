@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from tests.scripted import Scripted, in_turn, search, write_tree
 from tot_lang import ConfigError, InputError, World
-from tot_lang.api.running import compiled
+from tot_lang.api.compiling import compiled
 from tot_lang.lang.source import from_dicts
 from tot_lang.shapes.matching import misfit
 

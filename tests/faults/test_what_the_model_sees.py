@@ -3,7 +3,7 @@
 import pytest
 
 from tests.scripted import write_tree
-from tot_lang.api.running import compiled
+from tot_lang.api.compiling import compiled
 from tot_lang.lang.source import from_dicts
 
 

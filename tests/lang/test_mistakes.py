@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tests.scripted import write_tree
 from tot_lang import ConfigError, InputError, TreeOfThoughts, load
-from tot_lang.api.running import compiled
+from tot_lang.api.compiling import compiled
 from tot_lang.lang import spec
 from tot_lang.lang.source import from_dicts, read_tree
 from tot_lang.query import Choice, Json, Regex

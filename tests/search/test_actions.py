@@ -6,7 +6,7 @@ import pytest
 
 from tests.scripted import Scripted, in_turn, search
 from tot_lang import ConfigError, InputError, Outcome, TreeOfThoughts, Verdict, World
-from tot_lang.api.running import compiled
+from tot_lang.api.compiling import compiled
 from tot_lang.events import NEXT_STAGES, Answered, Planned, Settled
 from tot_lang.lang.actions import BUILT_IN
 from tot_lang.lang.cost import most_calls

@@ -14,8 +14,8 @@ from tot_lang.analysis.ledger import Cell, Ranking, Study, Trial
 from tot_lang.analysis.matching import matches
 from tot_lang.analysis.selection import Selection, led_to_success, ranks, select
 from tot_lang.analysis.trials import TRIAL_OVERRIDES, Series, Trials
+from tot_lang.api.compiling import compiled
 from tot_lang.api.records import LIMIT_KEYS, copied_source, require_same_code
-from tot_lang.api.running import compiled
 from tot_lang.api.trust import reopening_options
 from tot_lang.data import Problem
 from tot_lang.errors import InputError

@@ -4,9 +4,8 @@ import shutil
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from tot_lang.api.running import ENDED_FOR_GOOD
 from tot_lang.errors import InputError
-from tot_lang.events import rendered
+from tot_lang.events import ENDED_FOR_GOOD, rendered
 from tot_lang.store import LOG, STUDY, read_tree_of
 from tot_lang.tree import Tree
 

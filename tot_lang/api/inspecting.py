@@ -11,7 +11,6 @@ from tot_lang.lang.preview import Preview, blank_view, preview, title_of
 from tot_lang.lang.program import Program
 from tot_lang.query import Choice, Shape
 from tot_lang.search.problem import pose, worked_examples
-from tot_lang.search.world_calls import shape_of
 
 
 def preview_of(
@@ -32,6 +31,8 @@ def preview_of(
 
 
 def _moves(world: Any, state: object) -> Shape | None:
+    from tot_lang.search.world_calls import shape_of
+
     try:
         moves = shape_of(world.moves(state))
         return (isinstance(moves, Choice) and shape_of(world.pool(state))) or moves

@@ -8,10 +8,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tot_lang.api import records, trust
+from tot_lang.api.compiling import compiled
 from tot_lang.api.shared import SharedModel
 from tot_lang.engines.registry import lasting_name
 from tot_lang.errors import InputError
 from tot_lang.events import (
+    ENDED_FOR_GOOD,
     Called,
     Edited,
     Entered,
@@ -23,9 +25,8 @@ from tot_lang.events import (
     Started,
     Trajectory,
 )
-from tot_lang.lang.compiler import compile_tree
 from tot_lang.lang.program import Program
-from tot_lang.lang.source import Source, overridden
+from tot_lang.lang.source import overridden
 from tot_lang.lang.targets import lmql
 from tot_lang.memory import Memory
 from tot_lang.query import FixedOpening
@@ -39,17 +40,10 @@ from tot_lang.search.problem import Problem, pose
 from tot_lang.search.result import Result
 from tot_lang.search.run import Run
 from tot_lang.search.state import SearchNode, SearchTree
-from tot_lang.search.strategies import STRATEGIES
 from tot_lang.search.world_calls import WorldCalls
 from tot_lang.store import RunLog, fold, read_events
 from tot_lang.tree import Tree
 from tot_lang.user_code.runner import CodeRunner
-
-ENDED_FOR_GOOD = ("answer", "exhausted")
-
-
-def compiled(source: Source, overrides: Mapping[str, object] | None = None) -> Program:
-    return compile_tree(overridden(source, overrides) if overrides else source, STRATEGIES)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from typing import Any, Literal, Self, TypedDict, Unpack
 
 from tot_lang.api import running
 from tot_lang.api.blocking import block_on
-from tot_lang.api.running import Setup, compiled
+from tot_lang.api.compiling import compiled
+from tot_lang.api.running import Setup
 from tot_lang.api.shared import Model, SharedModel, Turns
 from tot_lang.concurrency import together
 from tot_lang.engines.base import EngineSettings

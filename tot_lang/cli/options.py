@@ -5,17 +5,18 @@ import os
 import sys
 from argparse import Namespace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from tot_lang.api.tree_of_thoughts import Options
 from tot_lang.cli.flags.shared import expanded, pair
-from tot_lang.engines.registry import lasting_name
 from tot_lang.errors import ConfigError, InputError
 from tot_lang.files import decode, read_text
 from tot_lang.lang.inputs import MAX_INPUT_CHARACTERS, bind
 from tot_lang.lang.program import Program
 from tot_lang.narration import printable
 from tot_lang.yaml_reader import as_json, read_yaml
+
+if TYPE_CHECKING:
+    from tot_lang.api.tree_of_thoughts import Options
 
 CONCURRENCY = 8
 _MOST_BYTES = 4 * MAX_INPUT_CHARACTERS
@@ -25,7 +26,9 @@ def overrides(flags: Namespace) -> dict[str, str]:
     return dict(pair(text, "--set") for text in flags.set)
 
 
-def tree_options(flags: Namespace) -> Options:
+def tree_options(flags: Namespace) -> "Options":
+    from tot_lang.api.tree_of_thoughts import Options
+
     options = Options(
         model=flags.model,
         seed=getattr(flags, "seed", 0),
@@ -48,6 +51,8 @@ def tree_options(flags: Namespace) -> Options:
 
 def engine_options(flags: Namespace) -> dict[str, Any]:
     """Those that were given, to go over the ones that a stored run had."""
+    from tot_lang.engines.registry import lasting_name
+
     given = {name: getattr(flags, name) for name in ("runtime", "threads", "context", "gpu_layers")}
     given["model"] = flags.model and lasting_name(flags.model)
     given["strict"] = getattr(flags, "strict", False) or None

@@ -4,8 +4,7 @@ import json
 from dataclasses import asdict
 from typing import Any
 
-from tot_lang.api.running import ENDED_FOR_GOOD
-from tot_lang.events import rendered, worded
+from tot_lang.events import ENDED_FOR_GOOD, rendered, worded
 from tot_lang.narration import printable
 from tot_lang.search.result import Result
 from tot_lang.tree import Tally

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 from tot_lang.api.records import LIMIT_KEYS, stored_source
-from tot_lang.api.running import ENDED_FOR_GOOD
 from tot_lang.api.tree_of_thoughts import TreeOfThoughts, from_source, load, program_of
 from tot_lang.api.trust import reopening_options
 from tot_lang.cli import options
@@ -16,6 +15,7 @@ from tot_lang.cli.progress import Progress
 from tot_lang.cli.report import print_json, print_result, result_json
 from tot_lang.engines.registry import hazard_of
 from tot_lang.errors import InputError, ModelError, quoted
+from tot_lang.events import ENDED_FOR_GOOD
 from tot_lang.narration import printable
 from tot_lang.search.result import Result
 from tot_lang.store import LOG, TUNING, find_run, read_tree_of

@@ -8,8 +8,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from tot_lang.api.compiling import compiled
 from tot_lang.api.inspecting import preview_of
-from tot_lang.api.running import compiled
 from tot_lang.cli import options
 from tot_lang.cli.report import print_json
 from tot_lang.errors import ConfigError, Diagnostic

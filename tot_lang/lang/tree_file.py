@@ -8,7 +8,6 @@ from typing import Annotated
 
 from pydantic import Field
 
-from tot_lang.data.rows import MAX_BYTES
 from tot_lang.errors import InputError
 from tot_lang.files import read_bytes
 
@@ -30,5 +29,7 @@ def read_tree_file(name: str, folder: Path | None) -> TreeFile:
     if "\0" in name:
         raise InputError(f"{name!r} cannot name a file")
     path = Path(os.path.abspath((folder or Path()) / os.path.expanduser(name)))  # noqa: PTH100, PTH111
+    from tot_lang.data.rows import MAX_BYTES
+
     content = read_bytes(path, MAX_BYTES)
     return TreeFile(name, path, hashlib.sha256(content).hexdigest()[:24], content)

@@ -9,6 +9,8 @@ from tot_lang.events import Called
 from tot_lang.query import Choice, Query
 
 _Branches = dict[str, tuple[str, "_Branches"]]  # By first character: a run of text, and what follows it.
+# Past this many texts all are forgotten, so that memory stays flat. Their prefixes then count once more.
+MOST_TEXTS = 50_000
 
 
 class Prefixes:
@@ -16,6 +18,7 @@ class Prefixes:
 
     def __init__(self) -> None:
         self._branches: _Branches = {}
+        self._texts = 0
 
     def unseen(self, text: str, *, keep: bool) -> int:
         """How many of its characters follow its longest known prefix. With `keep`, it is then known."""
@@ -31,6 +34,9 @@ class Prefixes:
             branches, at = below, at + len(run)
         if keep and at < len(text):
             branches[text[at]] = text[at:], {}
+            self._texts += 1
+            if self._texts % MOST_TEXTS == 0:
+                self._branches = {}
         return len(text) - at
 
 

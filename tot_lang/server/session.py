@@ -11,11 +11,10 @@ from pydantic import ValidationError
 
 from tot_lang.analysis.baselines import plain
 from tot_lang.api.live import LiveSearch
-from tot_lang.api.running import ENDED_FOR_GOOD
 from tot_lang.api.tree_of_thoughts import TreeOfThoughts, program_of
 from tot_lang.code import describe
 from tot_lang.errors import InputError, TotError
-from tot_lang.events import Event, Proposed
+from tot_lang.events import ENDED_FOR_GOOD, Event, Proposed
 from tot_lang.server.background import BackgroundTask
 from tot_lang.server.bodies import Result, Review, State, Summary
 from tot_lang.server.catalog import Catalog

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tot_lang.analysis.tune.variants import Edit
 from tot_lang.analysis.tune.yaml_text import edited
-from tot_lang.api.running import compiled
+from tot_lang.api.compiling import compiled
 from tot_lang.api.tree_files import Named, named_by
 from tot_lang.errors import InputError
 from tot_lang.lang.program import Program

@@ -56,8 +56,8 @@ class TreeCache(Cache):
         self._pins, self._nothing_to_evict = None, False
 
     def take_back(self, path: Sequence[Node]) -> None:
-        if path[-1] in self._tips:
-            self._retreat(path[-1], [path[0].parent])
+        if path[-1] in self._tips and (base := path[0].parent):
+            self._retreat(path[-1], [base])
 
     def can_adopt(self, node: Node) -> bool:
         """Whether there is room for the whole way to the node, of which no cell is cached yet."""

@@ -22,7 +22,7 @@ from tot_lang.user_code.runner import Unknown
 
 SAME_BY_TIMEOUT = 30.0
 DECIDED = 0.95  # Four lines to none reach it, as do six to one.
-MOST_POLLED = 500  # Each poll compares all the answers.
+MOST_POLLED = 100  # Each poll compares all the answers.
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,7 @@
-"""Where to look next. A strategy is an async function of a Search, which returns when it has nowhere left."""
+"""Where to look next. A strategy is an async function of a Search, which returns when it has nowhere left.
+
+None imports the search itself, since `tot check` reads them and must start quickly.
+"""
 
 from tot_lang.search.strategies.alpha_beta import adversarial
 from tot_lang.search.strategies.monte_carlo import mcts

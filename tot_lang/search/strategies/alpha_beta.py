@@ -1,12 +1,18 @@
 """Alpha-beta search. Scores are for the side that moves first; the other side's best reply is the lowest."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from tot_lang.search.state import SearchNode
-from tot_lang.search.strategies.search import Search, advised, unfit_for_a_game
+from tot_lang.search.strategies.advice import advised, unfit_for_a_game
 from tot_lang.tree import score_of
+
+if TYPE_CHECKING:
+    from tot_lang.search.state import SearchNode
+    from tot_lang.search.strategies.search import Search
 
 MAX_PLIES = 200
 

@@ -1,13 +1,19 @@
 """Monte Carlo tree search. Rollouts are ordinary nodes, so no model call is thrown away."""
 
+from __future__ import annotations
+
 import math
 from collections import Counter
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from tot_lang.lang.program import Program
-from tot_lang.search.state import SearchNode
-from tot_lang.search.strategies.search import Advice, Search, advised
+from tot_lang.search.strategies.advice import Advice, advised
 from tot_lang.tree import score_of
+
+if TYPE_CHECKING:
+    from tot_lang.search.state import SearchNode
+    from tot_lang.search.strategies.search import Search
 
 
 def _advice(program: Program) -> Advice:
@@ -34,7 +40,7 @@ async def mcts(search: Search) -> None:
         await _roll_out(search, tree, starts[: tree.rollouts_left()])
 
 
-async def _roll_out(search: Search, tree: "_Statistics", nodes: Sequence[SearchNode]) -> None:
+async def _roll_out(search: Search, tree: _Statistics, nodes: Sequence[SearchNode]) -> None:
     """All the lines take each step together, so that the engine batches them."""
     while nodes:
         grown, going_on = await tree.grow(nodes, 1), []

@@ -1,12 +1,11 @@
 """Search: all that a strategy may touch. The built-in ones have nothing more."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, Literal, TypeVar
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal
 
 from tot_lang.errors import ConfigError, Diagnostic
 from tot_lang.events import Entered, Event, Resumed, Started, Status, Visited
-from tot_lang.lang.program import Program
 from tot_lang.search.answers.agreeing import is_decided
 from tot_lang.search.evaluate.deferred import ask_deferred, deferred_questions
 from tot_lang.search.journal import Halt
@@ -15,32 +14,8 @@ from tot_lang.search.run import Run
 from tot_lang.search.select import Frontier, rank
 from tot_lang.search.state import GameLine, SearchNode
 from tot_lang.search.steering import Steering
+from tot_lang.search.strategies.advice import unfit_for_a_game
 from tot_lang.user_code.world import Outcome
-
-# A key of `reasoning.search`, what is wrong with it, what to do, and how grave that is.
-Advice = Iterator[tuple[str, str, str, Literal["error", "warning"]]]
-_Strategy = TypeVar("_Strategy")
-
-
-def advised(advice: Callable[[Program], Advice]) -> Callable[[_Strategy], _Strategy]:
-    """Lets `tot check` say what a strategy makes of a tree's settings."""
-
-    def attach(strategy: _Strategy) -> _Strategy:
-        vars(strategy)["advice"] = advice
-        return strategy
-
-    return attach
-
-
-def unfit_for_a_game(program: Program) -> Advice:
-    if not program.world_defines("judge"):
-        advice = "Name a world whose judge scores each state for the side that moves first."
-        yield "strategy", "a game needs a world that judges", advice, "error"
-    elif program.callback or program.criteria["validation"]:
-        message = (
-            "a game is answered with a move and its line, so nothing would run callback_fn or validation"
-        )
-        yield "strategy", message, "Remove them, and any conditions.", "error"
 
 
 def _rollout_limits(events: Iterable[Event]) -> dict[int, int | None]:

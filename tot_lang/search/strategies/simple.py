@@ -1,6 +1,11 @@
 """The strategies that need nothing but a ranking."""
 
-from tot_lang.search.strategies.search import Search
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tot_lang.search.strategies.search import Search
 
 
 async def best_first(search: Search) -> None:
