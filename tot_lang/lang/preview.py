@@ -52,7 +52,8 @@ def preview(program: Program, root: View, moves: Shape | None = None, *, in_full
     """`moves` are the root's, if known. `in_full` adds what only source needs, such as each revision."""
     unknown = {name: Placeholder.named(name) for name in ("thought", "depth")}
     later = View(root.opening, {**unknown, **root.values}, _UNKNOWN_STATE, (), REASONING + "\n")
-    queries, own_shapes = {}, {}
+    queries: dict[str, Query] = {}
+    own_shapes = {}
     for title, step, view, attempts in _thoughts(program, root, later, in_full):
         query = _writing(step, prompts.thought_prompt(program, step, view, attempts), view, varied=True)
         if moves and view is root:
