@@ -157,7 +157,7 @@ class _Table:
             loss, slope = self.loss(solution[0] * self.log_chances + solution[1] + learned)
             by_weight = slope.astype(np.float32) @ self._features
             gradient = np.concatenate([[slope @ self.log_chances, slope.sum()], by_weight])
-            return loss + steps @ steps / 2, unit * gradient + steps
+            return loss + float(steps @ steps) / 2, unit * gradient + steps
 
         first = np.zeros_like(prior) if start is None else (start - prior) / unit
         found = minimize(objective, first, jac=True, method="L-BFGS-B", options={"ftol": 1e-6})
