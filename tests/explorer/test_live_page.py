@@ -257,6 +257,6 @@ def test_a_failed_model_and_a_search_that_is_gone_are_explained(page, endless):
         expect(page.locator("#trouble")).to_contain_text("the model is on fire")
         session = page.url.partition("session=")[2]
         assert page.request.delete(f"{url}/api/tot/sessions/{session}", headers=AUTHORIZED).ok
-        expect(page.locator("#trouble")).to_have_text("This search has been deleted.")
+        expect(page.locator("#trouble")).to_contain_text("This search has been deleted.")
         page.reload()
         expect(page.locator("#trouble")).to_contain_text(session)

@@ -171,7 +171,7 @@ def test_chess_shows_a_board_with_the_move_marked(page):
     expect(page.locator('[data-square="a8"][data-side="white"][data-changed]')).to_contain_text("♜")
     expect(page.locator('[data-square="a1"][data-dark][data-changed]')).to_be_empty()
     expect(page.locator('[data-square="g8"][data-side="black"]')).to_contain_text("♚")
-    expect(page.locator("figcaption")).to_have_text("Black to move")
+    expect(page.locator("figcaption")).to_have_text("Checkmate")
 
 
 def test_a_crossword_shows_a_numbered_grid_with_the_new_word_marked(page):

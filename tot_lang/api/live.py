@@ -160,4 +160,6 @@ def _check(setup: Setup, kind: EditKind, node: Node, text: str, reason: str) -> 
     program = setup.program
     is_counted = not program.repeats and not any(step.each for step in program.steps)
     if kind == "thought" and is_counted and node.depth >= len(program.steps):
-        raise InputError(f"the tree has no step after depth {node.depth}")
+        raise InputError(
+            f"the tree has no step after depth {node.depth}, so only the model's answer can follow"
+        )

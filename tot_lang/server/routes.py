@@ -112,7 +112,7 @@ async def pause(
     session: One, now: Annotated[bool, Query(description="Do not wait for the model.")] = False
 ) -> JsonReply:
     """Stop after the current phase, and give up any review. It answers when the search has stopped."""
-    await (session.cancel() if now else session.pause())
+    await (session.cancel(edits_too=True) if now else session.pause())
     return JsonReply(await session.summary())
 
 

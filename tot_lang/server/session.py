@@ -128,9 +128,9 @@ class Session:
         if self._background is not None:
             await asyncio.wait([self._background])
 
-    async def cancel(self) -> None:
+    async def cancel(self, *, edits_too: bool = False) -> None:
         """Stop at once, even in the middle of a model call. It can go on later."""
-        while self.busy:
+        while self._background is not None or (edits_too and self.busy):
             if self._task is not None:
                 self._task.cancel()
             await asyncio.sleep(0.02)

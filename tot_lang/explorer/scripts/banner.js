@@ -1,11 +1,10 @@
 // The top of the page: the problem, and the answer with its status and evidence.
 
-import { crosswordGrid } from "./boards.js";
+import { answerView } from "./answers.js";
 import { byId, make, update } from "./dom.js";
-import { answerOf, counted, inputsOf, percent, problemOf, spaced, spentOn } from "./words.js";
+import { counted, inputsOf, percent, problemOf, spaced, spentOn } from "./words.js";
 
-const LONGEST_HEADLINE = 90;
-const PAUSES = ["paused", "callback", "expansions"];
+const PAUSES = ["paused", "callback", "expansions", "interrupted"];
 
 const STATUSES = {
   verified: "Executed code established that this answers the problem.",
@@ -21,20 +20,6 @@ export const statusBadge = (status) =>
     status === "verified" && "✓ ",
     spaced(status),
   );
-
-/** A grid as a grid, a short first line as a headline, and the rest as plain text. */
-export function answerView(text, node) {
-  const grid = (node?.state ?? node?.parent?.state)?.grid && crosswordGrid(text);
-  if (grid) return make("div.answer", {}, grid);
-  const [first, ...rest] = text.trim().split("\n");
-  if (first.length > LONGEST_HEADLINE) return make("div.answer", { tabindex: 0 }, make("p.long", {}, text));
-  return make(
-    "div.answer",
-    { tabindex: rest.length > 0 && 0 },
-    make("p.headline", {}, first),
-    rest.length > 0 && make("p", {}, rest.join("\n")),
-  );
-}
 
 export function drawBanner({ tree, timeline }) {
   const { started, finished, chosen } = tree;
@@ -64,14 +49,13 @@ export function drawBanner({ tree, timeline }) {
     const hasAnswer = result.status !== "no_answer";
     const remarks = [
       (!finished || PAUSES.includes(finished.stopped_by)) && "the best so far",
-      result.confidence != null &&
-        `${percent(result.confidence)} agreement among lines, which proves nothing`,
+      result.confidence != null && `${percent(result.confidence)} confidence, which proves nothing`,
       result.stopped_by &&
         !["answer", ...PAUSES].includes(result.stopped_by) &&
         `stopped by: ${result.stopped_by}`,
     ];
     return [
-      hasAnswer && answerView(answerOf(result), chosen),
+      hasAnswer && answerView(result, chosen),
       make(
         "div.grounds",
         {},

@@ -13,8 +13,8 @@ function squaresOf(fen) {
   return /^([.kqrbnp]{8}\/){7}[.kqrbnp]{8}$/i.test(ranks) ? [...ranks.replaceAll("/", "")] : null;
 }
 
-/** Squares that differ from `earlier` are marked. Null if `fen` is no position. */
-export function chessBoard(fen, earlier) {
+/** Squares that differ from `earlier` are marked. `ending` is how the game is over. Null if `fen` is no position. */
+export function chessBoard(fen, earlier, ending) {
   const [squares, before] = [squaresOf(fen), squaresOf(earlier)];
   if (!squares) return null;
   const drawn = squares.map((piece, at) => {
@@ -31,7 +31,7 @@ export function chessBoard(fen, earlier) {
   });
   const turn = { w: "White to move", b: "Black to move" }[fen.split(" ")[1]];
   const board = make("div.board", { role: "img", "aria-label": `Chess position ${fen}` }, drawn);
-  return make("figure", {}, board, turn && make("figcaption", {}, turn));
+  return make("figure", {}, board, (ending || turn) && make("figcaption", {}, ending || turn));
 }
 
 function rowsOf(grid) {
@@ -64,5 +64,6 @@ export function crosswordGrid(grid, earlier) {
     cells,
   );
   drawn.style.setProperty("--columns", rows[0].length);
+  drawn.style.setProperty("--rows", rows.length);
   return make("figure", {}, drawn);
 }

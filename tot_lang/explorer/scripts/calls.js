@@ -1,7 +1,7 @@
 // A node's model calls: each exact prompt, its reply and its tokens.
 
 import { make } from "./dom.js";
-import { counted, grouped, percent } from "./words.js";
+import { counted, decimal, grouped, percent } from "./words.js";
 
 const MOST_OPTIONS = 8;
 const MOST_CALLS = 100;
@@ -37,11 +37,22 @@ function callThatWrote(node, tree) {
   );
 }
 
+/** A learned judge scores all siblings in one call, which is filed under the first. */
+function callThatScored(node) {
+  const others = node.parent?.children.filter((sibling) => sibling !== node) ?? [];
+  return others
+    .flatMap(({ calls }) => calls)
+    .findLast((call) => call.scores && call.options.includes(node.text));
+}
+
 export function callsOf(node, tree) {
   const origin = callThatWrote(node, tree);
+  const scoring = callThatScored(node);
   const earlier = node.calls.length - MOST_CALLS;
   return [
-    origin && callDetails(origin, origin.options ? "offered it" : "wrote it", tree, node),
+    origin &&
+      callDetails(origin, origin.options ? "offered it" : node.isOwn ? "scored it" : "wrote it", tree, node),
+    scoring && callDetails(scoring, PURPOSES.evaluate, tree, node),
     earlier > 0 && make("p.quiet", {}, `${counted(earlier, "earlier call")}: see its children`),
     ...node.calls.slice(-MOST_CALLS).map((call) => callDetails(call, PURPOSES[call.phase], tree, node)),
   ];
@@ -51,7 +62,7 @@ function callDetails(call, purpose, tree, node) {
   const summary = make(
     "summary",
     { "data-key": `${node.id} ${call.key}` },
-    make("span", {}, `The call that ${purpose}`),
+    make("span", {}, call.scores ? "The learned judge's scores" : `The call that ${purpose}`),
     make("span.quiet", {}, counted(call.requested, "token")),
   );
   const details = make("details.call", {}, summary);
@@ -82,13 +93,17 @@ function account(call) {
 }
 
 function options(call, node) {
-  if (!call.options || !call.probabilities) return null;
-  const ranked = call.options
-    .map((option, at) => [option, call.probabilities[at]])
-    .sort((a, b) => b[1] - a[1]);
+  const figures = call.scores ?? call.probabilities;
+  if (!call.options || !figures?.length) return null;
+  const ranked = call.options.map((option, at) => [option, figures[at]]).sort((a, b) => b[1] - a[1]);
   const shown = ranked.filter(([option], at) => at < MOST_OPTIONS || option.trim() === node.text.trim());
-  const rows = shown.map(([option, share]) =>
-    make("li", {}, make("span", {}, option), meter(share), percent(share)),
+  const rows = shown.map(([option, figure]) =>
+    make(
+      "li",
+      {},
+      make("span", {}, option),
+      call.scores ? ["logit", make("span", {}, decimal(figure))] : [meter(figure), percent(figure)],
+    ),
   );
   const more = ranked.length - shown.length;
   return make("ul.options", {}, rows, more > 0 && make("li.quiet", {}, `and ${more} less likely`));

@@ -16,7 +16,7 @@ export class Camera {
   width = 1;
   height = 1;
   bounds = { left: 0, right: 1, top: 0, bottom: 1 };
-  /** It keeps the tree in view by itself, until the reader moves it. */
+  /** It keeps the tree in view by itself, until the reader pans or zooms. */
   follows = true;
 
   /** A big tree is far taller than wide, so zooming out stops narrowing it once its width fits. */
@@ -73,7 +73,6 @@ export class Camera {
 
   /** Moves as little as shows the box, close enough to read. */
   show(box) {
-    this.follows = false;
     if (this.zoom < READABLE) Object.assign(this, { zoom: 1, x: box.x, y: box.y });
     const reachX = Math.max(0, (this.width / 2 - MARGIN.side) / this.zoom - box.width / 2);
     const reachY = Math.max(0, (this.height / 2 - MARGIN.bottom) / this.zoom - box.height / 2);

@@ -18,6 +18,7 @@ export class Drawing {
   #explorer;
   #surface = byId("drawing");
   #cards = new Map();
+  #framed = null; // What the camera last followed. Until that changes, it stays where a selection took it.
 
   constructor(explorer) {
     this.#explorer = explorer;
@@ -28,7 +29,7 @@ export class Drawing {
   /** Lays the tree out anew. The node `held` stays where it is on the screen, and `wanted` comes into view. */
   draw({ held, wanted }) {
     const { camera } = this;
-    const { tree, folded, chosen, active, selected } = this.#explorer;
+    const { tree, folded, chosen, active, selected, timeline } = this.#explorer;
     const before = this.boxes.get(held?.id) ?? this.#nearest(camera.x, camera.y);
     const nodes = walk(tree.root, (node) => !folded.has(node.id));
     const { boxes, bounds } = layOut(nodes, chosen, cardSizes(this.#explorer));
@@ -36,12 +37,15 @@ export class Drawing {
     Object.assign(camera, { bounds, width: this.#surface.clientWidth, height: this.#surface.clientHeight });
 
     const after = boxes.get(before?.node.id);
-    if (camera.follows) {
+    const sight =
+      camera.follows && [timeline.frame, timeline.length, boxes.size, camera.width, camera.height].join();
+    if (sight && sight !== this.#framed && !(wanted && this.#framed)) {
       camera.frame(boxes.get([...active][0]) ?? boxes.get(selected.id) ?? boxes.get(tree.root.id));
     } else if (after) {
       camera.x += after.x - before.x;
       camera.y += after.y - before.y;
     }
+    this.#framed = sight;
     if (boxes.has(wanted?.id)) camera.show(boxes.get(wanted.id));
     this.#paint();
   }
@@ -50,7 +54,7 @@ export class Drawing {
     const explorer = this.#explorer;
     const node = explorer.tree.nodes.get(target.closest?.(".card")?.dataset.node);
     if (node && target.matches(".fold")) explorer.toggle(node);
-    else if (node) explorer.select(node);
+    else if (node) explorer.open(node);
     else if (this.camera.zoom < READABLE)
       explorer.select(this.#nearest(...this.camera.pointAt(screenX, screenY)).node);
   }

@@ -61,6 +61,17 @@ export class Explorer {
     this.changed();
   }
 
+  /** On a narrow screen the panel is below the drawing, and must come into sight. */
+  open(node) {
+    this.select(node);
+    requestAnimationFrame(() => byId("node-head").scrollIntoView({ block: "nearest", behavior: "smooth" }));
+  }
+
+  /** Resolves once that many events are in. */
+  async caughtUp(count) {
+    while (this.timeline.length < count) await new Promise(requestAnimationFrame);
+  }
+
   /** Keeps a node selected. Until then, the panel follows the answer. */
   pin(node = this.selected) {
     if (node !== this.selected) byId("panel").scrollTop = 0;

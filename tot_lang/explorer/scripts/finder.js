@@ -2,7 +2,33 @@
 
 import { byId } from "./dom.js";
 import { walk } from "./tree.js";
-import { spaced, textOf, worded } from "./words.js";
+import { worded } from "./values.js";
+import { FATES, answerOf, captionOf, fateOf, spaced, textOf } from "./words.js";
+
+/** Case, underscores and the spaces round a sign make no difference. */
+const plainly = (text) =>
+  spaced(text.toLowerCase())
+    .replace(/[×÷−]/g, (sign) => ({ "×": "*", "÷": "/", "−": "-" })[sign])
+    .replace(/\s+/g, " ")
+    .replace(/ ?([-+*/=^(),:]) ?/g, "$1")
+    .trim();
+
+/** What a node's card and panel say about it alone. */
+function textsOf(node, tree, category) {
+  const caption = captionOf(node, category);
+  return [
+    textOf(node, tree),
+    caption === node.answered?.status ? null : caption,
+    node.reason,
+    node.action,
+    node.thinking,
+    node.answered && answerOf(node.answered),
+    node.answered?.evidence,
+    ...Object.values(node.state ?? {}),
+    ...node.edits.flatMap((edit) => [edit.text, edit.reason]),
+    ...[...node.judgements.values()].map((judgement) => judgement.reason),
+  ];
+}
 
 export class Finder {
   #explorer;
@@ -25,15 +51,17 @@ export class Finder {
   /** In the order of the drawing, folded or not. */
   matches() {
     const { tree, categories } = this.#explorer;
-    const wanted = this.#box.value.trim().toLowerCase();
+    const wanted = plainly(this.#box.value);
     if (!wanted) return [];
-    const has = (value) => value != null && worded(value).toLowerCase().includes(wanted);
-    return walk(tree.root).filter(
-      (node) =>
-        node.id.toLowerCase() === wanted ||
-        [textOf(node, tree), node.reason, node.action, ...Object.values(node.state ?? {})].some(has) ||
-        spaced(categories.get(node.id)?.category ?? "") === spaced(wanted),
-    );
+    const has = (text) => text != null && plainly(worded(text)).includes(wanted);
+    return walk(tree.root).filter((node) => {
+      const category = categories.get(node.id);
+      // Whole, so that "verified" does not find "unverified".
+      const labels = [node.id, FATES[fateOf(node)].name, node.answered?.status, category?.category];
+      return (
+        labels.some((label) => label && plainly(label) === wanted) || textsOf(node, tree, category).some(has)
+      );
+    });
   }
 
   draw() {

@@ -1,8 +1,10 @@
 // All that the log knows about the selected node.
 
+import { entries, fieldsOf } from "./answers.js";
 import { chessBoard, crosswordGrid } from "./boards.js";
 import { callsOf, meter } from "./calls.js";
 import { byId, make, update } from "./dom.js";
+import { pickedExample, toolCall, toolCallsOf } from "./sources.js";
 import { lineTo } from "./tree.js";
 import {
   CATEGORIES,
@@ -15,26 +17,12 @@ import {
   percent,
   spaced,
   textOf,
-  worded,
 } from "./words.js";
 
 const MOST_STEPS = 40;
 
 const section = (title, ...content) =>
   content.flat().some(Boolean) && make("section", { "aria-label": title }, make("h3", {}, title), content);
-
-function entries(pairs) {
-  const given = pairs.filter(([, value]) => value != null && value !== "");
-  const shown = (value) => (value instanceof Element ? value : worded(value, 1));
-  return (
-    given.length > 0 &&
-    make(
-      "dl",
-      {},
-      given.map(([name, value]) => [make("dt", {}, name), make("dd", {}, shown(value))]),
-    )
-  );
-}
 
 /** A button that goes to a node. */
 export function nodeLink(explorer, id, ...label) {
@@ -59,17 +47,20 @@ export function drawPanel(explorer) {
       ),
     ),
     node.text
-      ? make("p.thought", {}, node.text)
+      ? make("p.thought", {}, textOf(node, tree))
       : !node.parent && entries(inputsOf(tree.started.inputs)),
     outcome(node, explorer),
   ]);
   update(byId("node-body"), key, () => [
     section("Thinking", node.thinking && make("p.thought", {}, node.thinking)),
+    section("Answer", node.answered && fieldsOf(node.answered)),
+    section("Tool calls", toolCallsOf(node).map(toolCall)),
     section("State", state(node)),
     section("Criteria", [...node.judgements.values()].map(criterion)),
     section("Resampling", category && resampling(category)),
     section("Steering", node.edits.map(edit)),
     section("Plan", !node.parent && tree.planned && plan(tree.planned)),
+    section("Examples picked", !node.parent && tree.started.recalled?.map(pickedExample)),
     section("Figures", figures(node, explorer)),
     section("Prompts", callsOf(node, tree)),
     section("Line of thought", node.depth > 1 && steps(node, explorer)),
@@ -88,6 +79,12 @@ function outcome(node, explorer) {
     ];
     return note("Why it was set aside", { "data-fate": "merged" }, twin || node.reason);
   }
+  if (node.inSubTree && node.stage === "final")
+    return note(
+      "The sub-tree's answer, which proves nothing outside it",
+      { "data-fate": "open" },
+      node.reason,
+    );
   if (!node.answered) return null;
   const { status, evidence } = node.answered;
   return note(`Evidence · ${status}`, { "data-status": status }, evidence || answerOf(node.answered));
@@ -100,14 +97,21 @@ function state(node) {
   const [now, before] = [holder.state, holder.parent?.state];
   const grid = crosswordGrid(now.grid, before?.grid);
   return [
-    chessBoard(now.fen, before?.fen),
+    chessBoard(now.fen, before?.fen, endingAt(holder)),
     grid,
     entries(Object.entries(now).filter(([name]) => !(grid && name === "grid"))),
   ];
 }
 
+/** How a game is over: a mating move has its mark, and a world says so of a position that it was given. */
+function endingAt({ text, reason, parent }) {
+  if (parent && /#[!?]*$/.test(text)) return "Checkmate";
+  return /^the game is over/.test(reason) ? `T${reason.slice(1)}` : null;
+}
+
 function criterion({ label, by, passed, verdict, value, weight, reason }) {
   const isGrade = weight != null;
+  const judge = by === "model" && label.endsWith(".safetensors") ? "a learned judge" : by;
   const found =
     isGrade && value != null
       ? `grade ${decimal(value)}`
@@ -123,7 +127,7 @@ function criterion({ label, by, passed, verdict, value, weight, reason }) {
       value != null && meter(value),
       found && make("b", {}, found),
       isGrade && make("span", {}, `weight ${weight}`),
-      make("span", {}, `by ${by}`),
+      make("span", {}, `by ${judge}`),
     ),
     reason && make("span.reason", {}, reason),
   );

@@ -14,7 +14,11 @@ export class Replay {
     byId("slider").oninput = (event) => this.go(event.target.valueAsNumber);
     byId("back").onclick = () => this.step(-1);
     byId("forward").onclick = () => this.step(1);
-    byId("play").onclick = () => (this.#timer ? this.go(explorer.timeline.frame) : this.#play());
+    byId("play").onclick = () => {
+      if (this.#timer) this.#stop();
+      else this.#play();
+      explorer.changed();
+    };
   }
 
   step(by) {
@@ -23,6 +27,7 @@ export class Replay {
 
   go(frame) {
     this.#stop();
+    this.#explorer.drawing.camera.follows = true;
     this.#explorer.seek(frame);
   }
 

@@ -1,6 +1,6 @@
 // The start of a saved page, whose events are in the page itself.
 
-import { drawChain, offerChain, showChain } from "./chain.js";
+import { drawChain, nameChain, offerChain, showChain } from "./chain.js";
 import { byId } from "./dom.js";
 import { Explorer } from "./explorer.js";
 import { wireTheme } from "./theme.js";
@@ -18,8 +18,10 @@ function openSaved() {
 
   const beside = linesOf("beside");
   if (beside.length) {
+    const other = new Tree(beside);
     offerChain();
-    drawChain(new Tree(beside));
+    nameChain(other, explorer.tree.started);
+    drawChain(other);
     showChain(true);
   }
 }

@@ -13,6 +13,10 @@ export class Timeline {
     return this.#openings.length - 1;
   }
 
+  get length() {
+    return this.#events.length;
+  }
+
   get frame() {
     return this.#held ?? this.last;
   }

@@ -60,7 +60,9 @@ export class Tree {
 
   frontier() {
     const isOpen = (node) => node.stage === "evaluated" && node.kind !== "conclusion";
-    return walk(this.root, (node) => !node.inSubTree).filter((node) => !node.inSubTree && isOpen(node)).sort(bestFirst);
+    return walk(this.root, (node) => !node.inSubTree)
+      .filter((node) => !node.inSubTree && isOpen(node))
+      .sort(bestFirst);
   }
 
   candidates() {
@@ -100,6 +102,9 @@ export class Tree {
         node?.calls.push(event);
         this.calls.push(event);
         this.tokens += event.requested;
+        break;
+      case "computed":
+        node?.computed.set(event.key, event);
         break;
       case "judged":
         node.judgements.set(event.criterion, event);
@@ -160,6 +165,7 @@ export class Tree {
       // A sub-tree hangs from the node whose step ran it. Its levels count from its own root.
       level: kind === "root" || !parent ? 0 : parent.level + 1,
       inSubTree: Boolean(parent && (kind === "root" || parent.inSubTree)),
+      isOwn: Boolean(parent?.edits.some((edit) => edit.kind === "thought" && edit.text === text)),
       stage: "proposed",
       version: ++lastVersion,
       callsBefore: this.calls.length,
@@ -167,6 +173,7 @@ export class Tree {
       rewards: 0,
       judgements: new Map(),
       calls: [],
+      computed: new Map(),
       edits: [],
       children: [],
     };

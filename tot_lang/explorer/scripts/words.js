@@ -1,30 +1,23 @@
 // Nodes and values in words, the same all over the page.
 
-export const worded = (value, indent) =>
-  typeof value === "string" ? value : JSON.stringify(value ?? null, null, indent);
+import { brief, puzzleOf, recordIn, rounded, typed, worded } from "./values.js";
+
 export const spaced = (name) => name.replaceAll("_", " ");
 export const decimal = (number) =>
   number > 0 && number < 0.005 ? number.toExponential(0) : Number(number).toFixed(2);
 export const grouped = (count) => String(count).replace(/\B(?=(\d{3})+$)/g, ",");
 export const counted = (number, noun) => `${grouped(number)} ${noun}${number === 1 ? "" : "s"}`;
-export const answerOf = (event) => event.words ?? worded(event.answer);
+export const answerOf = (event) => event.words ?? brief(event.answer);
 
 export function percent(share) {
   if (share > 0 && share < 0.005) return "<1%";
   return share < 1 && share >= 0.995 ? ">99%" : `${Math.round(share * 100)}%`;
 }
 
-/** An input as it would be typed. */
-export function typed(value) {
-  return Array.isArray(value) && value.every((item) => typeof item === "number")
-    ? value.join(" ")
-    : worded(value);
-}
-
 /** The names and texts of the inputs that were given. */
 export function inputsOf(inputs) {
   const given = Object.entries(inputs).filter(([, value]) => value != null && value !== "");
-  return given.map(([name, value]) => [name, typed(value)]);
+  return given.map(([name, value]) => [name, puzzleOf(value) ?? typed(value)]);
 }
 
 export const problemOf = (inputs) =>
@@ -32,8 +25,11 @@ export const problemOf = (inputs) =>
     .map(([, text]) => text)
     .join(" · ");
 
-export const textOf = (node, tree) =>
-  node.parent ? node.text : node.text || problemOf(tree.started.inputs) || "start";
+export function textOf(node, tree) {
+  if (!node.parent) return node.text || problemOf(tree.started.inputs) || "start";
+  const record = node.kind === "conclusion" && recordIn(node.text);
+  return record ? brief(record) : node.text;
+}
 
 export const FATES = {
   waiting: { mark: "", name: "not judged" },
@@ -76,11 +72,14 @@ export function captionOf(node, category) {
   }
   if (node.stage === "pruned") return node.reason ?? "";
   if (node.sameAs) return `same as ${node.sameAs}`;
-  if (node.stage === "final") return node.answered?.status ?? (node.inSubTree ? "answer of the sub-tree" : "");
+  if (node.stage === "final")
+    return node.answered?.status ?? (node.inSubTree ? "answer of the sub-tree" : "");
+  if (node.parent && node.kind === "root") return "sub-tree";
   if (node.action) return node.action;
   const key = node.parent && SUMMING_UP.find((name) => node.state?.[name] != null && node.state[name] !== "");
   if (!key || (key === "line" && node.state.line === node.parent.state?.line)) return "";
-  return key === "summary" || key === "line" ? worded(node.state[key]) : `${key}: ${worded(node.state[key])}`;
+  const value = typeof node.state[key] === "number" ? rounded(node.state[key]) : worded(node.state[key]);
+  return key === "summary" || key === "line" ? value : `${key}: ${value}`;
 }
 
 export function spentOn({ calls, tokens, seconds }) {

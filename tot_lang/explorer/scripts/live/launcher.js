@@ -2,18 +2,21 @@
 
 import { statusBadge } from "../banner.js";
 import { byId, fill, make } from "../dom.js";
-import { problemOf, typed } from "../words.js";
-import { linkTo, request, sessionPath } from "./service.js";
+import { typed } from "../values.js";
+import { problemOf } from "../words.js";
+import { deleteSession, linkTo, request, sessionPath } from "./service.js";
 
 const FIRST_TREE = "open_question";
 
 export async function openLauncher() {
   fill(byId("problem"), make("h1", {}, "tot"), make("p.quiet", {}, "Grow a tree of thoughts, and steer it"));
   byId("show-keys").hidden = true;
-  const [{ trees }, { profiles }] = await Promise.all([
+  const [{ trees }, { profiles }, { max_expansions: cap }] = await Promise.all([
     request("GET", "api/tot/trees"),
     request("GET", "api/tot/profiles"),
+    request("GET", "api/tot/limits"),
   ]);
+  Object.assign(byId("most-expansions"), { max: cap, placeholder: cap });
   fill(
     byId("profile"),
     profiles.map(({ name }) => make("option", { value: name }, name)),
@@ -41,12 +44,23 @@ export async function openLauncher() {
   await listSessions();
 }
 
+// Each tree's fields, so that what was typed in them is still there when it is picked again.
+const fieldsByTree = new Map();
+
 function showForm(tree) {
   byId("tree-name").textContent = tree.name;
   byId("tree-description").textContent = tree.description;
   byId("refusal").textContent = "";
-  fill(byId("inputs"), tree.inputs.map(field));
+  const typedBefore = new Map(controlsOfForm().map((control) => [control.dataset.input, control.value]));
+  if (!fieldsByTree.has(tree)) fieldsByTree.set(tree, tree.inputs.map(field));
+  fill(byId("inputs"), fieldsByTree.get(tree));
+  for (const control of controlsOfForm()) control.value ||= typedBefore.get(control.dataset.input) ?? "";
 }
+
+const controlsOfForm = () => [...byId("inputs").querySelectorAll("[data-input]")];
+
+/** A tree's advice may be meant for the command line. */
+const forTheForm = (message) => message.replace(/give --input (\w+)=@FILE/g, "paste its text into $1");
 
 function field({ name, type, required, default: preset, description }) {
   const shared = { "data-input": name, required, placeholder: preset != null && typed(preset) };
@@ -78,9 +92,13 @@ function submitOnEnter(event) {
 }
 
 async function create(tree, runs) {
-  const filled = [...byId("inputs").querySelectorAll("[data-input]")].filter(
-    (control) => control.value !== "",
-  );
+  const isBlank = (control) => control.value.trim() === "";
+  const missing = controlsOfForm().find((control) => control.required && isBlank(control));
+  if (missing) {
+    byId("refusal").textContent = `Fill in ${missing.dataset.input} first.`;
+    return missing.focus();
+  }
+  const filled = controlsOfForm().filter((control) => !isBlank(control));
   const number = (id) => (byId(id).value === "" ? undefined : byId(id).valueAsNumber);
   const body = {
     tree: tree.name,
@@ -95,7 +113,7 @@ async function create(tree, runs) {
   try {
     location.hash = linkTo((await request("POST", sessionPath(), body)).session_id);
   } catch (error) {
-    byId("refusal").textContent = error.message;
+    byId("refusal").textContent = forTheForm(error.message);
     byId("create").ariaBusy = null;
   }
 }
@@ -108,10 +126,8 @@ async function listSessions() {
 
 function sessionRow({ session_id: id, tree, inputs, created, state, result }) {
   const remove = async () => {
-    if (!confirm(`Delete this ${tree} search and its run? It cannot be undone.`)) return;
     try {
-      await request("DELETE", sessionPath(id));
-      await listSessions();
+      if (await deleteSession(id)) await listSessions();
     } catch (error) {
       byId("trouble").textContent = error.message;
     }

@@ -34,7 +34,14 @@ export async function send(method, path, body, signal) {
   );
 }
 
-export async function request(method, path, body) {
-  const response = await send(method, path, body);
+/** Returns whether the reader has confirmed it, and it is gone. */
+export async function deleteSession(id) {
+  if (!confirm("Delete this search and its run? It cannot be undone.")) return false;
+  await request("DELETE", sessionPath(id));
+  return true;
+}
+
+export async function request(method, path, body, signal) {
+  const response = await send(method, path, body, signal);
   return response.status === 204 ? null : response.json();
 }

@@ -1,4 +1,4 @@
-// A live search in the explorer: its stream, its run controls, and its frontier.
+// A live search in the explorer: its stream, its frontier, and the buttons beside them.
 
 import { drawChain, offerChain } from "../chain.js";
 import { byId, make, oncePerFrame, update } from "../dom.js";
@@ -6,69 +6,37 @@ import { Explorer } from "../explorer.js";
 import { nodeLink } from "../panel.js";
 import { Tree } from "../tree.js";
 import { answerOf, decimal, textOf } from "../words.js";
-import { request, sessionPath } from "./service.js";
+import { RunControls } from "./running.js";
+import { deleteSession, linkTo, request, sessionPath } from "./service.js";
 import { wireSteering } from "./steering.js";
 import { followSession } from "./stream.js";
 
 const MOST_LISTED = 8;
-const MORE_EXPANSIONS = 16;
 
 /** Runs until the search is gone, and then throws why. */
 export async function openSession(id) {
-  const { categories } = await request("GET", sessionPath(id));
+  const [{ categories }, limits] = await Promise.all([
+    request("GET", sessionPath(id)),
+    request("GET", "api/tot/limits"),
+  ]);
   const explorer = new Explorer();
   explorer.colour(categories);
   byId("workspace").before(byId("session-bar").content);
   explorer.extras.push(drawShortlists);
-  wireSteering(explorer, id);
+  const controls = new RunControls(explorer, limits.max_expansions);
+  wireSteering(explorer, id, controls);
   wireChain(id);
   wireCopying();
+  wireDeleting(id);
 
   let isFirst = true;
   const onSummary = (summary) => {
     if (isFirst && summary.state !== "running") explorer.foldIfLarge();
     isFirst = false;
-    drawControls(explorer, summary);
+    controls.show(summary);
   };
-  const onLost = () => showState("reconnecting");
+  const onLost = () => controls.showState("reconnecting");
   await followSession(id, { onEvent: (event) => explorer.add(event), onSummary, onLost });
-}
-
-function showState(state) {
-  byId("state").textContent = byId("state").dataset.state = state;
-}
-
-function drawControls(explorer, { session_id: id, state, error, expansions, max_expansions: cap }) {
-  const [isRunning, isAtCap] = [state === "running", expansions >= cap];
-  showState(state);
-  byId("trouble").textContent = error ?? "";
-  byId("expansions").textContent = `${expansions} of ${cap} expansions`;
-  byId("run").textContent = isRunning
-    ? "Pause"
-    : isAtCap && state !== "finished"
-      ? "Continue past the cap"
-      : "Continue";
-
-  // aria-disabled, because a disabled button would lose the keyboard's focus.
-  const wire = (button, isOffered, action, body) => {
-    byId(button).ariaDisabled = String(!isOffered);
-    byId(button).onclick = () => {
-      if (!isOffered) return;
-      explorer.replay.go(Infinity);
-      request("POST", sessionPath(id, action), body).catch(
-        (refusal) => (byId("trouble").textContent = refusal.message),
-      );
-    };
-  };
-  if (isRunning) wire("run", true, "pause");
-  else
-    wire(
-      "run",
-      state !== "finished",
-      "run",
-      isAtCap ? { expansions: Math.min(cap, MORE_EXPANSIONS) } : undefined,
-    );
-  wire("step", !isRunning && !isAtCap && state !== "finished", "step");
 }
 
 function drawShortlists(explorer) {
@@ -91,7 +59,7 @@ function drawShortlists(explorer) {
   };
   list("frontier", "Frontier", tree.frontier(), (node) => textOf(node, tree));
   list("candidates", "Answers", tree.candidates(), (node) =>
-    typeof node.answered.answer === "object" ? node.text : answerOf(node.answered),
+    typeof node.answered.answer === "object" ? textOf(node, tree) : answerOf(node.answered),
   );
 }
 
@@ -119,6 +87,16 @@ function wireChain(id) {
       onSummary({ error: error.message });
     }
   });
+}
+
+function wireDeleting(id) {
+  byId("delete").onclick = async () => {
+    try {
+      if (await deleteSession(id)) location.hash = linkTo(null);
+    } catch (error) {
+      byId("trouble").textContent = error.message;
+    }
+  };
 }
 
 function wireCopying() {

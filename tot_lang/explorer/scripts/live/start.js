@@ -1,6 +1,6 @@
 // The start of the live page. The address says what it shows, so any link or reload leads back there.
 
-import { byId } from "../dom.js";
+import { byId, fill, make } from "../dom.js";
 import { wireTheme } from "../theme.js";
 import { openLauncher } from "./launcher.js";
 import { addressPart, linkTo } from "./service.js";
@@ -14,7 +14,8 @@ async function openLive() {
   try {
     await (session ? openSession(session) : openLauncher());
   } catch (error) {
-    byId("trouble").textContent = error.message;
+    const home = session && make("a", { href: linkTo(null) }, "Start a new search");
+    fill(byId("trouble"), make("span", {}, error.message), home);
     for (const id of ["session", "steering"]) byId(id)?.toggleAttribute("inert", true);
   }
 }

@@ -1,11 +1,13 @@
-// The reader's edits to the selected node: a note, a thought, resampling, and pruning with its review.
+// The reader's edits to the selected node: a note, a thought, resampling and pruning.
 
 import { byId, fill, make } from "../dom.js";
-import { walk } from "../tree.js";
-import { counted, fateOf } from "../words.js";
+import { nodeLink } from "../panel.js";
+import { counted, decimal, fateOf } from "../words.js";
+import { offerMoves } from "./moves.js";
+import { askToPrune, reviewNote } from "./pruning.js";
 import { request, sessionPath } from "./service.js";
 
-export function wireSteering(explorer, session) {
+export function wireSteering(explorer, session, controls) {
   byId("node-head").after(byId("steering-form").content);
   const text = byId("steer-text");
   let isBusy = false;
@@ -16,109 +18,83 @@ export function wireSteering(explorer, session) {
     told = explorer.selected.id;
     fill(byId("steer-outcome"), content);
   };
+  const tellError = ({ message }) => tell(make("span.error", {}, message));
 
-  const edit = (button, kind, done) => {
+  /** `describe` is given the server's reply and the node's new children. It says how the edit has fared. */
+  const wireEdit = (button, kind, describe) => {
     byId(button).onclick = async () => {
       if (isBusy) return;
-      const hasText = kind !== "resample";
-      if (hasText && !text.value.trim()) {
-        tell(make("span.error", {}, `Write the ${kind} first.`));
+      const sent = kind === "resample" ? null : text.value;
+      if (sent?.trim() === "") {
+        tellError({ message: `Write the ${kind} first.` });
         return text.focus();
       }
-      const node = explorer.selected;
+      const { id, children } = explorer.selected;
+      const known = children.length;
       explorer.pin();
-      explorer.folded.delete(node.id);
+      explorer.folded.delete(id);
       isBusy = true;
       tell("Working…");
       try {
-        await request(
-          "POST",
-          sessionPath(session, "nodes", node.id, kind),
-          hasText ? { text: text.value } : undefined,
-        );
-        if (hasText) text.value = "";
-        tell(done);
+        const reply = await request("POST", sessionPath(session, "nodes", id, kind), sent && { text: sent });
+        await explorer.caughtUp(reply.events);
+        // What was typed meanwhile stays, and so does a rejected thought, to be put right.
+        if (sent && !isRejected(reply) && text.value.startsWith(sent))
+          text.value = text.value.slice(sent.length).trimStart();
+        tell(describe(reply, explorer.tree.nodes.get(id)?.children.slice(known) ?? []));
       } catch (error) {
-        tell(make("span.error", {}, error.message));
+        tellError(error);
       }
       isBusy = false;
     };
   };
-  edit("add-note", "note", "Later prompts below this node will have your note.");
-  edit("add-thought", "thought", "Your thought has been added and judged.");
-  edit("resample", "resample", "The node has been resampled.");
+  wireEdit("add-note", "note", ({ state }) => [
+    "Later prompts below this node will have your note.",
+    state === "finished" && " The search has finished, so resample to use it.",
+  ]);
+  wireEdit("add-thought", "thought", ({ thought }) => fateOfThought(thought, explorer));
+  wireEdit("resample", "resample", (_, born) =>
+    born.length ? `Resampling gave ${counted(born.length, "new node")}.` : "Resampling gave nothing new.",
+  );
 
   // Until the reader picks a node the panel follows the answer, which must not change under a half-written note.
   text.onfocus = () => explorer.pin();
+  const offerMovesAt = offerMoves(session, (move) => {
+    explorer.pin();
+    text.value = move;
+  });
 
-  byId("prune").onclick = () =>
-    askToPrune(session, explorer.selected, (node, review) => {
+  byId("prune").onclick = () => {
+    const node = explorer.selected;
+    const onPruned = (review) => {
       explorer.select(explorer.tree.nodes.get(node.parent.id));
       tell(review && reviewNote(review), "It is pruned. You can steer from its parent here.");
       wantsFocus = true;
-    });
+    };
+    askToPrune(session, node, { onPruned, onFailed: tellError });
+  };
 
   explorer.extras.push(({ selected: node, timeline }) => {
-    const isAlive = !["pruned", "merged"].includes(fateOf(node));
-    byId("steering").hidden = timeline.isPast || !isAlive;
+    const isShown = !timeline.isPast && !node.inSubTree && !["pruned", "merged"].includes(fateOf(node));
+    byId("steering").hidden = !isShown;
     for (const id of ["steer-text", "add-note", "add-thought", "resample"])
       byId(id).hidden = node.kind === "conclusion";
     byId("prune").hidden = !node.parent;
+    offerMovesAt(isShown && node.kind !== "conclusion" ? node.id : null, controls.isIdle);
     if (node.id !== told) fill(byId("steer-outcome"));
     if (wantsFocus) text.focus();
     wantsFocus = false;
   });
 }
 
-function reviewNote({ approved, reason }) {
-  const title = `The review model ${approved ? "agrees" : "objects"}`;
-  return make(
-    "div.outcome",
-    { "data-status": approved ? "verified" : "unverified" },
-    make("b", {}, title),
-    make("p", {}, reason),
-  );
-}
+const isRejected = ({ thought }) => thought === null || thought?.stage === "pruned";
 
-function askToPrune(session, node, onPruned) {
-  const [dialog, below] = [byId("pruning"), walk(node).length - 1];
-  byId("pruning-title").textContent =
-    `Prune this ${node.kind}${below ? ` and the ${counted(below, "node")} below it` : ""}?`;
-  byId("pruning-thought").textContent = node.text;
-  byId("pruning-reason").value = "";
-
-  const show = (content, { isWaiting = false, mayOverrule = false } = {}) => {
-    fill(byId("review"), content);
-    byId("overrule").hidden = !mayOverrule;
-    // A request that has been sent cannot be taken back, so the dialog stays until it is answered.
-    for (const id of ["keep", "ask-review"]) byId(id).disabled = isWaiting;
-    dialog.oncancel = (event) => isWaiting && event.preventDefault();
-    if (mayOverrule) byId("keep").focus();
-  };
-
-  const prune = async (overrule) => {
-    show(make("p.quiet", {}, overrule ? "Pruning…" : "The review model is reading it…"), { isWaiting: true });
-    const query = new URLSearchParams({ reason: byId("pruning-reason").value, overrule });
-    try {
-      const { deleted, review } = await request(
-        "DELETE",
-        `${sessionPath(session, "nodes", node.id)}?${query}`,
-      );
-      if (!deleted) return show(reviewNote(review), { mayOverrule: true });
-      dialog.close();
-      onPruned(node, review);
-    } catch (error) {
-      // If the review model has failed, the reader can still decide without it.
-      show(make("p.error", {}, error.message), { mayOverrule: error.status >= 500 });
-    }
-  };
-
-  byId("pruning-form").onsubmit = (event) => {
-    event.preventDefault();
-    prune(false);
-  };
-  byId("overrule").onclick = () => prune(true);
-  byId("keep").onclick = () => dialog.close();
-  show(null);
-  dialog.showModal();
+function fateOfThought(thought, explorer) {
+  if (!thought)
+    return make("span.error", {}, "Your thought was left out: nothing more can follow this node.");
+  const { id, text, stage, score, reason, same_as: twin } = thought;
+  if (stage === "pruned") return make("span.error", {}, `Your thought was rejected: ${reason}`);
+  if (twin) return ["Your thought says the same as ", nodeLink(explorer, twin), ", so it was set aside."];
+  const scored = score == null ? "" : `, with a score of ${decimal(score)}`;
+  return ["Your thought was added as ", nodeLink(explorer, id, text.length > 40 ? id : text), scored, "."];
 }
