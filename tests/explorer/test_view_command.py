@@ -46,7 +46,7 @@ def test_the_manuals_example_is_a_tree(capsys):
     manual = (Path(__file__).parents[2] / "docs" / "explorer.md").read_text(encoding="utf-8")
     Path("mine.json").write_text(re.search(r"```json\n(.*?)```", manual, re.DOTALL)[1], encoding="utf-8")
     form = as_json(capsys, "mine.json")
-    assert [node["stage"] for node in form["nodes"]] == ["expanded", "pruned", "expanded", "final"]
+    assert [node["stage"] for node in form["nodes"]] == ["expanded", "pruned", "final"]
     assert (form["result"]["answer"], form["result"]["status"]) == (391, "verified")
 
 
