@@ -4,7 +4,7 @@ BIN := .venv/bin
 # Compile only llama.cpp's core, with its AMX code whole. CMAKE_ARGS stays free for the user's own flags, such as CUDA.
 export SKBUILD_CMAKE_DEFINE = LLAVA_BUILD=OFF;CMAKE_PROJECT_llama.cpp_INCLUDE=$(CURDIR)/cmake/lean-llama.cmake
 
-.PHONY: setup rebuild demo test lint queries
+.PHONY: setup rebuild demo test lint queries reference
 
 setup: .venv/installed
 
@@ -23,7 +23,8 @@ rebuild:
 		--no-binary llama-cpp-python $$(grep -o 'llama-cpp-python==[0-9.]*' pyproject.toml)
 
 demo: setup
-	$(BIN)/tot run game24 "4 9 10 13"
+	$(BIN)/tot run function "def count_vowels(text):" --allow-exec --set reasoning.search.stop=verified \
+		--input tests="assert count_vowels('Education') == 5 and count_vowels('sky') == 0"
 
 lint: setup
 	$(BIN)/ruff check
@@ -37,3 +38,6 @@ test: lint
 queries: setup
 	rm -f queries/*/*_queries.py
 	for tree in configs/*/; do $(BIN)/tot compile $$tree --output queries || exit; done
+
+reference: setup
+	$(BIN)/python docs/reference.py

@@ -1,7 +1,10 @@
-"""Make the files with which `tot eval crossword` is measured. docs/trees/crossword.md has the commands.
+"""Make the files with which `tot eval crossword` is measured. Add `--model random` for each control.
 
 python benchmarks/crossword.py pool mini0505.json > pool.txt
+tot eval crossword mini0505_0_100_5.json --input words=@pool.txt --concurrency 1
+tot eval crossword mini0505_0_100_5.json
 python benchmarks/crossword.py large > large.ipuz
+tot eval crossword large.ipuz --input words=@/usr/share/dict/american-english
 """
 
 import argparse

@@ -24,7 +24,11 @@ from tot_lang.cli.main import main
 from tot_lang.lang.spec import TreeSpec
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md")), *sorted(ROOT.glob("examples/*.md"))]
+PAGES = [
+    *sorted(ROOT.glob("*.md")),
+    *sorted((ROOT / "docs").rglob("*.md")),
+    *sorted(ROOT.glob("examples/*.md")),
+]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 
 # Every exemption. These commands are not run: `check_form` holds them to the real parser, Makefile or extras.
@@ -34,7 +38,7 @@ NOT_RUN = {
     r"^tot .*--model (?!random\b)": "it names a server, a download or the user's own file",
     r"^tot serve": "it never returns; tests/server starts it",
     r"^tot .*engine=stockfish": "it needs Stockfish; tests/trees/test_chess_uci.py runs that",
-    r"^tot (eval|tune) \S+ (?!24\.csv|triage/|configs/|examples/)": "it needs published data",
+    r"^tot (eval|tune) \S+ (?!24\.csv|new\.csv|triage/|configs/|examples/)": "it needs published data",
 }
 MEASUREMENTS = {"findings.md", "performance.md"}  # Their commands take hours, so they too are only parsed.
 BENCHMARKS_ONLY = {
@@ -44,13 +48,14 @@ BENCHMARKS_ONLY = {
 
 STAND_INS = {
     "24.csv": "Rank,Puzzles\n" + "".join(f"{rank},1 2 3 4\n" for rank in range(1, 1001)),
+    "new.csv": "message,answer\nMy password is refused,login\n",
     "words.txt": "apron\nbutter\nlemon\noven\nplate\ntea\n",
 }
 # Added to a command to keep it short. Of two equal flags, the last counts.
 SHORTENED = {
     r"^tot eval": "--limit 1",
     r"^tot (resample|ablate)": "--trials 1 --per-problem 1",
-    r"^tot run (debug|chess|.*WrittenAlgebra)": "--set reasoning.budget.seconds=1",
+    r"^tot run (debug|chess)": "--set reasoning.budget.seconds=1",
 }
 
 
@@ -76,10 +81,13 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
 
 
+def test_the_reference_is_what_the_code_gives():
+    written = runpy.run_path(str(ROOT / "docs" / "reference.py"))["page"]()
+    assert (ROOT / "docs" / "reference.md").read_text("utf-8") == written, "run `make reference`"
+
+
 def test_the_reference_names_every_key():
-    text = "".join(
-        (ROOT / "docs" / f"{page}.md").read_text("utf-8") for page in ("language", "search", "open-questions")
-    )
+    listed = re.findall(r"^ *- `(\w+)`", (ROOT / "docs" / "reference.md").read_text("utf-8"), re.MULTILINE)
     schemas = TreeSpec.model_json_schema()["$defs"].values()
     keys = {
         key
@@ -88,7 +96,12 @@ def test_the_reference_names_every_key():
         for key in one.get("properties", ())
     }
     assert len(keys) > 60
-    assert {key for key in keys if not re.search(rf"[`{{ .]{key}[`:,}}]", text)} == set()
+    assert keys == set(listed)
+
+
+def test_the_readme_leads_to_every_page():
+    linked = {ROOT / file for file in re.findall(r"\]\(([^)#]+)", prose(ROOT / "README.md"))}
+    assert set((ROOT / "docs").rglob("*.md")) <= linked
 
 
 @each_page
@@ -155,6 +168,9 @@ def run_program(program, *arguments):
 def run_command(command, shown, capsys):
     command = command.replace("/usr/share/dict/american-english", "words.txt")
     command = re.sub(r"\[(--.*)\]", r"\1", command)
+    if "runs/FIRST" in command:
+        *_, first, _ = sorted(Path("runs").glob("*/study.jsonl"), key=lambda file: file.stat().st_mtime_ns)
+        command = command.replace("runs/FIRST", first.parent.as_posix())
     words = [word.replace("$PWD", str(Path.cwd())) for word in shlex.split(command, comments=True)]
     words += [word for rule, added in SHORTENED.items() if re.search(rule, command) for word in added.split()]
     capsys.readouterr()
@@ -252,6 +268,8 @@ def yaml_snippet(text, page):
     if quoted := {"tutorial.md": "*", "worlds.md": "examples/water_jugs"}.get(page.name):
         files = [yaml.safe_load(file.read_text("utf-8")) or {} for file in Path().glob(f"{quoted}/*.yaml")]
         assert yaml.safe_load(text) in files
+    elif page.name == "README.md":  # Its Python calls it.
+        Path(text.split()[1]).write_text(text, "utf-8")
     elif "\nmodels:" in text:
         Path("work.yaml").write_text(text, "utf-8")
         assert main(["check", "game24", "--model", "profile:work.yaml"]) == 0  # It calls no model.

@@ -12,7 +12,7 @@ def add_commands(commands: Commands) -> None:
     summary = "serve the explorer, live searches, and trees as OpenAI's chat models"
     add = command(commands, "serve", "serve:serve", summary, _offering).add_argument
     add("trees", nargs="*", metavar="TREE", help="trees to offer (default: the shipped ones)")
-    add("--host", default="127.0.0.1", help="where to listen (default: 127.0.0.1)")
+    add("--host", default="127.0.0.1", metavar="HOST", help="where to listen (default: 127.0.0.1)")
     add("--port", type=int, default=8024, metavar="N", help="0 is any free (default: 8024)")
     add("--profile", action="append", default=[], metavar="NAME=MODEL", help="offer a model under this name")
     summary = f"for each search (default: {MAX_EXPANSIONS}, and for a chat completion its tree's own limits)"

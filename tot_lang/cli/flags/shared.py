@@ -119,7 +119,7 @@ def explain_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def seed_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--seed", type=int, default=0, metavar="N", help="the same seed gives the same tree")
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help="fixes every sample (default: 0)")
 
 
 def set_flags(parser: argparse.ArgumentParser) -> None:

@@ -42,7 +42,7 @@ def add_commands(commands: Commands) -> None:
     )
 
     new = command(commands, "new", "new:new", "start a tree from a working one")
-    new.add_argument("--kind", choices=list(STARTERS), default="steps", help="(default: steps)")
+    new.add_argument("--kind", choices=list(STARTERS), default="steps", help="the starter (default: steps)")
     new.add_argument("name", type=expanded, metavar="NAME", help="the folder to create")
     command(
         commands,

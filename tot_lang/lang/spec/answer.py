@@ -13,7 +13,7 @@ class ValidationSpec(CriterionSpec):
     """A question about the result, or a function that checks it."""
 
     expect: bool = True
-    """The answer that lets the result pass."""
+    """The reply that lets the result pass."""
     proves: bool = False
     """Passing this `call` establishes the answer, which is then `verified`."""
     advisory: bool = False
@@ -34,15 +34,18 @@ class ExplainSpec(Section):
     prompt: str = "The answer is ${result}. In one sentence, the reason is:"
     """What follows the reasoning."""
     max_tokens: Tokens = 80
+    """For the explanation."""
 
 
 class RefuteSpec(Section):
     """An attempt to refute each answer that code has not proved."""
 
     prompt: str = "State the strongest objection to this answer."
+    """Asks for the objection."""
     ask: str = "Does that objection show that the answer is wrong?"
     """A yes rejects the answer, with the objection as the reason."""
     max_tokens: Tokens = 48
+    """For the objection."""
 
 
 class DiscriminatorSpec(Section):
@@ -58,6 +61,7 @@ class TournamentSpec(Section):
     max: Annotated[int, Field(ge=2, le=64)] = 4
     """Entrants. Each match is asked in both orders."""
     ask: str = "Which answer is better?"
+    """Each match's question."""
 
 
 class EvalSpec(Section):
@@ -66,7 +70,7 @@ class EvalSpec(Section):
     columns: dict[str, Option] = {}
     """For an input, or `answer`: the data file's name for that column."""
     grade: CodeName = None
-    """A function from the result, `answer` and any columns or inputs that it names to a bool, or 0 to 1."""
+    """From the result, `answer` and any columns or inputs that it names to a bool, or 0 to 1."""
     timeout: Annotated[Positive, Field(le=86_400)] = 30.0
     """Seconds that `grade` may take."""
 
@@ -84,24 +88,29 @@ class AnswerSpec(Section):
     """How an attempt becomes a result."""
 
     callback_prompt: WrapSpec = Field(default_factory=WrapSpec)
-    """The text around the reasoning that asks for the conclusion."""
+    """Asks for the conclusion. The default suffix is `Answer:`."""
     conclusion: WritingSpec = Field(default_factory=WritingSpec)
+    """A world that defines `answer` replaces it."""
     callback_fn: CodeName = None
-    """A function from the conclusion to the result."""
+    """From the conclusion (as a value, if it is `json` or a `type`) to the result, within 30 seconds."""
     validation: ValidationsSpec = Field(default_factory=ValidationsSpec)
+    """Checks of the result. With a `prefix`, a question shows it without its reasoning."""
     revise: ReviseSpec = Field(default_factory=ReviseSpec)
+    """Writes a rejected conclusion again. A `choice` takes its next option."""
     refute: Annotated[RefuteSpec | None, Switch] = None
     discriminator: Annotated[DiscriminatorSpec | None, Switch] = None
     reward: CodeName = None
-    """A function from the result to its score, from 0 to 1. Left out, the last thought's score."""
+    """From the result to a score from 0 to 1, in place of the last thought's. With no steps, it multiplies
+    the conclusion's grade."""
     choose: Literal["score", "agreement"] = "score"
     """Among unproved answers: the highest score, or the highest sum of scores over lines that agree."""
     same_by: CodeName = None
-    """A function of the result. Two results are one answer if it gives equal values."""
+    """Two results are one answer if it gives equal values. One on which it fails agrees with none."""
     min_confidence: Annotated[float, Field(ge=0, le=1)] | None = None
-    """An unproved answer with less is not returned."""
+    """An unproved answer with less, once calibrated, gives `no_answer`."""
     calibration: CalibrationSpec = Field(default_factory=CalibrationSpec)
     tournament: Annotated[TournamentSpec | None, Switch] = None
+    """A knock-out among the leading unproved answers, if the budget is not spent."""
     explain: ExplainSpec = Field(default_factory=ExplainSpec)
     """Asked once about the returned answer, and only with --explain."""
     eval: EvalSpec = Field(default_factory=EvalSpec)

@@ -37,6 +37,7 @@ class InputSpec(Section):
     default: Any | None = None
     """Makes the input optional. It may be null."""
     description: str = ""
+    """For people, and for the service's forms and tools."""
     local: bool = False
     """It names a file or a program, so only the caller may give it, never a data file."""
 
@@ -60,19 +61,23 @@ class ExampleSpec(Section):
     short_form = {"type": "string"}
 
     text: str | None = None
+    """The whole example, as written."""
     inputs: dict[str, Any] | None = None
+    """Its problem."""
     thoughts: list[Written] = []
+    """They must fit their shapes, and are run through the world."""
     answer: Written | None = None
-    """A list or a mapping is shown as JSON."""
+    """Its conclusion. A list or a mapping is shown as JSON."""
     file: FileName = Field(default=None, alias="from")
     """A file of labelled rows, from the tree's folder. Some are picked for each problem."""
     pick: Literal["nearest", "first"] = "nearest"
+    """`first` shows every problem the same rows, which are evaluated once."""
     k: Annotated[int, Field(ge=1, le=MOST_PICKED)] = 6
     """How many rows are shown."""
     by: Literal["words", "meaning"] = "words"
-    """What makes a row near: its words, or a sentence model, which needs the `meaning` extra."""
+    """TF-IDF, or a sentence model, which needs the `meaning` extra."""
     max_similarity: Annotated[float, Field(gt=0, le=1)] = 1.0
-    """Rows whose words are more like the problem's than this are left out. Its twins always are."""
+    """Rows with a higher TF-IDF cosine to the problem are left out."""
 
     @classmethod
     def expand(cls, value: Any) -> Any:
@@ -124,7 +129,7 @@ class InitialSpec(Section):
     inputs: dict[str, InputSpec] | None = None
     """Names and types. Left out, there is one text input, `arg`."""
     prepare: CodeName = None
-    """A function from the inputs that it names to a dict of more template values."""
+    """From the inputs that it names to a dict of more template values. A ValueError refuses them."""
     preamble: str = ""
     """Text before the examples; the system message in a chat."""
     examples: Examples = []
@@ -136,13 +141,13 @@ class InitialSpec(Section):
     suffix: str | None = None
     """In place of `prompt`: text after the single input."""
     chat: bool = False
-    """Use the model's chat template."""
+    """Use the model's chat template. Otherwise it continues plain text."""
     inject: Notes = {}
     """Named thoughts that the model sees before the problem. They are text, not templates."""
     conditions: Notes = {}
     """Shown like `inject`, and also put to the model about each answer."""
     memory: Annotated[MemorySpec | None, Switch] = None
-    """Off unless given."""
+    """Keeps verified and accepted lines as examples. Text alone is the file."""
     executes: bool = False
     """The tree runs commands or code that its inputs or the model supply, so it needs --allow-exec."""
 

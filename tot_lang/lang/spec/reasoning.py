@@ -29,7 +29,7 @@ class ToolSpec(Section):
     between: Annotated[list[Option], Field(min_length=2, max_length=2)]
     """The marks that the model writes before and after the argument."""
     call: CodeName
-    """A function from the argument's text to a value, or to Verdict(False, why)."""
+    """From the argument's text to a value, or to `Verdict(False, why)`."""
     insert: str = "${value}"
     """What is written after the closing mark."""
 
@@ -57,13 +57,13 @@ class ThoughtSpec(WritingSpec):
     prompt: str = ""
     """Text before the thought."""
     after: str = "\n"
-    """Text after the thought; `${state...}` is here the state that it led to."""
+    """Text after the thought. Here `${state}` is the state that it led to."""
     history: bool = True
     """False hides the earlier thoughts while this one is written."""
     rank: bool = True
     """False takes moves or choices in the order given, without asking the model."""
     tools: dict[str, ToolSpec] = {}
-    """By name. They need free text."""
+    """By name: code that the model calls in mid-line. They need free text."""
     call: CodeName = None
     """In place of the model: a function from the last thought to this one."""
     timeout: Annotated[Positive, Field(le=86_400)] = 10.0
@@ -71,7 +71,7 @@ class ThoughtSpec(WritingSpec):
     tree: str | None = None
     """In place of the model: another tree, whose answer is this thought. A path, or a shipped name."""
     inputs: dict[str, str] = {}
-    """That tree's inputs. Left out, its first is the last thought, and the others are those of their name."""
+    """That tree's inputs, as templates."""
     each: Annotated[str, Field(pattern=r"^\$\{[\w.]+\}$")] | None = None
     """`${name}` of a list: this step is taken once for each `${item}` of it."""
 
@@ -93,6 +93,7 @@ class ActionSpec(ThoughtSpec):
     short_form = {"type": "string"}
 
     name: Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,39}$")]
+    """A built-in one brings its own prompt and shape, and may be written alone."""
     when: Literal["always", "first", "later"] = "always"
     """`first` is only at the root, and `later` only below it."""
     concludes: bool = False
@@ -122,7 +123,8 @@ class GradedSpec(CriterionSpec):
     kinds = (*CriterionSpec.kinds, "likelihood", "vote", "learned")
 
     likelihood: bool = False
-    """The thought's own likelihood under the model, which costs no call."""
+    """The model's own probability, which costs no call: an option's share, or the geometric mean over a
+    text's tokens."""
     vote: str | None = None
     """A question that has the model pick one of the siblings."""
     learned: FileName = None
@@ -130,6 +132,7 @@ class GradedSpec(CriterionSpec):
     rounds: Annotated[int, Field(ge=1, le=8)] = 3
     """How many orders of the siblings a `vote` is asked in."""
     weight: Positive = 1.0
+    """In the mean."""
 
 
 class CriteriaSpec(WrapSpec):
@@ -139,7 +142,7 @@ class CriteriaSpec(WrapSpec):
 class GradesSpec(WrapSpec):
     items: list[GradedSpec] = []
     along_path: Literal["last", "mean", "product"] = "last"
-    """How a node's score comes from the grades of the thoughts that lead to it."""
+    """How a node's score comes from the grades on its line. An ungraded node ranks as 0.5."""
 
 
 class BranchesSpec(Section):
@@ -148,7 +151,9 @@ class BranchesSpec(Section):
     short_form = {"anyOf": [{"type": "integer", "minimum": 1}, {"const": "all"}]}
 
     min: Annotated[Count, Field(le=MAX_BRANCHES)]
+    """The fewest."""
     max: Annotated[Count, Field(le=MAX_BRANCHES)]
+    """The most."""
     all: SkipJsonSchema[bool] = Field(default=False, exclude=True)
 
     @classmethod
@@ -169,14 +174,16 @@ class BranchesSpec(Section):
 
 class SearchSpec(Section):
     strategy: CodeName = "best_first"
-    """best_first, beam, dfs, adversarial, mcts, an installed one, or file.py:function."""
+    """`best_first`, `beam`, `dfs`, `mcts`, `adversarial`, an installed one, or `file.py:function`."""
     width: Count = 2
     """Leaves selected in each iteration."""
     branches: BranchesSpec = Field(default_factory=lambda: BranchesSpec(min=3, max=3))
+    """Children of a node: a number, `all` options, or a range. A range takes options until they hold 90% of
+    the probability, and more samples the more the first ones differ."""
     widen: bool = True
     """When leaves run out, go back for options that were passed over, and then sample anew."""
     temperature: Temperature | None = None
-    """For thoughts that set none. Left out: 0.8, but 0 for choices and moves, which are ranked."""
+    """For steps that set none. Above 0, options are drawn by their probabilities, without repeats."""
     negligible: Annotated[float, Field(ge=0, lt=1)] = 0.0
     """The local engine stops weighing a move or option once it is under this share of the likeliest."""
     max_iterations: Count | None = 15
@@ -184,20 +191,21 @@ class SearchSpec(Section):
     max_depth: Count | None = None
     """A line of this many thoughts is concluded, or dropped if its world says that it is unfinished."""
     stop: Literal["first", "verified", "exhaust"] | None = None
-    """At the first answer, the first proved one, or never. Left out: `first`, but `verified` for mcts."""
+    """At the first answer, the first proved one, or never. Left out: `first`, but `verified` with `mcts`, a
+    tournament or agreement, which also ends once its leader is safe."""
     rollouts: Count | None = None
     """For mcts: lines followed to their end. Left out, the other limits end the search."""
     exploration: Annotated[float, Field(ge=0, le=100)] = 1.0
-    """For mcts: the constant c in UCB1's mean + c * sqrt(ln(parent's visits) / visits)."""
+    """For mcts: the constant in UCB1."""
 
 
 class BudgetSpec(Section):
     seconds: Positive | None = None
     """Time for the search, not counting the loading of the model."""
     tokens: Count | None = None
-    """Tokens requested: each call's whole prompt and reply, cached or not."""
+    """Tokens requested: each call's whole prompt and reply, cached or not, on any back end."""
     evaluated: Count | None = None
-    """Tokens really evaluated: each distinct one once, whatever other runs have left in the cache."""
+    """Each distinct token of the run once, as on an empty cache. On a server it is estimated."""
     nodes: Count | None = None
     """Thoughts and conclusions."""
 
@@ -206,9 +214,10 @@ class ReasoningSpec(Section):
     """How thoughts are made, judged and selected."""
 
     thought: ThoughtSpec | None = None
-    """The one repeated step."""
+    """The one repeated step. Left out, one free line."""
     steps: list[ThoughtSpec] | None = None
-    """In place of `thought`: one step for each depth. `[]` goes straight to conclusions."""
+    """In place of `thought`: one step for each depth. With `[]` the conclusions are the branches, and
+    `graded` items other than questions score them."""
     actions: Annotated[list[ActionSpec], Field(min_length=1, max_length=50)] | None = None
     """In place of `thought`: kinds of step, among which a node's branches are dealt."""
     plan: PlanSpec = Field(default_factory=PlanSpec)
@@ -225,9 +234,12 @@ class ReasoningSpec(Section):
     fatal: CriteriaSpec = Field(default_factory=CriteriaSpec)
     """A yes kills the thought."""
     stopping: CriteriaSpec | None = None
-    """A yes means that the reasoning holds an answer. A suffix alone is the question."""
+    """If all say yes, the line is concluded. A suffix alone is the question. Left out, a default one is
+    asked, unless there are `steps` or the world judges."""
     search: SearchSpec = Field(default_factory=SearchSpec)
+    """Which nodes are grown, and for how long."""
     budget: BudgetSpec = Field(default_factory=BudgetSpec)
+    """Each holds even in mid-phase, and leaves the best answer so far."""
 
     @model_validator(mode="after")
     def _one_kind_of_step(self) -> Self:

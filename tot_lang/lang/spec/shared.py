@@ -21,14 +21,15 @@ class ShapeSpec(Section):
     """What the model may write. With no shape given, it is one free line."""
 
     regex: str | None = None
+    """A pattern for the whole reply."""
     choice: Options | None = None
-    """A list of options, or `${name}` of a list among the inputs, the derived values or the state."""
+    """Options, or `${name}` of a list. They are taken best first, so siblings never repeat."""
     json_schema: Annotated[Any, WithJsonSchema({"type": ["object", "string"]})] = Field(
         default=None, alias="json"
     )
     """A JSON Schema."""
     type: CodeName = None
-    """int, float, bool, str, list[int] and the like, a Python type such as a Pydantic model, or Outlines'."""
+    """`int`, `float`, `bool`, `str`, `list[int]` and the like, or a Pydantic, dataclass or Outlines type."""
     grammar: str | None = None
     """A Lark grammar whose first rule is `start`."""
     span: str | None = None
@@ -36,8 +37,10 @@ class ShapeSpec(Section):
     stop: list[Option] | None = None
     """Free text up to one of these strings. `[]` lets the model end it."""
     max_tokens: Tokens | None = None
-    """Left out: 256 for JSON and grammars, else 64."""
+    """Left out: 256 for JSON and grammars, else 64. A reply that reaches it gets four times as many, and is
+    rejected if it is still cut."""
     temperature: Temperature | None = None
+    """Left out: 0.8 for sampled branches, and 0 for options and a line's conclusion."""
 
     @field_validator("choice", mode="before")
     @classmethod
@@ -62,7 +65,9 @@ class CriterionSpec(Section):
     kinds: ClassVar[tuple[str, ...]] = ("ask", "call")  # The keys of which an item has exactly one.
 
     ask: str | None = None
+    """The question. Yes and no are read as probabilities."""
     call: CodeName = None
+    """It gives a bool, or `Verdict(ok, reason)`."""
     timeout: Annotated[Positive, Field(le=86_400)] = 10.0
     """Seconds that a `call` may take."""
 
@@ -83,15 +88,15 @@ class CriterionSpec(Section):
 
 class WrapSpec(Section):
     prefix: str | None = None
-    """Text before the reasoning or result. It stops the query from sharing their cache."""
+    """Text before the reasoning or result. The query then cannot share their cache."""
     suffix: str | None = None
     """Text after the reasoning or result."""
 
 
 class ReviseSpec(Section):
     max: Annotated[int, Field(ge=0, le=100)] = 0
-    """Further attempts after a rejected one."""
+    """Further attempts after a rejected one. Up to three repeats of an earlier one do not count."""
     branches: Annotated[int, Field(ge=1)] | None = None
     """Of the siblings that are rejected together, only this many are revised."""
     prompt: str = "That is wrong: ${reason}\n"
-    """What follows the rejected attempt."""
+    """It follows the rejected attempt, unless it names `${attempt}`."""
