@@ -36,8 +36,6 @@ SCRIPTS = {
     "word_problem": careful_script.WordProblem,
 }
 SAMPLES = (1, 4, 16)
-SLOTS = 16
-AT_ONCE = 8
 FIRST_PASS = {"reasoning.search.stop": "verified", "answer.revise.max": 0}
 # Our efforts, as overrides of the shipped trees.
 EFFORTS = {
@@ -78,8 +76,8 @@ def is_right(tree, answer, row):
 class Race:
     """One tree's problems, for both sides."""
 
-    def __init__(self, tree, options, database):
-        self.tree, self.options = tree, options
+    def __init__(self, tree, options, database, folder):
+        self.tree, self.options, self.folder = tree, options, folder
         common = {"database": str(database)} if tree == "sql" else {}
         lines = Path(getattr(options, tree)).read_text(encoding="utf-8").splitlines()
         self.rows = [json.loads(line) | common for line in lines[: options.limit]]
@@ -88,7 +86,7 @@ class Race:
 
     def ours(self, effort):
         settings = {"model": str(self.options.model), "threads": self.options.threads, "runs": None}
-        settings |= {"max_concurrent": self.options.at_once or AT_ONCE, "allow_exec": True}
+        settings |= {"max_concurrent": self.options.at_once, "allow_exec": True}
         with load(self.tree, overrides=EFFORTS[self.tree][effort], **settings) as tree:
             tree(**self.warm_up)
             began = time.perf_counter()
@@ -98,15 +96,16 @@ class Race:
         return self._point("tot_lang", effort, [one.answer for one in results], seconds, tokens)
 
     async def theirs(self, samples):
-        slots = min(SLOTS, samples * (self.options.at_once or SLOTS))
+        options = self.options
+        slots = options.at_once + careful_script.spare_slots(samples, options.at_once)
         # Its cache in RAM would clear the idle slots, and with them the opening.
-        flags = "--flash-attn", "on", "--cache-ram", 0
-        with closing(LlamaServer(self.options.model, self.options.threads, slots, 8192, *flags)) as server:
+        flags = "--flash-attn", "on", "--cache-ram", 0, "--slot-save-path", self.folder
+        with closing(LlamaServer(options.model, options.threads, slots, 16384, *flags)) as server:
             async with server.client() as client:
-                script = SCRIPTS[self.tree](program_of(load(self.tree)), client, slots)
+                script = SCRIPTS[self.tree](program_of(load(self.tree)), client, samples, options.at_once)
                 await script.warm_up(self.warm_up)
                 began = time.perf_counter()
-                answers = await script.solve_all(self.problems, samples)
+                answers = await script.solve_all(self.problems)
                 seconds = time.perf_counter() - began
         return self._point("llama-server", f"n = {samples}", answers, seconds, script.tokens)
 
@@ -161,7 +160,7 @@ def parsed_options():
         parser.add_argument(flag, type=Path, default=own, metavar="FILE", help=text)
     parser.add_argument("--database", type=Path, metavar="FILE", help="the SQLite file of other rows for sql")
     parser.add_argument("--limit", type=int, default=40, help="problems for each tree")
-    parser.add_argument("--at-once", type=int, help="problems; left out, each side has its best number")
+    parser.add_argument("--at-once", type=int, default=8, help="problems that each side has in hand")
     parser.add_argument("--model", default=DEFAULT_MODEL)
     parser.add_argument("--threads", type=int, default=physical_cores())
     parser.add_argument("--json", action="store_true")
@@ -183,7 +182,9 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         with closing(sqlite3.connect(school := Path(folder, "school.sqlite"))) as database:
             database.executescript((PROBLEMS / "school.sql").read_text(encoding="utf-8"))
-        results = {tree: Race(tree, options, options.database or school).run() for tree in options.trees}
+        results = {
+            tree: Race(tree, options, options.database or school, folder).run() for tree in options.trees
+        }
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
     print(f"tot_lang's peak memory: {peak:.2f} GB", file=sys.stderr)
     lines = (f"{tree}: ratio {result['ratio']}" for tree, result in results.items())

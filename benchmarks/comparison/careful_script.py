@@ -1,9 +1,10 @@
 """What a careful engineer would write against llama-server: n samples in one request, checks, and a vote.
 
-It has the tree's prompt, examples and checks. It keeps every slot busy, and each slot keeps the opening.
+It has the tree's prompt, examples and checks. Each problem in hand has a slot that keeps the opening.
 """
 
 import asyncio
+import contextlib
 import re
 import runpy
 import sys
@@ -16,6 +17,11 @@ from tot_lang.query import Prompt, split_boundary
 from tot_lang.search.problem import pose
 
 CONFIGS = Path(__file__).parents[2] / "configs"
+MOST_SPARE_SLOTS = 30
+
+
+def spare_slots(samples, at_once):
+    return min(MOST_SPARE_SLOTS, (samples - 1) * at_once)
 
 
 def code_of(tree, file):
@@ -31,22 +37,36 @@ class Script:
 
     greedy_first = False  # Sample only if the greedy reply fails its checks.
 
-    def __init__(self, program, client, slots):
-        self.program, self.client, self.slots = program, client, slots
+    def __init__(self, program, client, samples, at_once):
+        self.program, self.client, self.samples = program, client, samples
         self.tokens = 0
+        # The server gives a request's further samples the first idle slots, and clears them afterwards.
+        spare = spare_slots(samples, at_once)
+        self._own_slots = range(spare, spare + at_once)
+        self._room_to_sample = asyncio.Semaphore(spare // (samples - 1) if spare else at_once)
 
     async def warm_up(self, inputs):
-        await self._sample(await self._posed(inputs), self.slots, n_predict=1)
+        first, *others = self._own_slots
+        await self._sample(await self._posed(inputs), 1, first)
+        for action, slot in [("save", first), *(("restore", other) for other in others)]:
+            await self._post(f"/slots/{slot}?action={action}", {"filename": "opening"})
         self.tokens = 0
 
-    async def solve_all(self, problems, samples):
-        self._free_slots, self._freed = self.slots, asyncio.Condition()
-        return await asyncio.gather(*(self._solve(inputs, samples) for inputs in problems))
+    async def solve_all(self, problems):
+        waiting, answers = iter(enumerate(problems)), [None] * len(problems)
 
-    async def _solve(self, inputs, samples):
-        problem, votes, answers = await self._posed(inputs), defaultdict(float), {}
-        for count in (1, samples) if self.greedy_first and samples > 1 else (samples,):
-            texts = await self._in_turn(problem, count)
+        async def work(slot):
+            for place, inputs in waiting:
+                answers[place] = await self._solve(await self._posed(inputs), slot)
+
+        await asyncio.gather(*map(work, self._own_slots))
+        return answers
+
+    async def _solve(self, problem, slot):
+        votes, answers = defaultdict(float), {}
+        for count in dict.fromkeys([1, self.samples] if self.greedy_first else [self.samples]):
+            async with self._room_to_sample if count > 1 else contextlib.nullcontext():
+                texts = await self._sample(problem, count, slot)
             for text in dict.fromkeys(texts):
                 if ballot := await asyncio.to_thread(self.ballot, text, problem):
                     answer, sameness, weight = ballot
@@ -56,30 +76,21 @@ class Script:
                 return answers[max(votes, key=votes.get)]
         return None
 
-    async def _in_turn(self, problem, count):
-        async with self._freed:
-            await self._freed.wait_for(lambda: self._free_slots >= count)
-            self._free_slots -= count
-        texts = await self._sample(problem, count, n_predict=self.max_tokens)
-        async with self._freed:
-            self._free_slots += count
-            self._freed.notify_all()
-        return texts
-
     async def _posed(self, inputs):
         return await pose(self.program, bind(self.program.inputs, (), inputs))
 
     def prompt(self, problem):
         return conclusion_prompt(self.program, problem.view)
 
-    async def _sample(self, problem, count, n_predict):
+    async def _sample(self, problem, count, slot):
         prompt = self.prompt(problem)
         text = split_boundary(prompt.text)[0]
         if prompt.messages:
             messages = [{"role": one.role, "content": one.content} for one in prompt.messages]
             text = (await self._post("/apply-template", {"messages": messages}))["prompt"] + text
-        body = {"prompt": text, "n_cmpl": count, "n_predict": n_predict, "stop": self.stop, "seed": 0}
-        data = await self._post("/completion", body | {"temperature": self.temperature * (count > 1)})
+        body = {"prompt": text, "n_cmpl": count, "n_predict": self.max_tokens, "stop": self.stop}
+        body |= {"temperature": self.temperature if count > 1 else 0, "seed": 0, "id_slot": slot}
+        data = await self._post("/completion", body)
         replies = data if isinstance(data, list) else [data]
         self.tokens += max(reply["timings"]["prompt_n"] for reply in replies)
         self.tokens += sum(reply["tokens_predicted"] - 1 for reply in replies)
