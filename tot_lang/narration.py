@@ -59,6 +59,11 @@ def judgement(judged: Judged) -> str:
     return f"{judged.label}: {found}, by {judged.by}" + (f": {judged.reason}" if judged.reason else "")
 
 
+def as_note(text: str) -> str:
+    """Later lines, such as a traceback's, are indented, so that none can pass for other output."""
+    return "note: " + printable(text, "\n").replace("\n", "\n      ")
+
+
 class Narrator:
     """Turns a run's events into one line for each node, as its fate is decided."""
 
@@ -68,7 +73,7 @@ class Narrator:
     def tell(self, event: Event) -> str | None:
         self.tree.apply(event)
         if isinstance(event, Noticed):
-            return printable(f"note: {event.text}")
+            return as_note(event.text)
         if isinstance(event, Answered | Settled):
             node = self.tree.nodes[event.node]
             passing = (*_UNDECIDED, "evaluated" if node.kind == "conclusion" else "expanded")

@@ -124,6 +124,17 @@ def test_a_sub_tree_spends_the_outer_budget_and_resumes(limit, size):
     assert shape_of(read_tree_of(result.run)) == shape_of(read_tree_of(whole.run))
 
 
+def test_a_step_of_code_keeps_the_score_of_the_thought_before_it():
+    reasoning = {
+        "steps": [{"choice": ["a", "b"]}, {"call": lambda thought: thought.upper()}],
+        "graded": {"items": [{"likelihood": True}]},
+        "search": {"stop": "exhaust"},
+    }
+    result = TreeOfThoughts({}, reasoning, LAST, model="random")("x")
+    made = [node for node in read_tree_of(result.run).walk() if node.depth == 2]
+    assert ([node.score for node in made], result.notices) == ([0.5, 0.5], [])
+
+
 def test_a_sub_tree_that_executes_needs_consent():
     write_tree("inner", initial="executes: true")
     with pytest.raises(InputError, match="allow-exec"):

@@ -108,7 +108,9 @@ async def resume(setup: Setup, folder: Path, edit: Edited | None = None) -> Resu
         # A log's overrides can name code, which compiling would import.
         source = overridden(source, started.overrides | source.overrides)
         records.require_same_source(source, started, folder)
-        trust.require_consent(source, started.inputs, folder, allow_exec=setup.allow_exec)
+        trust.require_consent(
+            source, started.inputs, folder, allow_exec=setup.allow_exec, loaded=setup.program.source
+        )
         program = compiled(source)
         records.require_same_tree(program, started, folder)
         setup.require_consent(program)

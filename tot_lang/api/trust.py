@@ -75,17 +75,26 @@ def require_own_memory(folder: Path, source: Source, options: Mapping[str, Any])
         require_memory_file(folder, str(file), allow_exec=options.get("allow_exec") is True)
 
 
-def require_consent(source: Source, inputs: Mapping[str, object], folder: Path, *, allow_exec: bool) -> None:
+def require_consent(
+    source: Source,
+    inputs: Mapping[str, object],
+    folder: Path,
+    *,
+    allow_exec: bool,
+    loaded: Source | None = None,
+) -> None:
     """Refuse a stored run that by itself chooses code to run, a program, or a file of the user's.
 
     What it runs is read from its original and its world's tree, since a stored copy can leave that out.
+    The code of a tree that the caller has `loaded` already is the caller's choice.
     """
     if allow_exec:
         return
     original = _original(source, folder)
     _require_own_files(source, original, inputs, folder)
-    if names := _beyond_shipped_worlds(source):
-        for name in names:
+    chosen = _beyond_shipped_worlds(loaded) if loaded else []
+    for name in _beyond_shipped_worlds(source):
+        if name not in chosen:
             is_its_own = original is not None and (_IN_FOLDER.fullmatch(name) or name in str(original.data))
             if not (is_its_own or name in (*installed("worlds").values(), *installed("strategies").values())):
                 raise InputError(

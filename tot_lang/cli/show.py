@@ -12,7 +12,7 @@ from tot_lang.cli.drawing import draw
 from tot_lang.cli.report import print_json, print_result, result_json
 from tot_lang.errors import InputError, quoted
 from tot_lang.events import worded
-from tot_lang.narration import fate, judgement, printable
+from tot_lang.narration import as_note, fate, judgement, printable
 from tot_lang.search.result import Result
 from tot_lang.store import find_run, read_tree_of
 from tot_lang.tree import Node, Tree
@@ -49,7 +49,7 @@ def _print_tree(tree: Tree) -> None:
             console.print(line)
         else:
             print(line.plain)
-    print("".join(f"\nnote: {printable(notice)}" for notice in tree.notices))
+    print("".join(f"\n{as_note(notice)}" for notice in tree.notices))
 
 
 def _node_json(node: Node) -> dict[str, Any]:

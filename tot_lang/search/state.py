@@ -44,6 +44,7 @@ class SearchNode(Node):
     chance: float | None = None  # Its likelihood, with that of the equal options that were merged into it.
     prompt: Prompt | None = None  # What the model wrote it after.
     is_ranked: bool = False  # It was drawn from options, so `chance` is its probability among them.
+    is_by_code: bool = False  # A `call:` or `tree:` step made it, so the model had no say.
     copies: int = 1  # How often sampling gave this very node.
     grade: float | None = None  # The weighted mean of its own grades.
     path_grades: tuple[float, ...] = ()

@@ -23,6 +23,7 @@ class Subject(Protocol):
     value: Any  # The thought, or a conclusion's result.
     chance: float | None
     is_ranked: bool
+    is_by_code: bool
 
     @property
     def parent(self) -> "Subject | None": ...

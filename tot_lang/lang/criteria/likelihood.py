@@ -14,6 +14,7 @@ class Likelihood(Criterion):
     turn = 3
 
     async def judge(self, judges: Judges, nodes: Sequence[Subject]) -> list[Judged]:
+        nodes = [node for node in nodes if not node.is_by_code]
         known = [node for node in nodes if node.chance is not None]
         if len(known) < len(nodes):
             judges.notice("the model gives no likelihoods, so that criterion is left out of the scores")

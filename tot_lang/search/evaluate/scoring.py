@@ -74,7 +74,8 @@ def _take_over(node: SearchNode, twin: SearchNode) -> SearchNode:
 def _score(run: Run, node: SearchNode) -> None:
     assert node.parent is not None
     along = run.program.spec.reasoning.graded.along_path
-    grades = () if along == "last" else node.parent.path_grades
+    keeps_score = node.is_by_code and node.grade is None
+    grades = () if along == "last" and not keeps_score else node.parent.path_grades
     node.path_grades = grades = grades if node.grade is None else (*grades, node.grade)
     score = None if not grades else math.prod(grades) if along == "product" else sum(grades) / len(grades)
     run.tree.settle(node, "evaluated", score, reason=UNASKED if node.owes_answers else None)

@@ -124,6 +124,7 @@ class _Maker:
             revises=request.attempts[-1].node if request.attempts else None,
         )
         node.prompt = request.prompt if request.given is None and request.step.asks_model else None
+        node.is_by_code = not request.step.asks_model
         node.is_ranked, self.new.requests[node] = isinstance(request.shape, Choice), request
         return node
 
