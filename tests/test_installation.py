@@ -2,12 +2,15 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
 
 import pytest
+
+from tests.server.serving import TOKEN, tot_serve
 
 ROOT = Path(__file__).parents[1]
 HEAVY = {"chess", "fastapi", "httpx2", "huggingface_hub", "llama_cpp", "numpy", "outlines", "ray", "sympy"}
@@ -55,6 +58,34 @@ def test_a_shipped_tree_runs_from_the_wheel(unpacked):
     modules = imported_by("run", "game24", "4 9 10 13", "--model", "random", PYTHONPATH=str(unpacked))
     own = [file for name, file in modules.items() if name.startswith(("tot_lang", "_tot_tree_"))]
     assert own and all(Path(file).is_relative_to(unpacked.resolve()) for file in own)
+
+
+def test_a_new_user_gets_from_the_readme_to_an_openai_client_with_the_wheel(unpacked):
+    import httpx2
+    import openai
+
+    wheel = {"PYTHONPATH": str(unpacked)}
+    readme = (ROOT / "README.md").read_text("utf-8")
+    for text, name in re.findall(r"^```\w+\n(# ([\w.]+)\n.*?)^```", readme, re.MULTILINE | re.DOTALL):
+        Path(name).write_text(text, "utf-8")
+    imported_by("new", "triage", "--kind", "classify", **wheel)
+    imported_by("tune", "triage", "triage/rows.csv", "-o", "tuned", "--model", "random", "-q", **wheel)
+    # The random model writes no pattern that matches a given text, but soon one that avoids it.
+    asked = {"tuned": {}, "regex": {"good": [], "bad": ["v1.2"]}}
+    with (
+        tot_serve("tuned", "regex.yaml", "--model", "random", **wheel) as (_, address),
+        httpx2.Client(trust_env=False) as direct,
+    ):
+        client = openai.OpenAI(base_url=f"{address}/v1", api_key=TOKEN, http_client=direct)
+        team, pattern = (
+            client.chat.completions.create(
+                model=tree, messages=[{"role": "user", "content": "A refund"}], extra_body={"inputs": inputs}
+            )
+            for tree, inputs in asked.items()
+        )
+    assert team.choices[0].message.content in ("billing", "delivery", "login")
+    assert pattern.tot["status"] == "verified"
+    assert not re.fullmatch(pattern.choices[0].message.content, "v1.2")
 
 
 def test_help_loads_no_library():
