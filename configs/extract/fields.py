@@ -18,7 +18,10 @@ DEEPEST = 5  # References that are followed to describe a field.
 def prepare(schema: Any) -> dict[str, object]:
     if not isinstance(schema, dict) or not isinstance(schema.get("properties"), dict):
         raise ValueError('schema must list properties, as in {"properties": {"city": {"type": "string"}}}')
-    return {"fields": _fields(schema, schema, ("#",)), "shape": _marked({"type": "object", **schema})}
+    # A small model fills every field of a list in turn, so bare names are left to the mask.
+    is_described = '"description": "' in json.dumps(schema)
+    guide = f"The last text below is read for these fields: {_fields(schema, schema, ('#',))}.\n"
+    return {"guide": guide if is_described else "", "shape": _marked({"type": "object", **schema})}
 
 
 def _marked(schema: Any, is_way: bool = False) -> Any:

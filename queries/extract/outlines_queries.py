@@ -29,38 +29,34 @@ def constrain(model, prompt, output_type, max_tokens, temperature):
     return model(prompt, output_type, max_tokens=max_tokens, temperature=temperature)
 
 
-def opening(fields, text):
+def opening(guide, text):
     return (
-        "Each JSON object has only the fields that its text states, in the text's own words and order.\n"
+        f"{guide}Each JSON object has only the fields that its text states, in the text's own words and order.\n"
         '\n'
-        'Fields: address, color, deadline, phone, price, product, quantity, recipient, sender\n'
         'Text: Send two boxes of blue pens to Maria Lopez by Friday\n'
         'JSON: {"quantity": "two", "color": "blue", "product": "pens", "recipient": "Maria Lopez", "deadline": "Friday"}\n'
         '\n'
-        'Fields: album, artist, device, genre, song_title, year\n'
         'Text: Could you put on something by Nina Simone?\n'
         'JSON: {"artist": "Nina Simone"}\n'
         '\n'
-        'Fields: contact_email, employer, job_title, salary (a number), start_date, years_of_experience (a whole number)\n'
         "Text: We are hiring a night nurse at St Anne's Hospital, with at least 3 years behind her.\n"
         'JSON: {"job_title": "night nurse", "employer": "St Anne\'s Hospital", "years_of_experience": 3}\n'
         '\n'
-        f'Fields: {fields}\n'
         f'Text: {text}'
     )
 
 
-def conclusion(model, fields, text, shape, *, max_tokens=256, temperature=0.7):
+def conclusion(model, guide, text, shape, *, max_tokens=256, temperature=0.7):
     '`shape` is this, with its values filled in: JSON of the schema ${shape}'
-    prompt, lead = split_boundary(opening(fields, text) + (
+    prompt, lead = split_boundary(opening(guide, text) + (
         '\n'
         'JSON:'
     ))
     return constrain(model, prompt, json_schema(shape), max_tokens, temperature)
 
 
-def explanation(model, fields, text, result, *, max_tokens=80, temperature=0.0):
-    prompt, lead = split_boundary(opening(fields, text) + (
+def explanation(model, guide, text, result, *, max_tokens=80, temperature=0.0):
+    prompt, lead = split_boundary(opening(guide, text) + (
         '\n'
         f'The answer is {result}. In one sentence, the reason is:'
     ))

@@ -52,9 +52,10 @@ def test_a_field_with_no_type_is_a_passage_too():
     assert not fits(shape, '{"a": "Zoe"}') and not fits(shape, '{"b": ["tea"]}')
 
 
-def test_the_model_is_shown_each_field_with_what_it_holds():
+def test_the_model_is_shown_the_fields_only_if_some_are_described():
     shown = 'who (The buyer), items (a list; with name, count (a whole number), heat ("hot" or "cold"))'
     assert shown in asked(ORDER)[1].prompt.text
+    assert "buyer" not in asked({"properties": {"buyer": STRING}})[1].prompt.text
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -71,7 +72,9 @@ def test_picked_rows_follow_their_text_and_the_fields_are_said_once(tmp_path):
     ]
     (tmp_path / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)), "utf-8")
     overrides = {"initial.examples": {"from": str(tmp_path / "rows.jsonl")}}
-    prompt = asked({"properties": dict.fromkeys(names, STRING)}, overrides=overrides)[1].prompt.text
+    prompt = asked(
+        {"properties": dict.fromkeys(names, STRING | {"description": "It."})}, overrides=overrides
+    )[1].prompt.text
     assert 'Text: Friday in Oslo\nJSON: {"day": "Friday", "city": "Oslo"}\n' in prompt
     assert prompt.count(names[-1]) == 1
 
