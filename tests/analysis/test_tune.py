@@ -13,7 +13,12 @@ import pytest
 import tot_lang
 from tests.learning.test_learned_judge import FRUITS, Knowing
 from tests.scripted import Scripted, write_tree
+from tot_lang.analysis.grading import Mark
+from tot_lang.analysis.tune.row_work import scored_as
 from tot_lang.analysis.tune.rows import split
+from tot_lang.analysis.tune.state import Outcome, State
+from tot_lang.analysis.tune.tuner import Tuner
+from tot_lang.analysis.tune.variants import Variant
 from tot_lang.cli.main import main
 from tot_lang.data import Problem
 from tot_lang.errors import InputError, ModelError
@@ -144,6 +149,16 @@ def test_a_judge_is_fitted_on_some_rows_and_tried_on_others():
         assert [(one.answer, one.notices) for one in tree.map(["a", "b", "c"])] == [
             (FRUITS[ord(letter) % 3], []) for letter in "abc"
         ]
+
+
+def test_a_cold_start_is_not_taken_for_the_pace_of_every_row():
+    state = State(None, {}, 1, 0)
+    for number, seconds in enumerate([30, 30, 30, 30, 2, 6]):
+        scored = scored_as(Mark(1.0), number, seconds=seconds)
+        state.add(Outcome(variant=Variant().id, scored=scored))
+    tree = tot_lang.load(write_tree(**WRITING), model="random")
+    tuner = Tuner(tree, None, {}, state, None, minutes=1, concurrency=4, on_progress=None)
+    assert tuner.seconds_a_row(Variant()) == 1
 
 
 def test_the_thoughts_of_its_own_right_runs_become_examples():

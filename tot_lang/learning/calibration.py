@@ -6,7 +6,7 @@ from collections.abc import Sequence
 EDGE = 1e-4  # No confidence is taken for certainty.
 LEAST_SLOPE = 0.05  # Above 0, so that the order of confidences is kept.
 # How far few answers can move the line from leaving confidence as it is.
-SLOPE_SPREAD, SHIFT_SPREAD = 0.7, 2.0
+SLOPE_SPREAD, SHIFT_SPREAD = 0.4, 0.8
 
 
 def log_odds(confidence: float) -> float:

@@ -18,7 +18,7 @@ from tot_lang.learning.judge_fitting import Fitted, Lesson, fit
 from tot_lang.query import Choice
 
 USUAL_K = 6
-FEWEST_LESSONS = 40  # Where there is no time for these, it goes to something else.
+FEWEST_LESSONS = 30  # Where there is no time for these, it goes to something else.
 MOST_LESSONS = 600
 TEACHING_SHARE = 2 / 3  # Of the learning rows. The judge is tried on the others.
 ROWS_TO_CALIBRATE = 150
@@ -107,7 +107,7 @@ class Stages:
     def _examples(self, standing: Standing) -> Standing:
         tuner, program = self._tuner, self._tuner.program
         if not (variant := self._labelled(self._usual())):
-            tuner.run([standing.best], self._rows[: FIRST_ROUND // 2], self._share(0.2))  # For its pace.
+            tuner.run([standing.best], self._rows[:FIRST_ROUND], self._share(0.4))  # For its pace.
             return standing
         loses_thoughts = bool(program.steps) and not tuner.compiled(variant).steps
         is_bold = loses_thoughts and not isinstance(program.conclusion.shape, Choice)
@@ -134,19 +134,25 @@ class Stages:
         )
 
     def _judge(self, standing: Standing) -> Standing:
+        # Where labels are no examples, it is the likeliest gain, and is tried however short the time.
+        if self._labelled_file is None:
+            return self._with_judge(standing, standing.best, 0.7, fewest=0)
         return self._with_judge(standing, standing.best, 0.55)
 
-    def _with_judge(self, standing: Standing, pupil: Variant, share: float) -> Standing:
+    def _with_judge(
+        self, standing: Standing, pupil: Variant, share: float, fewest: int = FEWEST_LESSONS
+    ) -> Standing:
         """Fit a judge for `pupil` on the last rows, and try the two on the first."""
         tuner, until = self._tuner, self._share(share)
         rows = self._rows[::-1][: min(MOST_LESSONS, round(TEACHING_SHARE * len(self._rows)))]
-        lacking = min(FEWEST_LESSONS, len(rows)) - len(self._state.taught[pupil.id])
+        lacking = min(fewest, len(rows)) - len(self._state.taught[pupil.id])
         if lacking > 0 and lacking * (tuner.seconds_a_row(pupil) or 0) > until - tuner.now:
             return _noting(standing, JUDGE, NO_TIME)
         tuner.run([], rows, until, teaching=[pupil])
         fitted = self._fit(pupil, rows)
         if fitted is None:
-            return _noting(standing, JUDGE, tuner.no_judge or "no row had a right node beside a wrong one")
+            why = "no row had a right node beside a wrong one" if self._state.taught[pupil.id] else NO_TIME
+            return _noting(standing, JUDGE, tuner.no_judge or why)
         known = self._state.taught[pupil.id]
         taught = max(count for count, row in enumerate(rows, 1) if row.number in known)
         # Of the rows, only those with both right and wrong nodes can gain. Few of them are little evidence.

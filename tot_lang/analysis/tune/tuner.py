@@ -18,7 +18,8 @@ from tot_lang.lang.program import Program
 FOR_MEASURING = 0.4  # The most of the time that is kept for the held-out rows.
 FOR_WRITING = 0.01
 ROWS_A_WAVE = 64  # Jobs carry their files, so not all of them are made at once.
-ROWS_TO_ESTIMATE = 4
+COLD_ROWS = 4  # A variant's first rows wait for its opening to be evaluated and its workers to start.
+ROWS_TO_ESTIMATE = 6
 ALWAYS_REFUSED = 8  # After this many rows without one that works, the fault is not the rows'.
 
 
@@ -81,6 +82,7 @@ class Tuner:
     def seconds_a_row(self, variant: Variant) -> float | None:
         """By the clock, with rows side by side. None until it has run."""
         seconds = [one.scored.seconds for one in self.state.outcomes[variant.id].values()]
+        seconds = seconds[COLD_ROWS:] or seconds
         return max(fmean(seconds), 0.001) / self._side_by_side if seconds else None
 
     def seconds_to_measure(self, best: Variant) -> float:

@@ -37,7 +37,7 @@ HOLDOUT = 0.25
 MINUTES = 20.0
 MOST_MINUTES = 10_080
 CONCURRENCY = 4  # Fewer than an eval's, since what is under way when time runs out is lost.
-FEWEST_TO_CALIBRATE = 8
+FEWEST_TO_CALIBRATE = 16
 
 
 def tune(
