@@ -131,6 +131,28 @@ def test_a_choice_takes_the_classifier_that_beats_its_model(reasoning):
     ]
 
 
+@pytest.mark.parametrize("seen", [0, 4, 10])
+def test_a_weak_classifier_is_not_taken_on_rows_too_few_to_show_it(monkeypatch, seen):
+    monkeypatch.setattr("tot_lang.analysis.tune.classifying.MOST_ROWS", seen)
+    monkeypatch.setattr("tot_lang.analysis.tune.race.MOST_ROWS", seen)
+    rows = fruit_rows(lambda fruit, draw: fruit * 2 if draw.random() < 0.5 else "some")
+    answers = {row["arg"].split()[0]: row["answer"] for row in rows}
+    tuned = tune(Scripted(judge=lambda prompt: {answers[problem_in(prompt)[0]]: 1}), CHOOSING, rows)
+    assert tuned.controls[0].score < 0.9 and tuned.after.score == 1
+
+
+def test_for_objects_a_dictionary_of_the_values_is_a_control():
+    draw = random.Random(0)
+    pairs = [(draw.choice(["Rome", "New York"]), draw.choice(["rain", "sun"])) for _ in range(24)]
+    rows = [
+        {"arg": f"{word(draw)} {sky} in {city}", "answer": {"city": city, "sky": sky}} for city, sky in pairs
+    ]
+    files = WRITING | {"answer": "conclusion: {json: {type: object}}"}
+    tuned = tune(Scripted(lambda *_: "{}"), files, rows)
+    assert {one.name: one.score for one in tuned.controls}["a dictionary of the rows' values"] == 1
+    assert "loses to the best control" in tuned.verdict
+
+
 class Riddling(Knowing):
     """Its hidden states know the answer, which neither the words nor its likelihood show."""
 

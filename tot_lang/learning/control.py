@@ -1,7 +1,12 @@
-"""The simple way to label text: logistic regression on TF-IDF, or on a sentence model's vectors."""
+"""The simple way to label text: logistic regression on TF-IDF, or on a sentence model's vectors.
 
+And the simple way to fill fields: a dictionary of the values that were seen.
+"""
+
+import re
 import warnings
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -65,6 +70,22 @@ def fit_classifier(
         terms, idf = tuple(words.get_feature_names_out()), words.idf_.astype(np.float32)
     weights, bias = _fit(features, wanted, len(names), strength)
     return Classifier(tuple(inputs), tuple(map(str, names)), weights, bias, terms, idf)
+
+
+def fit_dictionary(records: Sequence[Mapping[str, object]]) -> Callable[[str], dict[str, str]] | None:
+    """It finds known values in a text, the longest first, and puts each under its commonest field."""
+    fields: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for record in records:
+        for field, value in record.items():
+            if isinstance(value, str) and value.strip():
+                fields[value.lower()][field] += 1
+    if not fields:
+        return None
+    known = "|".join(map(re.escape, sorted(fields, key=len, reverse=True)))
+    pattern = re.compile(rf"(?<!\w)(?:{known})(?!\w)", re.IGNORECASE)
+    return lambda text: {
+        field: value for value in pattern.findall(text) for field, _ in fields[value.lower()].most_common(1)
+    }
 
 
 def has_words(texts: Sequence[str]) -> bool:

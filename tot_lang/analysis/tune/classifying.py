@@ -11,7 +11,7 @@ from scipy.special import softmax
 from tot_lang.analysis.tune.controls import MEANING, WORDS, Controls, Simple
 from tot_lang.analysis.tune.examples import AT_ONCE, can_answer_at_once
 from tot_lang.analysis.tune.folder import free_name
-from tot_lang.analysis.tune.race import FIRST_ROUND, Challenger, Finding, Prior
+from tot_lang.analysis.tune.race import FIRST_ROUND, ROWS_TO_TELL, Challenger, Finding, Prior
 from tot_lang.analysis.tune.state import Outcome, Standing
 from tot_lang.analysis.tune.tuner import Tuner
 from tot_lang.analysis.tune.variants import Edit, Part, Variant
@@ -65,13 +65,15 @@ def try_classifier(
     )
     variant = under.plus(part)
 
-    is_informed = _beats_the_commonest(simple, labels)
-    prior = Prior(0.04, 0.05, is_measured=True) if is_informed else Prior(0.0, 0.04)
+    # A weak one may be far better or far worse than the model, so only the rows can say.
+    is_trusted = simple.validated.accuracy >= STRONG and _beats_the_commonest(simple, labels)
+    prior = Prior(0.04, 0.05, is_measured=True) if is_trusted else Prior(0.0, 0.2)
     gains = [
         right - (one.merit or 0) for (_, right, _), one in zip(blends[weight], seen.values(), strict=True)
     ]
     finding = Finding(Challenger(variant, prior), gains)
-    kept = finding.helps or (is_informed and finding.gain >= 0)
+    is_level = finding.gain >= 0 and (is_trusted or len(gains) >= ROWS_TO_TELL)
+    kept = finding.helps or (is_level and _beats_the_commonest(simple, labels))
     tried = (*standing.tried, finding.tried(kept=kept))
     if not kept:
         return standing.model_copy(update={"tried": tried})

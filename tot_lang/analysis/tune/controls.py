@@ -11,6 +11,7 @@ import numpy as np
 
 from tot_lang.analysis.grading import Grader
 from tot_lang.analysis.ledger import Scored
+from tot_lang.analysis.matching import from_json
 from tot_lang.analysis.tune.row_work import scored_as
 from tot_lang.analysis.tune.tuner import Tuner
 from tot_lang.api.blocking import block_on
@@ -19,7 +20,7 @@ from tot_lang.data import Problem
 from tot_lang.errors import InputError, ModelError
 from tot_lang.lang.example_answers import as_text, as_written
 from tot_lang.lang.inputs import bind
-from tot_lang.learning.control import Validated, cross_validate, fit_classifier, has_words
+from tot_lang.learning.control import Validated, cross_validate, fit_classifier, fit_dictionary, has_words
 from tot_lang.learning.examples import WordIndex
 from tot_lang.learning.judge import Classifier, Floats
 from tot_lang.meaning import sentences
@@ -31,6 +32,7 @@ from tot_lang.user_code.runner import Unknown
 WORDS = "a classifier on TF-IDF"
 MEANING = "a classifier on sentence vectors"
 NEAREST = "the nearest row's answer"
+DICTIONARY = "a dictionary of the rows' values"
 COMMONEST = "the commonest answer"
 ROWS_A_LABEL = 5  # With fewer on average, answers are not labels to classify by.
 MOST_LABELS = 500
@@ -108,6 +110,10 @@ class Controls:
         if not guides:
             index = WordIndex.of(list(map(self._split.text, self.rows)))
             guides[NEAREST] = [self.rows[index.similarities(self._split.text(row)).argmax()] for row in held]
+        records = [label for row in self.rows if isinstance(label := from_json(row.expected), dict)]
+        if find := fit_dictionary(records):
+            # Labels are remembered by number, so these rows take numbers of their own.
+            guides[DICTIONARY] = [Problem(-row.number, {}, find(self._split.text(row))) for row in held]
         guides[COMMONEST] = [by_label[Counter(map(self.label, self.rows)).most_common(1)[0][0]]] * len(held)
         return block_on(self._graded(guides))
 
