@@ -36,7 +36,14 @@ SCRIPTS = {
     "word_problem": careful_script.WordProblem,
 }
 SAMPLES = (1, 4, 16)
-FIRST_PASS = {"reasoning.search.stop": "verified", "answer.revise.max": 0}
+OURS_AT_ONCE, THEIRS_AT_ONCE = 16, 8  # Problems. Each of the script's holds its own copy of the opening.
+# A reply that its limit cuts gets four times as much, which is the script's limit too.
+FIRST_PASS = {
+    "reasoning.search.strategy": "doubling",
+    "reasoning.search.stop": "verified",
+    "answer.revise.max": 0,
+    "answer.conclusion.max_tokens": 16,
+}
 # Our efforts, as overrides of the shipped trees.
 EFFORTS = {
     "sql": {
@@ -45,13 +52,13 @@ EFFORTS = {
         "as shipped": {},
     },
     "function": {
-        "1 body": FIRST_PASS | {"reasoning.search.branches": 1, "reasoning.search.max_iterations": 1},
-        "up to 8": FIRST_PASS | {"reasoning.search.branches": 1, "reasoning.search.max_iterations": 8},
-        "up to 24": FIRST_PASS | {"reasoning.search.branches": 2, "reasoning.search.max_iterations": 12},
+        "up to 4 bodies": FIRST_PASS | {"reasoning.search.max_iterations": 3},
+        "up to 8": FIRST_PASS | {"reasoning.search.max_iterations": 4},
+        "up to 28": FIRST_PASS | {"reasoning.search.max_iterations": 6},
     },
     "word_problem": {
         "cut at 0.3": {"reasoning.search.negligible": 0.3},
-        "cut at 0.05": {"reasoning.search.negligible": 0.05},
+        "as shipped": {},
         "exact": {"reasoning.search.negligible": 0},
     },
 }
@@ -86,7 +93,7 @@ class Race:
 
     def ours(self, effort):
         settings = {"model": str(self.options.model), "threads": self.options.threads, "runs": None}
-        settings |= {"max_concurrent": self.options.at_once, "allow_exec": True}
+        settings |= {"max_concurrent": self.options.at_once or OURS_AT_ONCE, "allow_exec": True}
         with load(self.tree, overrides=EFFORTS[self.tree][effort], **settings) as tree:
             tree(**self.warm_up)
             began = time.perf_counter()
@@ -96,13 +103,13 @@ class Race:
         return self._point("tot_lang", effort, [one.answer for one in results], seconds, tokens)
 
     async def theirs(self, samples):
-        options = self.options
-        slots = options.at_once + careful_script.spare_slots(samples, options.at_once)
+        options, at_once = self.options, self.options.at_once or THEIRS_AT_ONCE
+        slots = at_once + careful_script.spare_slots(samples, at_once)
         # Its cache in RAM would clear the idle slots, and with them the opening.
         flags = "--flash-attn", "on", "--cache-ram", 0, "--slot-save-path", self.folder
         with closing(LlamaServer(options.model, options.threads, slots, 16384, *flags)) as server:
             async with server.client() as client:
-                script = SCRIPTS[self.tree](program_of(load(self.tree)), client, samples, options.at_once)
+                script = SCRIPTS[self.tree](program_of(load(self.tree)), client, samples, at_once)
                 await script.warm_up(self.warm_up)
                 began = time.perf_counter()
                 answers = await script.solve_all(self.problems)
@@ -160,7 +167,7 @@ def parsed_options():
         parser.add_argument(flag, type=Path, default=own, metavar="FILE", help=text)
     parser.add_argument("--database", type=Path, metavar="FILE", help="the SQLite file of other rows for sql")
     parser.add_argument("--limit", type=int, default=40, help="problems for each tree")
-    parser.add_argument("--at-once", type=int, default=8, help="problems that each side has in hand")
+    parser.add_argument("--at-once", type=int, help="problems that each side has in hand")
     parser.add_argument("--model", default=DEFAULT_MODEL)
     parser.add_argument("--threads", type=int, default=physical_cores())
     parser.add_argument("--json", action="store_true")

@@ -115,7 +115,7 @@ class Sql(Script):
 
 class Function(Script):
     checks, stubs = code_of("function", "checks.py"), code_of("function", "stubs.py")
-    stop, max_tokens, temperature = ("```", "\ndef ", "\nassert", "\nprint", "\n#", "\nif "), 128, 0.9
+    stop, max_tokens, temperature = ("```", "\ndef ", "\nassert", "\nprint", "\n#", "\nif "), 64, 0.9
     greedy_first = True
 
     def ballot(self, text, problem):

@@ -1,6 +1,7 @@
 """Each strategy against exhaustive search."""
 
 import asyncio
+import itertools
 import random
 from importlib.metadata import EntryPoint
 
@@ -11,7 +12,7 @@ from tests.search.random_trees import Known, full_tree, random_tree
 from tot_lang import ConfigError, Outcome, TreeOfThoughts, World, load
 from tot_lang.events import Entered
 
-SINGLE_AGENT = ["best_first", "beam", "dfs", "mcts"]
+SINGLE_AGENT = ["best_first", "beam", "dfs", "doubling", "mcts"]
 
 
 def explore(world, strategy, events=None, budget=None, **settings):
@@ -214,3 +215,13 @@ def test_a_worlds_methods_may_be_async():
     plain, _ = explore(Known(*tree, proved=True), "dfs")
     awaited, _ = explore(type("Awaiting", (Known,), methods)(*tree, proved=True), "dfs")
     assert (awaited.answers, awaited.status) == (plain.answers, "verified")
+
+
+@pytest.mark.parametrize(("passing", "samples"), [(1, 1), (2, 2), (3, 4), (5, 8), (9, 14)])
+def test_doubling_samples_little_more_than_a_problem_needs(passing, samples):
+    numbers = itertools.count(1)
+    reasoning = {"steps": [], "search": {"strategy": "doubling", "branches": 6}}
+    answer = {"validation": {"items": [{"call": lambda text: text == str(passing), "proves": True}]}}
+    engine = Scripted(lambda prompt, seed: str(next(numbers)))
+    result = TreeOfThoughts({}, reasoning, answer, model=engine, runs=None)("x")
+    assert (result.status, result.usage.calls) == ("verified", samples)

@@ -33,7 +33,7 @@ async def gather(tree: TreeOfThoughts, inputs: Mapping[str, object], is_right: I
     """Search wide enough to have right and wrong siblings. It writes no run folder."""
     program = program_of(tree)
     graded = tuple(one for one in program.criteria["graded"] if one not in learned(program))
-    program = replace(program, criteria={**program.criteria, "graded": graded})
+    program = _searching(replace(program, criteria={**program.criteria, "graded": graded}), negligible=0.0)
     if can_enumerate(program):
         lines = RightLines(is_right)
         await _find(tree, program, inputs, lines)

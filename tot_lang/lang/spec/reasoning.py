@@ -174,7 +174,7 @@ class BranchesSpec(Section):
 
 class SearchSpec(Section):
     strategy: CodeName = "best_first"
-    """`best_first`, `beam`, `dfs`, `mcts`, `adversarial`, an installed one, or `file.py:function`."""
+    """`best_first`, `beam`, `dfs`, `doubling`, `mcts`, `adversarial`, a plug-in or `file.py:function`."""
     width: Count = 2
     """Leaves selected in each iteration."""
     branches: BranchesSpec = Field(default_factory=lambda: BranchesSpec(min=3, max=3))

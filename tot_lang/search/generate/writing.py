@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from tot_lang.concurrency import together
 from tot_lang.events import Called
+from tot_lang.lang.criteria.learned import learned
 from tot_lang.lang.program import ROOM_WHEN_CUT
 from tot_lang.lang.template import Template, look_up
 from tot_lang.query import Choice, Query
@@ -115,7 +116,8 @@ def _queries(run: Run, request: BranchRequest, count: int) -> list[Query]:
     if isinstance(shape, Choice):
         pool, is_known = request.pool or shape, (request.kind, step.action) in leaf.growth.untried
         needs_model = count and not is_known and step.rank and len(pool.options) > 1
-        negligible = run.program.spec.reasoning.search.negligible
+        # A learned judge runs the options whole anyway, and was fitted on their exact likelihoods.
+        negligible = 0.0 if learned(run.program) else run.program.spec.reasoning.search.negligible
         return [Query(request.prompt, pool, negligible=negligible)] if needs_model else []
     if not step.asks_model:
         return []

@@ -32,3 +32,9 @@ async def dfs(search: Search) -> None:
         if search.has_untried(node):
             stack.append(node)
         stack += reversed(search.ranked(children))
+
+
+async def doubling(search: Search) -> None:
+    """The best leaf gets one child, then as many again as it has. So an easy problem costs one sample."""
+    while leaves := search.best_leaves(1):
+        await search.expand(leaves, branches=len(leaves[0].children) or 1)
