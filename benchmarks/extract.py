@@ -1,4 +1,4 @@
-"""The extract tree on SNIPS, beside one plain reply, unconstrained JSON and a dictionary.
+"""The extract tree on SNIPS, beside a vote of four, unconstrained JSON and a dictionary.
 
 FOLDER has NAME.schema.json, NAME.train.jsonl and NAME.validate.jsonl for GetWeather and BookRestaurant.
 A slot is right if its field and its whole value are.
@@ -17,7 +17,12 @@ from tot_lang.analysis.baselines import plain
 from tot_lang.engines.registry import DEFAULT_MODEL
 
 NAMES = ("GetWeather", "BookRestaurant")
+WAYS = ("tree", "vote", "unconstrained")
 AT_ONCE = 3
+TOLD = (
+    "Each JSON object has only the fields that its text states, in the text's own words and order.\n"
+    "The last text's fields are among: "
+)
 
 
 def lines(path: Path) -> list[dict]:
@@ -50,10 +55,16 @@ async def measure(
     train = (options.folder / f"{name}.train.jsonl").resolve()
     picked = {"initial.examples": {"from": str(train), "k": options.nearest}} if options.nearest else {}
     tree = base.using(overrides=picked)
-    ways = {"tree": tree, "plain": plain(tree)}
-    if not options.nearest:
-        # Its examples are shown as they are, where a schema would reorder a file's.
-        ways["unconstrained"] = plain(tree.using(overrides={"answer.conclusion.json": None}))
+    # With no mask to offer it the fields, the model must be told them.
+    told = TOLD + ", ".join(schema["properties"]) + "."
+    every = {
+        "tree": tree,
+        "vote": tree.using(overrides={"reasoning.search.branches": 4, "reasoning.search.temperature": 0.7}),
+        "unconstrained": plain(
+            tree.using(overrides={"answer.conclusion.json": None, "initial.preamble": told})
+        ),
+    }
+    ways = {way: every[way] for way in options.ways}
     look_up = dictionary(lines(train))
 
     async def solve(row: dict) -> dict:
@@ -87,6 +98,7 @@ async def main() -> None:
     parser.add_argument("--split", default="validate")
     parser.add_argument("--limit", type=int, default=100, help="rows of each schema")
     parser.add_argument("--nearest", type=int, default=0, help="examples from the training rows")
+    parser.add_argument("--ways", nargs="+", choices=WAYS, default=WAYS)
     parser.add_argument("--keep", type=Path, help="a file of the results so far, to go on from")
     options = parser.parse_args()
     rows = lines(options.keep) if options.keep and options.keep.exists() else []

@@ -1,5 +1,5 @@
-# The objects are the branches. The first is the model's likeliest, and the others are sampled.
+# The objects are the branches. The first is the model's likeliest; any more are sampled, and vote.
 steps: []
 graded:
   items: [{likelihood: true}]
-search: {branches: 4, temperature: 0.7, widen: false}
+search: {branches: 1, widen: false}

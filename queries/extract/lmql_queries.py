@@ -41,7 +41,7 @@ def opening(guide, text):
     )
 
 
-async def conclusion(model, guide, text, shape, *, max_tokens=256, temperature=0.7):
+async def conclusion(model, guide, text, shape, *, max_tokens=256, temperature=0.0):
     '`shape` is this, with its values filled in: JSON of the schema ${shape}'
     prompt, lead = split_boundary(opening(guide, text) + (
         '\n'

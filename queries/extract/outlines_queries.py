@@ -46,7 +46,7 @@ def opening(guide, text):
     )
 
 
-def conclusion(model, guide, text, shape, *, max_tokens=256, temperature=0.7):
+def conclusion(model, guide, text, shape, *, max_tokens=256, temperature=0.0):
     '`shape` is this, with its values filled in: JSON of the schema ${shape}'
     prompt, lead = split_boundary(opening(guide, text) + (
         '\n'

@@ -42,7 +42,7 @@ def test_only_free_strings_are_held_to_the_text():
     }
     result, query = asked(ORDER, json.dumps(right))
     assert (result.answer, result.status) == (right, "unverified")
-    assert fits(query.shape, json.dumps(right))
+    assert query.temperature == 0 and fits(query.shape, json.dumps(right))
     assert not fits(query.shape, '{"who": "Zoe"}') and not fits(query.shape, '{"items": [{"name": "tea"}]}')
 
 
