@@ -27,6 +27,16 @@ def test_a_tools_result_replaces_the_models_guess_and_writing_goes_on_from_it():
     assert [event.value for event in read_events(result.run) if isinstance(event, Computed)] == ["5", "9"]
 
 
+@pytest.mark.parametrize(
+    "kinds", [{"steps": [{"choice": ["<<1="]}, {}]}, {"actions": [{"name": "sum", "concludes": True}]}]
+)
+def test_the_tools_of_thought_serve_the_steps_beside_it_that_write_free_text(kinds):
+    tools = {"add": {"between": ["<<", "="], "call": lambda text: 5, "insert": "${value}>>"}}
+    reasoning = {"thought": {"tools": tools}, **kinds, "search": ONE}
+    result = TreeOfThoughts({}, reasoning, LAST, model=Scripted(in_turn("<<2+3=", " it is")))("x")
+    assert result.path == ["<<1=", "<<2+3=5>> it is"][-len(result.path) :]
+
+
 def test_replay_repeats_no_tool_call():
     calls = []
     tree = with_adder(Scripted(in_turn("<<1+1=", "")), lambda text: calls.append(text) or Fraction(2))

@@ -19,20 +19,28 @@ from tot_lang.yaml_reader import KeyPath
 
 def compile_steps(context: Context, world: Code | None, inner: Compile) -> tuple[Step, ...]:
     reasoning = context.spec.reasoning
+    thought = _thought(context, reasoning.thought or ThoughtSpec(), ("reasoning", "thought"), world, inner)
     if reasoning.steps is not None:
-        return tuple(
+        steps = [
             _thought(context, one, ("reasoning", "steps", n), world, inner)
             for n, one in enumerate(reasoning.steps)
-        )
-    if reasoning.actions is None:
-        return (
-            _thought(context, reasoning.thought or ThoughtSpec(), ("reasoning", "thought"), world, inner),
-        )
-    if defines(world, "moves"):
-        context.report(("reasoning", "actions"), "the world's moves already decide each step", "Use thought.")
-    return tuple(
-        _action(context, reasoning.actions, index, world, inner) for index in range(len(reasoning.actions))
-    )
+        ]
+    elif reasoning.actions is not None:
+        if defines(world, "moves"):
+            path = ("reasoning", "actions")
+            context.report(path, "the world's moves already decide each step", "Use thought.")
+        steps = [_action(context, reasoning.actions, n, world, inner) for n in range(len(reasoning.actions))]
+    else:
+        return (thought,)
+    return tuple(_with_tools(step, thought.tools) for step in steps)
+
+
+def _with_tools(step: Step, tools: tuple[Tool, ...]) -> Step:
+    """Those of `thought` serve every step of free text, unless it has its own of that name."""
+    if not (step.asks_model and isinstance(step.shape, Text)) or step.template:
+        return step
+    own = {tool.name for tool in step.tools}
+    return replace(step, tools=(*step.tools, *(tool for tool in tools if tool.name not in own)))
 
 
 def _action(

@@ -214,7 +214,8 @@ class ReasoningSpec(Section):
     """How thoughts are made, judged and selected."""
 
     thought: ThoughtSpec | None = None
-    """The one repeated step. Left out, one free line."""
+    """The one repeated step. Left out, one free line. Beside `steps` or `actions` it may have only `tools`,
+    which each of them can call that writes free text."""
     steps: list[ThoughtSpec] | None = None
     """In place of `thought`: one step for each depth. With `[]` the conclusions are the branches, and
     `graded` items other than questions score them."""
@@ -243,5 +244,6 @@ class ReasoningSpec(Section):
 
     @model_validator(mode="after")
     def _one_kind_of_step(self) -> Self:
-        self.at_most_one("thought", "steps", "actions")
+        lends_tools = self.thought is not None and self.thought.model_fields_set == {"tools"}
+        self.at_most_one(*(() if lends_tools else ("thought",)), "steps", "actions")
         return self
