@@ -64,6 +64,21 @@ def test_a_step_of_code_takes_the_last_thought_and_what_it_names():
     assert engine.prompts()[1] == "problem\nkey\nFound: key of problem\n"
 
 
+def test_a_sub_trees_doubt_lowers_the_outer_confidence():
+    inner = write_tree(reasoning="steps: []", answer="conclusion: {choice: [a, b, c]}")
+
+    def confidence(**chances):
+        engine = Scripted(judge=lambda _: chances)
+        return TreeOfThoughts({}, {"steps": [{"tree": str(inner)}]}, LAST, model=engine)("x").confidence
+
+    assert confidence(a=0.34, b=0.33, c=0.33) < 0.5 < 0.8 < confidence(a=1)
+
+
+def test_a_path_is_taken_for_an_input_of_text(tmp_path):
+    tree = TreeOfThoughts({}, {"steps": []}, {"conclusion": {"choice": ["${arg}"]}}, model=Scripted())
+    assert tree(tmp_path).answer == str(tmp_path)
+
+
 def test_each_takes_its_step_once_for_each_item_of_an_input_or_a_thought():
     initial = {"inputs": {"clues": "list[str]"}, "prompt": "Solve."}
     steps = [

@@ -3,6 +3,7 @@
 import ast
 import json
 import math
+import os
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -103,6 +104,8 @@ def _json(value: object) -> object:
 
 
 def _scalar(value: object, kind: str) -> object:
+    if kind == "str" and isinstance(value, os.PathLike):
+        value = os.fspath(value)
     if not isinstance(value, str | Real):
         raise ValueError
     text = str(value)

@@ -102,7 +102,7 @@ async def _conclude_best_lines(run: Run, frontier: Frontier) -> None:
 
 async def solve_sub_tree(
     outer: Run, leaf: SearchNode, program: Program, inputs: Mapping[str, object]
-) -> str | Verdict:
+) -> tuple[str, float] | Verdict:
     """On the outer run's model, code, budget and log."""
     try:
         problem = await pose(program, bind(program.inputs, (), inputs))
@@ -121,7 +121,7 @@ async def solve_sub_tree(
     chosen = await choose(run, may_ask=True)
     if not chosen.answers:
         return Verdict(False, ending(run, chosen, stopped_by).evidence)
-    return worded(chosen.answers[0].value)
+    return worded(chosen.answers[0].value), 1.0 if chosen.confidence is None else chosen.confidence
 
 
 async def _judge_root(run: Run) -> None:

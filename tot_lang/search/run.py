@@ -27,8 +27,10 @@ class Declared:
     selects: Literal["best", "newest"] | None = None
 
 
-# Searches a tree below a node, on these inputs. It gives the answer's text, or Verdict(False, why).
-SolveSubTree = Callable[["Run", SearchNode, Program, Mapping[str, object]], Awaitable[str | Verdict]]
+# Searches a tree below a node. It gives the answer's text and confidence, or Verdict(False, why).
+SolveSubTree = Callable[
+    ["Run", SearchNode, Program, Mapping[str, object]], Awaitable[tuple[str, float] | Verdict]
+]
 
 
 @dataclass(frozen=True)

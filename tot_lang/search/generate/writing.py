@@ -89,7 +89,7 @@ async def _wave(
 
 async def _by_code(run: Run, request: BranchRequest) -> Written:
     leaf, step = request.leaf, request.step
-    made: str | Verdict | Unknown
+    made: str | tuple[str, float] | Verdict | Unknown
     if step.tree:
         scope, name = leaf.view.scope(**step.bound), step.tree.program.name
         inputs = {key: _value(template, scope) for key, template in step.tree.inputs.items()}
@@ -102,7 +102,7 @@ async def _by_code(run: Run, request: BranchRequest) -> Written:
         )
     if isinstance(made, Unknown | Verdict):
         return Written(request, failure=f"{name}{'' if isinstance(made, Unknown) else ':'} {made.reason}")
-    return Written(request, (Candidate(made, 1.0),))
+    return Written(request, (Candidate(made, 1.0) if isinstance(made, str) else Candidate(*made),))
 
 
 def _value(template: Template, scope: Mapping[str, object]) -> object:
