@@ -79,6 +79,17 @@ def test_a_path_is_taken_for_an_input_of_text(tmp_path):
     assert tree(tmp_path).answer == str(tmp_path)
 
 
+@pytest.mark.parametrize("shape", ["regex", "span", "json"])
+@pytest.mark.parametrize("is_last", [False, True])
+def test_a_thought_that_makes_no_shape_ends_only_its_own_line(shape, is_last):
+    bad, good = {"regex": ("(", "7"), "span": (" ", "7"), "json": ("no", '{"const": 7}')}[shape]
+    steps = [{"choice": ["bad", "good"]}, {"call": lambda thought: bad if thought == "bad" else good}]
+    shaped = {shape: "${thought}"}
+    reasoning = {"steps": steps if is_last else [*steps, shaped], "search": {"stop": "exhaust"}}
+    result = TreeOfThoughts({}, reasoning, {"conclusion": shaped} if is_last else LAST, model="random")("x")
+    assert (str(result.answer), result.path[0]) == ("7", "good")
+
+
 def test_each_takes_its_step_once_for_each_item_of_an_input_or_a_thought():
     initial = {"inputs": {"clues": "list[str]"}, "prompt": "Solve."}
     steps = [

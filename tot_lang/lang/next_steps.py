@@ -1,12 +1,11 @@
 """Which step comes next on a line."""
 
-import json
 from dataclasses import replace
 
 from tot_lang.errors import ConfigError, Diagnostic
 from tot_lang.lang.program import Program, Step
 from tot_lang.lang.prompts import View
-from tot_lang.lang.template import Template, look_up
+from tot_lang.lang.template import Template, as_items, look_up
 
 
 def next_steps(program: Program, view: View) -> tuple[Step, ...]:
@@ -31,18 +30,9 @@ def next_step(program: Program, view: View, action: str | None = None) -> Step |
 
 
 def _items(each: Template, view: View) -> list[object]:
-    """A thought is text, so it is read as a JSON list, or else line by line."""
     listed = look_up(each.paths[0], view.scope(), each.place)
     if isinstance(listed, str):
-        try:
-            parsed = json.loads(listed)
-        except (ValueError, RecursionError):
-            parsed = None
-        return (
-            parsed
-            if isinstance(parsed, list)
-            else [line.strip() for line in listed.splitlines() if line.strip()]
-        )
+        return as_items(listed)
     if not isinstance(listed, list | tuple):
         message = f"${{{'.'.join(each.paths[0])}}} is {listed!r:.60}, but each needs a list"
         raise ConfigError([Diagnostic(each.place, message, "Declare it as list[str].")])

@@ -87,6 +87,19 @@ def look_up(path: Sequence[str], values: Mapping[str, object], place: Place) -> 
     return Placeholder.named(".".join(path)) if isinstance(value, Placeholder) else value
 
 
+def as_items(thought: str) -> list[object]:
+    """A thought is text, so as a list it is read as JSON, or else line by line."""
+    try:
+        parsed = json.loads(thought)
+    except (ValueError, RecursionError):
+        parsed = None
+    return (
+        parsed
+        if isinstance(parsed, list)
+        else [line.strip() for line in thought.splitlines() if line.strip()]
+    )
+
+
 def as_text(value: object) -> str:
     """A value as a prompt shows it: nothing for None, a list with commas where that is clear, else JSON."""
     if isinstance(value, list | tuple) and all(map(_stands_apart, value)):

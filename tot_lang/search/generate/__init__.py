@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from tot_lang.search.generate.nodes import NewNodes, make_nodes
-from tot_lang.search.generate.requests import BranchRequest, conclusion_request, thought_requests
+from tot_lang.search.generate.requests import BranchRequest, conclusion_request, thought_requests, with_shapes
 from tot_lang.search.generate.writing import Written, write
 from tot_lang.search.review import SortedLeaves
 from tot_lang.search.run import Run
@@ -17,7 +17,9 @@ async def generate(run: Run, reviewed: SortedLeaves, branches: int | None) -> Ne
     await run.enter("generate", reviewed.leaves)
     by_world = reviewed.finished if run.program.world_defines("answer") else []
     requests = await thought_requests(run, reviewed.growing, branches)
-    requests += [] if by_world else [conclusion_request(run, leaf, branches) for leaf in reviewed.finished]
+    for leaf in () if by_world else reviewed.finished:
+        if with_shapes(run, leaf, [run.program.conclusion]):
+            requests.append(conclusion_request(run, leaf, branches))
     replies = await write(run, requests)
     _mark_expanded(run, replies)
     for leaf in reviewed.leaves:

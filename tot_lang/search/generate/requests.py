@@ -4,7 +4,7 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from tot_lang.errors import ConfigError, Diagnostic
+from tot_lang.errors import ConfigError, Diagnostic, InputError
 from tot_lang.events import Given
 from tot_lang.lang import prompts
 from tot_lang.lang.next_steps import next_step, next_steps
@@ -62,8 +62,26 @@ async def thought_requests(
         elif moves == Choice(()):
             run.tree.prune(leaf, "it has no legal move")
         else:
-            requests += [await thought_request(run, leaf, moves, *one) for one in _deal(run, leaf, branches)]
+            dealt = _deal(run, leaf, branches)
+            steps = [one[0] for one in dealt]
+            usable = steps if moves else with_shapes(run, leaf, steps)
+            requests += [await thought_request(run, leaf, moves, *one) for one in dealt if one[0] in usable]
     return requests
+
+
+def with_shapes(run: Run, leaf: SearchNode, steps: Sequence[Step]) -> list[Step]:
+    """A thought from which no step can make its shape ends its own line, and not the search."""
+    usable, fault = [], ""
+    for step in steps:
+        try:
+            if step.template and leaf.depth:
+                step.shape_at(leaf.view.scope())
+            usable.append(step)
+        except InputError as error:
+            fault = str(error)
+    if fault and not usable:
+        run.tree.prune(leaf, fault)
+    return usable
 
 
 def conclusion_request(run: Run, leaf: SearchNode, branches: int | None) -> BranchRequest:
