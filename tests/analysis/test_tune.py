@@ -203,9 +203,9 @@ def test_a_setting_wins_its_halving_and_no_query_is_asked_twice():
         is_right = seed and random.Random(f"{problem_in(prompt)[0]} {seed}").random() < 0.8
         return problem_in(prompt)[0].upper() if is_right else f"slip {seed}"
 
-    tuned = tune(engine := Scripted(write), WRITING, echo_rows())
+    tuned = tune(engine := Scripted(write), WRITING | {"answer": "# Plain text."}, echo_rows())
     assert [part.name for part in tuned.parts] == ["settings: choose agreement, branches 5"] and tuned.helped
-    assert "choose: agreement" in Path("new/answer.yaml").read_text("utf-8")
+    assert "# Plain text.\nchoose: agreement" in Path("new/answer.yaml").read_text("utf-8")
     asked = [(query.prompt, query.seed, query.temperature) for query in engine.queries]
     assert len(asked) == len(set(asked))
 

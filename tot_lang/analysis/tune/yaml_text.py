@@ -50,9 +50,10 @@ def edited(source: Source, edits: Sequence[Edit], renamed: Mapping[str, str]) ->
         name = file.partition(".")[0]
         if name in originals and originals[name] == files[f"{name}.yaml"]:
             files[f"{name}.yaml"] = content
-        elif name == "tree":  # The comments that open a single file belong to no section.
+        elif not originals.get(name):  # The comments that open a single or an empty file belong to no key.
             lines = takewhile(lambda line: line.startswith("#"), decode(content, file).splitlines())
-            files["initial.yaml"] = "".join(f"{line}\n" for line in lines).encode() + files["initial.yaml"]
+            target = "initial.yaml" if name == "tree" else f"{name}.yaml"
+            files[target] = "".join(f"{line}\n" for line in lines).encode() + files[target]
     return files
 
 
