@@ -11,7 +11,7 @@ from tot_lang.engines.chat_template import ChatTemplate
 from tot_lang.engines.llamacpp.engine import LlamaCppEngine
 from tot_lang.engines.llamacpp.tokenizer import TokenInfo, Tokenizer
 from tot_lang.lang.thinking import after_thinking, before_thinking
-from tot_lang.query import Choice, Message, Prompt, Query, Text, Thinking
+from tot_lang.query import Choice, Message, Prompt, Query, Regex, Text, Thinking
 
 
 def template(turn="", prompt=""):
@@ -86,7 +86,7 @@ def spelled(engine, prompt):
 
 
 def test_the_engine_uses_the_block_where_there_is_one_and_a_second_turn_elsewhere(tmp_path):
-    asked = Prompt("Answer:", (Message("user", "q"),))
+    asked = Query(Prompt("Answer:", (Message("user", "q"),)), Text())
     native = LlamaCppEngine(write_model(tmp_path / "a.gguf", template=OFF_BY_EMPTY_BLOCK))
     assert spelled(native, before_thinking(asked)).endswith("assistant:<think>")
     assert spelled(native, after_thinking(asked, "a cat")).endswith("assistant:<think>acat</think>Answer:")
@@ -113,6 +113,15 @@ def test_sentencepiece_options_are_spelled_as_the_model_would_open_its_reply(tmp
 def test_an_added_token_that_is_markup_is_never_written_for_text(tag):
     tokens = [TokenInfo(b"a"), TokenInfo(tag.encode(), added=True), TokenInfo(b"<b>", added=True)]
     assert Tokenizer(tokens, lambda text: [0], "{{ '<odd>' }}").pieces == [b"a", b"", b"<b>"]
+
+
+@pytest.mark.parametrize(("shape", "is_told"), [(Text(), False), (Regex("[0-9]+"), True)])
+def test_a_model_that_thinks_before_a_shape_is_told_to_reply_with_the_answer_alone(shape, is_told):
+    asked = Query(Prompt("", (Message("user", "q"),)), shape)
+    before, after = before_thinking(asked), after_thinking(asked, "a cat")
+    assert before.thinking.messages == after.thinking.messages
+    assert before.thinking.messages[-1].content.endswith("the answer alone.") == is_told
+    assert "alone" not in before.flat()  # That turn is for the working.
 
 
 def thinker():

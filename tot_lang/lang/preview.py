@@ -113,9 +113,9 @@ def _in_turn(title: str, step: Step, query: Query) -> dict[str, Query]:
     queries = {}
     if think := step.think:
         temperature = 0.0 if think.shared or isinstance(query.shape, Choice) else query.temperature
-        thinking = Query(before_thinking(query.prompt), Text(()), think.max_tokens, temperature)
+        thinking = Query(before_thinking(query), Text(()), think.max_tokens, temperature)
         queries[f"{title}_thinking"] = thinking
-        query = replace(query, prompt=after_thinking(query.prompt, Placeholder.named("thinking.text")))
+        query = replace(query, prompt=after_thinking(query, Placeholder.named("thinking.text")))
     queries[title] = query
     if step.tools:
         text = "".join(split_boundary(query.prompt.text)) + Placeholder.named("thought.so_far")

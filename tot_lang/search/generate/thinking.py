@@ -16,11 +16,11 @@ async def with_thinking(run: Run, asked: Sequence[Asked]) -> list[Asked]:
     thinking = {}
     for index, (request, query) in enumerate(asked):
         if think := request.step.think:
-            first = Query(before_thinking(query.prompt), Text(()), think.max_tokens)
+            first = Query(before_thinking(query), Text(()), think.max_tokens)
             sampled = replace(first, temperature=query.temperature, seed=query.seed)
             thinking[index] = request.leaf.id, first if think.shared else sampled
     ready = list(asked)
     for index, call in zip(thinking, await run.ask(list(thinking.values())), strict=True):
         request, query = ready[index]
-        ready[index] = request, replace(query, prompt=after_thinking(query.prompt, (call.text or "").strip()))
+        ready[index] = request, replace(query, prompt=after_thinking(query, (call.text or "").strip()))
     return ready
