@@ -276,8 +276,8 @@ def test_the_new_folder_keeps_comments_spellings_code_and_overrides(script, caps
     out, err = capsys.readouterr()
     assert re.search(r"after +6 of 6 +100% \(\d+% to 100%\) +\+100", out) and "Kept: examples" in err
     assert sorted(path.name for path in Path("out/new").iterdir()) == [
-        *("answer.yaml", "checks.py", "end.txt", "examples.jsonl", "initial.yaml", "reasoning.yaml"),
-        *("tidy.py", "tuning.json"),
+        *("answer.yaml", "checks.py", "end.txt", "examples.jsonl", "initial.yaml", "outside"),
+        *("reasoning.yaml", "tidy.py", "tuning.json"),
     ]
     added = "  - {from: examples.jsonl, pick: nearest, k: 6}\n"
     assert Path("out/new/initial.yaml").read_text() == (folder / "initial.yaml").read_text() + added
@@ -285,6 +285,45 @@ def test_the_new_folder_keeps_comments_spellings_code_and_overrides(script, caps
     assert str(Path.cwd()) not in Path("out/new/tuning.json").read_text()
     shutil.rmtree(folder)
     assert main(["run", "out/new", "some words", "-q"]) == 0 and "SOME." in capsys.readouterr().out
+
+
+def test_the_new_folder_runs_wherever_it_is_moved_with_all_that_lay_outside():
+    files = {
+        "project/mine/tree.yaml": "reasoning: {steps: [{tree: ../inner}, {call: 'own.py:end'}]}\n"
+        "answer: {conclusion: {choice: ['${thought}']}}",
+        "project/mine/own.py": "import pathlib\ndef end(text):\n"
+        "    return text + (pathlib.Path(__file__).parent / 'end.txt').read_text()",
+        "project/mine/end.txt": "!",
+        "project/mine/diary.txt": "not the tree's",
+        "project/inner/reasoning.yaml": "steps: []",
+        "project/inner/answer.yaml": "conclusion: {choice: [fig]}\ncallback_fn: ../../shared.py:loud",
+        "shared.py": "def loud(text):\n    return text.upper()",
+    }
+    for name, text in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(text)
+    with tot_lang.load("project/mine/tree.yaml", model="random") as tree:
+        tot_lang.tune(tree, [row | {"answer": "FIG!"} for row in echo_rows(20)], "new")
+    shutil.rmtree("project")
+    Path("shared.py").unlink()
+    Path("far").mkdir()
+    with tot_lang.load(Path("new").rename("far/away"), model="random") as tree:
+        assert tree("x").answer == "FIG!"
+    assert not list(Path("far").rglob("diary.txt"))
+
+
+def test_an_eval_says_how_many_of_its_rows_the_judge_was_fitted_on(capsys):
+    rows = fruit_rows(lambda fruit, _: fruit * 2, 36)
+    tune(Scripted(judge=None), CHOOSING, rows[:30])
+    for some, said in ((rows[26:], True), (rows[30:], False)):
+        assert main(["eval", "new", saved(some), "--model", "random"]) == 0
+        assert ("judge was fitted on 4 of these" in capsys.readouterr().out) == said
+
+
+def test_labels_that_are_no_option_are_named_before_the_work():
+    rows, told = [*fruit_rows(lambda fruit, _: fruit, 18), {"arg": "odd one", "answer": "kivi"}], []
+    tune(Scripted(judge=None), CHOOSING, rows, on_progress=told.append)
+    assert told[0].note.endswith("1 of the rows cannot be right, since no option is kivi")
 
 
 def test_a_tuned_tree_is_tuned_again_with_more_rows():

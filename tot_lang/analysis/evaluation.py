@@ -13,7 +13,7 @@ from tot_lang.analysis.jobs import Recipe, Workers
 from tot_lang.analysis.ledger import ARMS, Arm, Evaluation, Record, Scored
 from tot_lang.analysis.leftovers import Leftovers
 from tot_lang.analysis.scores import swept
-from tot_lang.analysis.screening import is_example, require_winnable
+from tot_lang.analysis.screening import fitted_on, is_example, require_winnable, row_digest, unoffered
 from tot_lang.analysis.solving import Solve
 from tot_lang.api.records import code_hash, copied_source
 from tot_lang.api.tree_of_thoughts import TreeOfThoughts, program_of, setup_of
@@ -77,9 +77,11 @@ def plan(tree: TreeOfThoughts, request: Request) -> Plan:
     for variant, grader in zip(variants, graders, strict=True):
         if grader.code is None:
             require_winnable(variant, data.problems, name)
+    warnings += [] if graders[0].code else unoffered(program, problems.values(), name)
     path, memory = request.data if isinstance(request.data, Path) else None, program.spec.initial.memory
     options = {"model": lasting_name(setup.model.name), "seed": setup.seed, "runtime": setup.model.runtime}
     options["memory"] = memory and str(Path(memory.file).expanduser().absolute())
+    taught = fitted_on(program)
     evaluation = Evaluation(
         tree=program.name,
         folder=str(program.source.folder) if program.source.folder else None,
@@ -89,6 +91,7 @@ def plan(tree: TreeOfThoughts, request: Request) -> Plan:
         **reading,
         numbers=list(problems),
         skipped=skipped,
+        taught=sum(row_digest(one) in taught for one in problems.values()) if taught else 0,
         common=rendered(common),
         options=options | asdict(setup.model.settings),
         settings=[rendered(variant.source.overrides) for variant in variants],

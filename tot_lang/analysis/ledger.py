@@ -47,6 +47,7 @@ class Evaluation(_Record):
     concurrency: int
     last_memory: int | None = None
     skipped: dict[int, str] = {}  # The rows that are not run, each with its reason.
+    taught: int = 0  # How many of the problems the tree's judge was fitted on.
     live: bool = False  # It used rows or objects that only its own program has.
 
     @property

@@ -1,8 +1,9 @@
 """What is found about labelled rows before a model loads: some cannot be scored, and some cannot be won."""
 
+import hashlib
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from pydantic_core import SchemaError, SchemaValidator, core_schema
@@ -10,12 +11,17 @@ from pydantic_core import SchemaError, SchemaValidator, core_schema
 from tot_lang.analysis.matching import bare, from_json, matches
 from tot_lang.analysis.quantities import read_quantity
 from tot_lang.data import Problem
+from tot_lang.data.rows import MAX_BYTES
 from tot_lang.errors import InputError
+from tot_lang.events import worded
+from tot_lang.files import read_bytes
+from tot_lang.lang.criteria.learned import learned
 from tot_lang.lang.inputs import bind
 from tot_lang.lang.program import Program
 from tot_lang.meaning.numbers import folded
 from tot_lang.query import Choice, Json, Regex, unanchored
 
+FIGURES = "tuning.json"  # In a tuned tree's folder.
 _DRESSES = ("{}", "({})", "{})", "({}) x", "**{}**", '"{}"', "'{}'", "`{}`", "\\boxed{{{}}}")
 _LEADS = ("", "answer: ", "the answer is ", "so the answer is ", "final answer: ")
 _MAY_WRITE_DIGITS = re.compile(r"\d|\\[dwSp]|\[\^|(?<!\\)\.")
@@ -48,6 +54,21 @@ def _shows(program: Program, text: str, inputs: Mapping[str, object]) -> bool:
     return f"\n{prompt}{end}".casefold() in f"\n{text}\n".casefold()
 
 
+def row_digest(problem: Problem) -> str:
+    """Of its inputs, in whatever case and spacing."""
+    texts = sorted(worded(value).casefold().split() for value in problem.inputs.values())
+    return hashlib.blake2b(ascii(texts).encode(), digest_size=5).hexdigest()
+
+
+def fitted_on(program: Program) -> set[str]:
+    """The digests of the rows that a tuned tree's judge has learned from."""
+    if program.source.folder and learned(program):
+        with suppress(InputError, ValueError, LookupError, TypeError, AttributeError):
+            figures = json.loads(read_bytes(program.source.folder / FIGURES, MAX_BYTES))
+            return set(figures["fitted_on"].split())
+    return set()
+
+
 def require_winnable(program: Program, problems: Sequence[Problem], data: str) -> None:
     """Refuse labels of which the conclusion's shape can write none. Code may turn it into anything."""
     if program.callback or program.world_defines("answer") or program.world_defines("judge"):
@@ -60,6 +81,16 @@ def require_winnable(program: Program, problems: Sequence[Problem], data: str) -
         f"no row of {data} can ever be right: its answers are {_some(labels)}, but the tree's conclusion is "
         f"{_shape_in_words(program)}. Change one of them, or name a function under answer.eval.grade."
     )
+
+
+def unoffered(program: Program, problems: Iterable[Problem], data: str) -> list[str]:
+    """A warning about labels that are none of a choice's options, which is mostly a slip in one of them."""
+    is_plain = not (program.callback or program.world) and isinstance(program.conclusion.shape, Choice)
+    labelled = (one for one in problems if is_plain and one.expected is not None and one.grader is None)
+    if not (lost := [f"{one.expected!s:.40}" for one in labelled if not _can_write(program, one)]):
+        return []
+    labels = _some(list(dict.fromkeys(lost)))
+    return [f"{data}: warning: {len(lost):,} of the rows cannot be right, since no option is {labels}"]
 
 
 def _can_write(program: Program, problem: Problem) -> bool:

@@ -109,7 +109,7 @@ def _complete(flags: Namespace, ledger: Ledger, planned: Plan, recipe: Recipe) -
         where = {"run": str(ledger.folder.absolute()), "report": str(report.absolute())}
         print_json(found[0] | where | {"sweep": found if found[1:] else [], "problems": _problems(ledger)})
     else:
-        print_scores(found, ledger.undone)
+        print_scores(found, ledger.undone, asked.taught)
         print(f"eval:   {ledger.folder}\nreport: {report}")
     return 0
 

@@ -51,7 +51,7 @@ def print_result(result: Result, words: str | None = None) -> None:
     rows += [("status", result.status), ("evidence", result.evidence)]
     if result.confidence is not None:
         shown = "over 0.99" if result.confidence > 0.99 else f"{result.confidence:.2f}"
-        rows.append(("confidence", f"{shown} (from likelihood and agreement; it proves nothing)"))
+        rows.append(("confidence", f"{shown} (an estimate, which proves nothing)"))
     if result.path:
         rows.append(("path" if has_answer else "best line", " → ".join(map(_brief, result.path))))
     if result.explanation:

@@ -37,12 +37,12 @@ def print_sentences(sentences: Sequence[str]) -> None:
     print(printable("\n".join(sentences), "\n"), end="\n\n")
 
 
-def print_scores(settings: Sequence[Summary], undone: int = 0) -> None:
+def print_scores(settings: Sequence[Summary], undone: int = 0, taught: int = 0) -> None:
     for setting in settings:
         if setting["set"]:
             print(printable(" ".join(f"{key}={value}" for key, value in setting["set"].items())))
         print_table(figures.setting_scores(setting))
-    print_sentences(verdict(settings, undone))
+    print_sentences(verdict(settings, undone, taught))
 
 
 def print_trials(section: Section) -> None:

@@ -36,7 +36,7 @@ def gather(study: Study) -> Facts:
     if evaluation := study.evaluation:
         settings = summaries(study)
         overview["eval"] = described(evaluation) | {
-            "verdict": verdict(settings, study.undone),
+            "verdict": verdict(settings, study.undone, evaluation.taught),
             "undone": study.undone,
             "skipped": evaluation.skipped,
             "settings": settings,

@@ -14,7 +14,7 @@ BASELINES = {
 }
 
 
-def verdict(settings: Sequence[Summary], undone: int = 0) -> list[str]:
+def verdict(settings: Sequence[Summary], undone: int = 0, taught: int = 0) -> list[str]:
     """The first sentence says whether the search was worth it. Of a sweep, it is about the best setting."""
     graded = [one for one in settings if one["graded"]]
     sentences = (
@@ -27,7 +27,12 @@ def verdict(settings: Sequence[Summary], undone: int = 0) -> list[str]:
         sentences.append(
             f"The eval is unfinished: {counted(undone, 'result')} to go, which tot resume makes."
         )
-    return sentences
+    return sentences + flattered(taught)
+
+
+def flattered(taught: int, whose: str = "tree's") -> list[str]:
+    words = f"The {whose} judge was fitted on {taught:,} of these rows, which flatters it. Use new rows."
+    return [words] if taught else []
 
 
 def _about_best(settings: Sequence[Summary]) -> list[str]:
@@ -117,4 +122,5 @@ def comparison_verdict(comparison: Comparison) -> list[str]:
             sentences.append(f"The {name} is unfinished, with {counted(side.undone, 'problem')} to go.")
         if unpaired := len(side.results) - paired["pairs"]:
             sentences.append(f"Left out of the {name}: {counted(unpaired, 'problem')} not graded in both.")
+        sentences += flattered(side.evaluation.taught, f"{name}'s")
     return sentences

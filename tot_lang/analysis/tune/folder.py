@@ -1,11 +1,13 @@
 """The tuned tree as a folder, written whole or not at all."""
 
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from tot_lang.analysis.screening import FIGURES
 from tot_lang.analysis.tune.variants import Edit
 from tot_lang.analysis.tune.yaml_text import edited
 from tot_lang.api.compiling import compiled
@@ -16,11 +18,12 @@ from tot_lang.lang.source import SECTIONS, Source, read_tree
 from tot_lang.store import DEFAULT_RUNS
 from tot_lang.yaml_reader import Plain
 
-FIGURES = "tuning.json"
+OUTSIDE = "outside"
 MOST_FILES, MOST_BYTES = 500, 50_000_000  # A folder with more is not only a tree's.
 _YAML = {f"{name}.{ending}" for name in SECTIONS for ending in ("yaml", "yml")}
 _LEFT_OUT = {"__pycache__", "node_modules", DEFAULT_RUNS.name}
 _LEFT_OUT_ENDINGS = (".pyc", ".pkl", ".pickle")
+_QUOTED_NAME = re.compile(rb"""["']((?:\w[\w. -]{0,99}/){0,5}\w[\w. -]{0,99})["']""")
 _FILE_KEYS = {"from": "examples", "learned": "graded"}
 
 
@@ -50,19 +53,17 @@ def write_tree(
     """`learned` are the new files. `apart` are paths that may lie in the tree's folder, but are not its."""
     source = program.source
     home, target = source.folder or Path.cwd(), output.resolve()
-    named = named_by(program)
-    # What lies outside the tree's folder stays there, and is named from the new one.
-    renamed = {
-        name: Path(os.path.relpath(home / name, target)).as_posix()
-        for name in (one.name for one in named)
-        if Path(os.path.normpath(name)).parts[0] == ".."
-    }
-    files = _beside(source, [output, *apart])
-    files |= {
-        path.relative_to(home).as_posix(): content
-        for path, content in _named(named)
-        if path.is_relative_to(home)
-    }
+    files, renamed = _beside(source, [output, *apart]), {}
+    placed = {one.name: dict(_placed(one, home, [output, *apart])) for one in named_by(program)}
+    # What reaches outside the tree's folder is copied in with its layout, so that the new one can be moved.
+    top = Path(os.path.commonpath([home, *(path for own in placed.values() for path in own)]))
+    for name, own in placed.items():
+        if own and (_leaves(name) or not all(path.is_relative_to(home) for path in own)):
+            renamed[name] = f"{OUTSIDE}/{_at(home, name).relative_to(top).as_posix()}"
+            copies = {f"{OUTSIDE}/{path.relative_to(top).as_posix()}": path for path in own}
+        else:
+            copies = {path.relative_to(home).as_posix(): path for path in own}
+        files |= {copy: own[path] for copy, path in copies.items()}
     files |= edited(source, [*_overrides(source), *edits], renamed) | dict(learned)
     require_free(output)
     draft = target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}.draft")
@@ -92,19 +93,39 @@ def _overrides(source: Source) -> Iterator[Edit]:
         yield Edit(key=key, value=Plain("null") if value is None else value)
 
 
-def _named(named: Iterable[Named]) -> Iterator[tuple[Path, bytes]]:
-    """The code, the data and the trees that the YAML names, as they were loaded."""
-    for one in named:
-        if one.file:
-            yield one.file.path, one.file.content
-        elif one.reference and one.reference.snapshot:
-            around = Path(one.reference.location).parent
-            yield from ((around / name, content) for name, content in one.reference.files.items())
-        elif one.tree and one.tree.folder:
-            around = one.tree.folder
-            for name, content in one.tree.files.items():
-                yield around / (name if name in _YAML else Path(one.name).name), content
-            yield from _named(one.inside)
+def _at(folder: Path, name: str) -> Path:
+    return Path(os.path.normpath(folder / name))
+
+
+def _leaves(name: str) -> bool:
+    return Path(os.path.normpath(name)).parts[:1] == ("..",)
+
+
+def _placed(one: Named, folder: Path, apart: Sequence[Path]) -> Iterator[tuple[Path, bytes]]:
+    """The files, as they were loaded, of what the tree in `folder` names by a path from there."""
+    if Path(one.name).is_absolute() or one.name.startswith("~"):
+        return
+    if one.file:
+        yield _at(folder, one.name), one.file.content
+    elif one.reference and one.reference.snapshot:
+        around = _at(folder, one.name.strip().rpartition(":")[0]).parent
+        yield from _mentioned(Path(one.reference.location).parent, one.reference.files.values(), around)
+        yield from ((around / name, content) for name, content in one.reference.files.items())
+    elif one.tree and (path := _at(folder, one.name)).exists():  # Or else it is a shipped name.
+        around = path.parent if path.is_file() else path
+        yield from ((around / name, content) for name, content in _beside(one.tree, apart).items())
+        for name, content in one.tree.files.items():
+            yield around / name if name in _YAML else path, content
+        for inner in one.inside:
+            yield from _placed(inner, around, apart)
+
+
+def _mentioned(folder: Path, code: Iterable[bytes], place: Path) -> Iterator[tuple[Path, bytes]]:
+    """The files of `folder` whose names the code quotes, and so may read, as they would lie at `place`."""
+    for name in {name.decode() for content in code for name in _QUOTED_NAME.findall(content)}:
+        path = folder / name
+        if path.is_file() and path.suffix not in _LEFT_OUT_ENDINGS and path.stat().st_size <= MOST_BYTES:
+            yield place / name, path.read_bytes()
 
 
 def _beside(source: Source, apart: Sequence[Path]) -> dict[str, bytes]:

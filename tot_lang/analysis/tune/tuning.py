@@ -16,12 +16,14 @@ from tot_lang.analysis.cluster import Cluster
 from tot_lang.analysis.grading import Grader
 from tot_lang.analysis.jobs import Bench, ThisProcess, Workers
 from tot_lang.analysis.ledger import Evaluation, Scored
+from tot_lang.analysis.report.verdict import flattered
+from tot_lang.analysis.screening import FIGURES, fitted_on, row_digest
 from tot_lang.analysis.tune import figures
 from tot_lang.analysis.tune.classifying import on_all_rows
 from tot_lang.analysis.tune.controls import Controls
 from tot_lang.analysis.tune.examples import all_examples
 from tot_lang.analysis.tune.figures import Tuning
-from tot_lang.analysis.tune.folder import FIGURES, require_free, write_tree
+from tot_lang.analysis.tune.folder import require_free, write_tree
 from tot_lang.analysis.tune.rows import Split, split
 from tot_lang.analysis.tune.stages import Stages
 from tot_lang.analysis.tune.state import FORMAT, Ended, Standing, State
@@ -92,7 +94,7 @@ def tune(
             concurrency=concurrency,
             on_progress=on_progress,
         )
-        for warning in planned.warnings:
+        for warning in (*planned.warnings, *flattered(asked.taught)):
             tuner.tell(warning)
         tuner.tell(_opening_words(tuner))
         skipped = len(asked.skipped) + len(planned.problems) - len(labelled)
@@ -117,7 +119,7 @@ def _tune(tuner: Tuner, folder: Path, skipped: int, apart: Sequence[Path]) -> Tu
         files |= dict.fromkeys(part.files, on_all_rows(tuner, controls, part))
     slope, shift = _line([*standing.answers, *_answers(results[-1])])
     line = None if (slope, shift) == (1, 0) else {"slope": slope, "shift": shift}
-    files[FIGURES] = _json(tuning)
+    files[FIGURES] = _json(tuning, _fitted_on(tuner, best))
     write_tree(tuner.program, [*best.edits, Edit(key="answer.calibration", value=line)], files, folder, apart)
     state.add(Ended())
     return tuning
@@ -182,10 +184,21 @@ def as_data(tuning: Tuning) -> dict[str, Any]:
     return asdict(tuning) | paths | {"tried": [one.model_dump() for one in tuning.tried]}
 
 
-def _json(tuning: Tuning) -> bytes:
+def _fitted_on(tuner: Tuner, best: Variant) -> set[str]:
+    """So that an eval can tell which of its rows the judge knows already."""
+    if best.part("classifier"):
+        return set(map(row_digest, tuner.split.rows))
+    if best.part("judge"):
+        taught = {number for own in tuner.state.taught.values() for number in own}
+        return {row_digest(row) for row in tuner.split.learning if row.number in taught}
+    return fitted_on(tuner.program)
+
+
+def _json(tuning: Tuning, rows: Iterable[str]) -> bytes:
     """Without the paths of this machine, since the folder is for committing."""
     data = {key: value for key, value in as_data(tuning).items() if key not in ("folder", "state")}
     data["model"] = Path(tuning.model).name if Path(tuning.model).is_absolute() else tuning.model
+    data["fitted_on"] = " ".join(sorted(rows))
     return json.dumps({"format": FORMAT, **data}, indent=2).encode() + b"\n"
 
 
