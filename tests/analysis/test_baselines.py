@@ -33,6 +33,25 @@ def test_plain_is_one_greedy_reply_to_the_same_prompt_in_the_same_shape():
     assert (query.shape, query.temperature) == (Regex("[0-9]"), 0)
 
 
+@pytest.mark.parametrize("step", [{"regex": "[0-9]"}, {"call": lambda thought: 4}])
+@pytest.mark.parametrize(
+    "conclusion", [{"choice": ["${thought}"]}, {"choice": ["${thought}", "none"]}, {"span": "${thought}"}]
+)
+def test_plain_can_be_right_where_the_conclusion_is_made_of_the_last_thought(step, conclusion):
+    engine = Scripted(lambda prompt, seed: "4")
+    tree = tot_lang.TreeOfThoughts(
+        None, {"steps": [step]}, {"conclusion": conclusion}, model=engine, runs=None
+    )
+    assert evaluate(tree, [{"arg": "2 + 2", "answer": 4}], baselines=["plain"]).baselines["plain"].correct
+
+
+def test_plain_has_no_answer_for_a_row_without_options():
+    initial, answer = {"inputs": {"options": "list[str]"}}, {"conclusion": {"choice": "${options}"}}
+    tree = tot_lang.TreeOfThoughts(initial, {"steps": []}, answer, model="random", runs=None)
+    rows = [{"options": options, "answer": "a"} for options in ([], ["a"])]
+    assert evaluate(tree, rows, baselines=["plain"]).baselines["plain"].correct == 1
+
+
 def test_a_model_that_says_nothing_to_bare_text_is_asked_in_its_chat_template():
     engine = Scripted(lambda prompt, seed: "4" if "[user]" in prompt else "")
     tree = tot_lang.TreeOfThoughts(None, {"steps": []}, model=engine, runs=None, max_iterations=1)

@@ -8,10 +8,10 @@ from dataclasses import replace
 from tot_lang.api.running import Setup
 from tot_lang.engines.base import Engine
 from tot_lang.errors import ContextOverflow, InputError
-from tot_lang.lang.program import Step
+from tot_lang.lang.program import Program, Step
 from tot_lang.lang.prompts import View, conclusion_prompt
 from tot_lang.meaning.numbers import read_number
-from tot_lang.query import Choice, Completion, Message, Prompt, Query
+from tot_lang.query import Choice, Completion, Message, Prompt, Query, Text
 from tot_lang.search.answers.validating import CALLBACK_TIMEOUT
 from tot_lang.search.problem import arguments, pose
 from tot_lang.search.result import Result
@@ -26,7 +26,7 @@ async def plain_reply(setup: Setup, inputs: Mapping[str, object]) -> Result:
     program, engine = setup.program, await setup.model.engine()
     began = time.monotonic()
     problem = await pose(program, inputs)
-    query = _query(program.conclusion, conclusion_prompt(program, problem.view), problem.view)
+    query = _query(program, problem.view)
     replies = [await _ask(engine, query)]
     if not replies[0].text.strip() and not query.prompt.messages:
         # Some chat models end their turn at once on bare text, and answer it inside their template.
@@ -61,14 +61,22 @@ def read_as_labelled(result: Result, expected: object) -> Result:
     return replace(result, answer=answer, answers=[answer], evidence=f"the last number in {result.answer!r}")
 
 
-def _query(step: Step, prompt: Prompt, view: View) -> Query:
-    return Query(prompt, step.shape_at(view.scope()), step.max_tokens)
+def _query(program: Program, view: View) -> Query:
+    """There is no last thought for a conclusion to be made of, so the reply takes its shape."""
+    prompt = conclusion_prompt(program, view)
+    for step in (program.conclusion, *program.steps[-1:]):
+        names = {name.partition(".")[0] for name in step.template.names} if step.template else set()
+        if step.asks_model and names.isdisjoint(("thought", "item")):
+            return Query(prompt, step.shape_at(view.scope()), step.max_tokens)
+    return Query(prompt, Text(), program.conclusion.max_tokens)
 
 
 async def _ask(engine: Engine, query: Query) -> Completion:
     try:
         if not isinstance(query.shape, Choice):
             return await engine.generate(query)
+        if not query.shape.options:
+            return Completion("", "misfit")
         # Options are ranked whole, as the tree ranks them.
         weights = await engine.weigh(query)
     except ContextOverflow as error:
