@@ -56,6 +56,10 @@ def read_text(path: Path, limit: int) -> str:
     return decode(read_bytes(path, limit), path).replace("\r\n", "\n").replace("\r", "\n")
 
 
+def digest(*parts: bytes) -> str:
+    return hashlib.sha256(b"\0".join(parts)).hexdigest()[:24]
+
+
 def make_private_folder(folder: Path, *, exist_ok: bool = True) -> None:
     """Each folder that this makes is for its owner alone. One that exists is left as it is."""
     for parent in reversed(folder.parents):
@@ -132,12 +136,12 @@ def _require_replaceable(path: Path, data: bytes) -> None:
     if not path.is_file() or not path.stat().st_size:
         return
     with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
+        sha256 = hashlib.file_digest(file, "sha256").hexdigest()
     try:
         receipt = _receipt_path(path).read_bytes()
     except OSError:
         receipt = None
-    if digest != hashlib.sha256(data).hexdigest() and receipt != _receipt(digest):
+    if sha256 != hashlib.sha256(data).hexdigest() and receipt != _receipt(sha256):
         why = "has changed since tot_lang wrote it" if receipt else "exists, and tot_lang did not write it"
         raise InputError(f"{path} {why}. It is left as it was: remove it, or name another place.")
 
@@ -149,8 +153,8 @@ def _receipt_path(path: Path) -> Path:
     return user_state_path("tot_lang", appauthor=False) / "written" / name
 
 
-def _receipt(digest: str) -> bytes:
-    return json.dumps({"version": _RECEIPT_VERSION, "sha256": digest}).encode()
+def _receipt(sha256: str) -> bytes:
+    return json.dumps({"version": _RECEIPT_VERSION, "sha256": sha256}).encode()
 
 
 def _encoded(content: str | bytes) -> bytes:

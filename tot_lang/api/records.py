@@ -13,6 +13,7 @@ from tot_lang.api.tree_files import Named
 from tot_lang.engines.registry import lasting_name
 from tot_lang.errors import ConfigError, InputError
 from tot_lang.events import FORMAT, Limits, Started
+from tot_lang.files import digest
 from tot_lang.lang.program import Program
 from tot_lang.lang.source import SHIPPED, Source, overridden, read_tree
 from tot_lang.lang.spec import TreeSpec
@@ -80,7 +81,7 @@ def tree_hash(spec: TreeSpec) -> str:
     """Of what the tree says, but for limits and grading. Defaults are left out, since releases add keys."""
     apart = {"reasoning": {"budget": True, "search": {"max_iterations", "rollouts"}}, "answer": {"eval"}}
     said = spec.model_dump(exclude_unset=True, exclude=apart)  # type: ignore[arg-type]
-    return tree_files.digest(ascii(_json(_without_empty(said))).encode())
+    return digest(ascii(_json(_without_empty(said))).encode())
 
 
 def _without_empty(data: Any) -> Any:

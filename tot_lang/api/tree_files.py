@@ -1,6 +1,5 @@
 """The one hashed list of the files that a tree's YAML names. Making it runs none of them."""
 
-import hashlib
 import json
 import posixpath
 import sys
@@ -13,6 +12,7 @@ from pydantic import BaseModel
 
 from tot_lang.code import Code, Reference
 from tot_lang.errors import InputError
+from tot_lang.files import digest
 from tot_lang.imports import module_file
 from tot_lang.lang.criteria.learned import learned
 from tot_lang.lang.linker import BadCode, installed, locate
@@ -222,10 +222,6 @@ def _from_outermost(within: str, name: str) -> str:
 def _tree_version(source: Source) -> int | None:
     is_shipped = source.folder is not None and source.folder.parent == SHIPPED.resolve()
     return SHIPPED_VERSIONS.get(source.name) if is_shipped else None
-
-
-def digest(*parts: bytes) -> str:
-    return hashlib.sha256(b"\0".join(parts)).hexdigest()[:24]
 
 
 def _version(reference: Reference) -> int | None:

@@ -1,6 +1,5 @@
 """A file beside the YAML that is not code, such as examples. A tree keeps it as it was when it was loaded."""
 
-import hashlib
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Annotated
 from pydantic import Field
 
 from tot_lang.errors import InputError
-from tot_lang.files import read_bytes
+from tot_lang.files import digest, read_bytes
 
 FILE_MARK = "a file of the tree's"
 # A key of this type joins the tree's hashed list of files, and travels with the tree.
@@ -32,4 +31,4 @@ def read_tree_file(name: str, folder: Path | None) -> TreeFile:
     from tot_lang.data.rows import MAX_BYTES
 
     content = read_bytes(path, MAX_BYTES)
-    return TreeFile(name, path, hashlib.sha256(content).hexdigest()[:24], content)
+    return TreeFile(name, path, digest(content), content)
