@@ -23,6 +23,7 @@ from tot_lang.data.problems import ANSWER
 from tot_lang.engines.registry import lasting_name
 from tot_lang.errors import ConfigError, Diagnostic, InputError
 from tot_lang.events import rendered
+from tot_lang.files import digest
 from tot_lang.lang.inputs import bind
 from tot_lang.lang.program import Program
 from tot_lang.memory import Memory
@@ -189,7 +190,7 @@ def data_hash(path: Path) -> str:
 
 def _rows_hash(data: DataSet) -> str:
     rows = rendered([(one.number, one.inputs, one.expected) for one in data.problems])
-    return hashlib.sha256(ascii(rows).encode()).hexdigest()[:24]
+    return digest(ascii(rows).encode())
 
 
 def problems_of(evaluation: Evaluation) -> dict[int, Problem]:

@@ -1,7 +1,6 @@
 """The explorer's page for each of a study's runs. They share one script, so that thousands stay small."""
 
 import contextlib
-import hashlib
 import json
 import re
 from pathlib import Path
@@ -10,7 +9,7 @@ from tot_lang.analysis.ledger import Asked, Study
 from tot_lang.analysis.overlays import Overlay, categories, overlays
 from tot_lang.errors import InputError
 from tot_lang.explorer.page import linked_files, linked_page
-from tot_lang.files import drafted, make_private_folder
+from tot_lang.files import digest, drafted, make_private_folder
 from tot_lang.store import DEFAULT_RUNS, LOG, STUDY, read_events
 
 TREES = "trees"
@@ -45,7 +44,7 @@ def write_trees(study: Study, runs: dict[str, Path], report: Path) -> None:
         if folder != study.folder and (folder / STUDY).exists():
             overlay = overlay | categories(folder)
         source = json.dumps([template, (folder / LOG).stat().st_size, overlay])
-        stamp = _MARK + f"{hashlib.sha256(source.encode()).hexdigest()[:24]} -->\n".encode()
+        stamp = _MARK + f"{digest(source.encode())} -->\n".encode()
         if _is_outdated(path := report / page_of(name), stamp):
             make_private_folder(path.parent)
             with drafted(path, durable=False) as draft:

@@ -14,11 +14,12 @@ from tot_lang.analysis.ledger import Scored
 from tot_lang.analysis.lessons import gather
 from tot_lang.analysis.tune.replies import ReplayingModel
 from tot_lang.analysis.tune.state import Entry, Outcome, Replied, Taught
-from tot_lang.analysis.tune.variants import Edit, Variant, apply, digest, moved
+from tot_lang.analysis.tune.variants import Edit, Variant, apply, moved
 from tot_lang.api.tree_of_thoughts import TreeOfThoughts, altered, program_of, setup_of
 from tot_lang.data import Problem
 from tot_lang.engines.base import Engine
 from tot_lang.errors import ConfigError, InputError, ModelError
+from tot_lang.files import digest
 from tot_lang.lang.inputs import bind
 from tot_lang.lang.source import SECTIONS, copy_containers
 from tot_lang.meaning import sentences

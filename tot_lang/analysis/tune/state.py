@@ -10,9 +10,9 @@ from typing import Annotated, Literal
 from pydantic import Field, TypeAdapter, ValidationError
 
 from tot_lang.analysis.ledger import Scored
-from tot_lang.analysis.tune.variants import Frozen, Variant, digest
+from tot_lang.analysis.tune.variants import Frozen, Variant
 from tot_lang.errors import InputError
-from tot_lang.files import make_private_folder, write_atomically
+from tot_lang.files import digest, make_private_folder, write_atomically
 from tot_lang.query import Completion, Weights
 from tot_lang.store import CONFIG, TUNING, RunLog, Unwritable, read_lines
 

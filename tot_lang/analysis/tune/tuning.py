@@ -28,11 +28,12 @@ from tot_lang.analysis.tune.rows import Split, split
 from tot_lang.analysis.tune.stages import Stages
 from tot_lang.analysis.tune.state import FORMAT, Ended, Standing, State
 from tot_lang.analysis.tune.tuner import Progress, Tuner
-from tot_lang.analysis.tune.variants import Edit, Variant, digest
+from tot_lang.analysis.tune.variants import Edit, Variant
 from tot_lang.api.records import files_of
 from tot_lang.api.tree_of_thoughts import TreeOfThoughts, load, program_of, setup_of
 from tot_lang.errors import InputError
 from tot_lang.events import rendered
+from tot_lang.files import digest
 from tot_lang.learning.calibration import calibrated, fit_calibration
 
 HOLDOUT = 0.25

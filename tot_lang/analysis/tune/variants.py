@@ -1,10 +1,11 @@
 """A variant is the user's tree with some parts added. A part is edits to its YAML, and files."""
 
-import hashlib
 from collections.abc import Iterable, Mapping, MutableMapping
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
+
+from tot_lang.files import digest
 
 Kind = Literal["examples", "classifier", "judge", "settings"]
 _FILE_KEYS = ("from", "learned")
@@ -63,10 +64,6 @@ class Variant(Frozen):
     def ladder(self) -> list["Variant"]:
         """From the user's tree to this one, a part at a time."""
         return [Variant(parts=self.parts[:count]) for count in range(len(self.parts) + 1)]
-
-
-def digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:24]
 
 
 def moved(edit: Edit, paths: Mapping[str, str]) -> Edit:
