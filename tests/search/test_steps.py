@@ -90,6 +90,13 @@ def test_a_thought_that_makes_no_shape_ends_only_its_own_line(shape, is_last):
     assert (str(result.answer), result.path[0]) == ("7", "good")
 
 
+@pytest.mark.parametrize("listed", [["a b", 2], "a b\n2"])
+def test_a_thought_that_is_a_list_is_a_choice_of_its_items(listed):
+    reasoning = {"steps": [{"call": lambda thought: listed}, {"choice": "${thought}"}]}
+    result = TreeOfThoughts({}, reasoning, LAST, model="random")("x")
+    assert sorted(result.answers) == ["2", "a b"]
+
+
 def test_each_takes_its_step_once_for_each_item_of_an_input_or_a_thought():
     initial = {"inputs": {"clues": "list[str]"}, "prompt": "Solve."}
     steps = [

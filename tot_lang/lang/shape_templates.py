@@ -15,7 +15,7 @@ from typing import Any, Literal
 from tot_lang.errors import InputError, Place
 from tot_lang.lang.shapes import BadShape, Parser, compile_shape, with_texts
 from tot_lang.lang.spec.shared import ShapeSpec
-from tot_lang.lang.template import NAME, Placeholder, as_text, look_up
+from tot_lang.lang.template import NAME, Placeholder, as_items, as_text, look_up
 from tot_lang.query import Choice, Grammar, Json, Passage, Regex, Shape
 from tot_lang.shapes.spans import SPAN, span_names
 from tot_lang.spelling import suggest
@@ -63,7 +63,9 @@ class ShapeTemplate:
         values = self._values(scope)
         try:
             if name := whole_name(self.written):
-                written = _whole(self.kind, look_up(name.split("."), scope, self.place))
+                value = look_up(name.split("."), scope, self.place)
+                is_listed = (self.kind, name) == ("choice", "thought")
+                written = _whole(self.kind, as_items(str(value)) if is_listed else value)
             else:
                 written = _FILL[self.kind](self.written, values)
             shape = _compiled(self.kind, written)[0]
