@@ -289,3 +289,16 @@ def test_a_real_model_writes_a_query_that_runs(small_model):
         answer = solve("What is the price of the drill?", database=file).answer
     with closing(sqlite3.connect(file)) as shop:
         assert answer["rows"] == [list(row) for row in shop.execute(answer["sql"])]
+
+
+def test_a_relative_database_is_not_taken_for_its_namesake_in_another_folder(tmp_path, monkeypatch):
+    database()
+    tree = load("sql", model=Scripted(in_turn("SELECT name FROM products")))
+    first = tree("Which products are there?", "shop.sqlite")
+    run = first.run.resolve()
+    assert tree.resume(run).answer == first.answer
+    (tmp_path / "other").mkdir()
+    monkeypatch.chdir(tmp_path / "other")
+    database()
+    with pytest.raises(InputError, match="go to the folder where it was started"):
+        tree.resume(run)

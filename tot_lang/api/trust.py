@@ -149,7 +149,8 @@ def _local_inputs(tree: Source, stored: Source, inputs: Mapping[str, object]) ->
 
 def _names_local(folder: Path, name: str, value: object) -> InputError:
     return InputError(
-        f"{folder} names a program or a file of this machine: {name} is {value!r:.200}. {_IF_TRUSTED}"
+        f"{folder} names a program or a file of this machine: {name} is {value!r:.200}. "
+        f"If the run is yours, go to the folder where it was started. {_IF_TRUSTED}"
     )
 
 
@@ -158,7 +159,9 @@ def _file(name: str, home: Path | None = None) -> str:
 
 
 def _input(name: str, value: object) -> str:
-    return f"input {name} {value}"
+    """From another working folder, a relative path is another file, which the user has not chosen."""
+    is_path = isinstance(value, str) and os.path.exists(value)  # noqa: PTH110 (Path's can raise)
+    return f"input {name} {os.path.realpath(str(value)) if is_path else value}"
 
 
 def _beyond_shipped_worlds(source: Source) -> list[str]:
