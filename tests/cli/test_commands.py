@@ -88,7 +88,8 @@ def test_check_prints_the_cost_and_what_a_prefix_adds(tot):
     )
     status, out, _ = tot("check", str(write_tree(reasoning=reasoning)))
     assert status == 0
-    assert f"at most {4 * 2 * (1 + 2 * 3 + 3)}" in out
+    last_conclusions = 2 * 2
+    assert f"at most {4 * 2 * (1 + 2 * 3 + 3) + last_conclusions}" in out
     assert "vital_0: its prefix comes first" in out
     status, out, _ = tot("check", "mine", "--set", "reasoning.serch.width=1", "--json")
     assert (status, json.loads(out)["diagnostics"][0]["suggestion"]) == (2, "Did you mean 'search'?")

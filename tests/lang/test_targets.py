@@ -78,6 +78,6 @@ def test_a_span_is_refused_and_not_dropped():
     with pytest.raises(NotImplementedError, match="span"):
         call(outlines_module(write_tree(reasoning="steps: [{span: '${arg}'}]"))["step_1"], arg="a", shape="a")
     extract = outlines_module("extract")["conclusion"]
-    assert "string" in call(extract, fields="", text="a", shape={"type": "string"}).schema
+    assert "string" in call(extract, guide="", text="a", shape={"type": "string"}).schema
     with pytest.raises(NotImplementedError, match="span"):
         call(extract, fields="", text="a", shape={"type": "string", "x-span": "text"})

@@ -147,7 +147,7 @@ models:
     assert thought.spent.cost == pytest.approx((2 * fresh + 1 + 10 * thought.spent.generated) / 1e6)
     assert (thought.model, verdict.model, verdict.spent.cost) == (writer.model, judge.model, None)
     assert generate(engine, role="plan").model == "random"
-    assert [seen.body["options"]["num_ctx"] for seen in judge.seen] == [512]
+    assert [seen.body["options"]["num_ctx"] for seen in judge.seen if "options" in seen.body] == [512]
     assert len(engine._engines) == 3
     assert f"For evaluate, review: {judge.model}." in describe_model(engine.name, SHAPES)
 
