@@ -80,4 +80,4 @@ def test_a_span_is_refused_and_not_dropped():
     extract = outlines_module("extract")["conclusion"]
     assert "string" in call(extract, guide="", text="a", shape={"type": "string"}).schema
     with pytest.raises(NotImplementedError, match="span"):
-        call(extract, fields="", text="a", shape={"type": "string", "x-span": "text"})
+        call(extract, guide="", text="a", shape={"type": "string", "x-span": "text"})

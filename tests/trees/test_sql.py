@@ -286,7 +286,7 @@ def test_it_has_under_150_lines_of_python():
 def test_a_real_model_writes_a_query_that_runs(small_model):
     file, few = database(), {"reasoning.search.branches": 3, "answer.conclusion.max_tokens": 32}
     with load("sql", model=str(small_model), runs=None, overrides=few) as solve:
-        answer = solve("What is the price of the drill?", database=file).answer
+        answer = solve("how many products are there", database=file).answer
     with closing(sqlite3.connect(file)) as shop:
         assert answer["rows"] == [list(row) for row in shop.execute(answer["sql"])]
 
