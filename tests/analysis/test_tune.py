@@ -145,7 +145,8 @@ def test_for_objects_a_dictionary_of_the_values_is_a_control():
     draw = random.Random(0)
     pairs = [(draw.choice(["Rome", "New York"]), draw.choice(["rain", "sun"])) for _ in range(24)]
     rows = [
-        {"arg": f"{word(draw)} {sky} in {city}", "answer": {"city": city, "sky": sky}} for city, sky in pairs
+        {"arg": f"{word(draw)} {sky} in {city.upper()}", "answer": {"city": city, "sky": sky}}
+        for city, sky in pairs
     ]
     files = WRITING | {"answer": "conclusion: {json: {type: object}}"}
     tuned = tune(Scripted(lambda *_: "{}"), files, rows)

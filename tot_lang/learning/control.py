@@ -48,7 +48,7 @@ def cross_validate(texts: Sequence[str], labels: Sequence[str], vectors: Floats 
     for strength in (USUAL_STRENGTH,) if is_large else STRENGTHS:
         logits = np.empty((len(texts), len(names)))
         for fold in np.unique(folds):
-            weights, bias = _fit(features[folds != fold], wanted[folds != fold], len(names), strength)
+            weights, bias = fit_logistic(features[folds != fold], wanted[folds != fold], len(names), strength)
             logits[folds == fold] = features[folds == fold] @ weights.T + bias
         logs = log_softmax(logits, axis=1)
         loss = -logs[np.arange(len(texts)), wanted].mean()
@@ -68,7 +68,7 @@ def fit_classifier(
     if vectors is None:
         words, features = _words(texts)
         terms, idf = tuple(words.get_feature_names_out()), words.idf_.astype(np.float32)
-    weights, bias = _fit(features, wanted, len(names), strength)
+    weights, bias = fit_logistic(features, wanted, len(names), strength)
     return Classifier(tuple(inputs), tuple(map(str, names)), weights, bias, terms, idf)
 
 
@@ -97,7 +97,9 @@ def _words(texts: Sequence[str]) -> tuple[Any, Any]:
     return words, words.fit_transform(texts)
 
 
-def _fit(features: Any, wanted: NDArray[np.intp], count: int, strength: float) -> tuple[Floats, Floats]:
+def fit_logistic(
+    features: Any, wanted: NDArray[np.intp], count: int, strength: float
+) -> tuple[Floats, Floats]:
     """A row of weights and a bias for each of `count` labels, whose softmax gives their chances."""
     weights, bias = np.zeros((count, features.shape[1]), np.float32), np.full(count, UNSEEN, np.float32)
     seen = np.unique(wanted)

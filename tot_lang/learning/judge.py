@@ -1,4 +1,4 @@
-"""What a learned judge is: a linear function of a text's features, or a classifier of the problem."""
+"""A learned judge is a linear function of a text's features, a classifier of the problem, or a tagger."""
 
 import math
 import re
@@ -11,6 +11,8 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
+
+from tot_lang.learning.tagger import Tagger
 
 Floats = NDArray[np.float32]
 # Options share one probability among them. Each written text is right or wrong by itself.
@@ -74,7 +76,7 @@ class Classifier:
         return [known.get(option, unknown) for option in options or self.labels]
 
 
-Judge = Probe | Classifier
+Judge = Probe | Classifier | Tagger
 
 
 def terms_of(text: str) -> list[str]:

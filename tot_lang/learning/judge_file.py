@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, TypeAdapter, 
 from safetensors import SafetensorError
 
 from tot_lang.learning.judge import Classifier, Floats, Head, Judge, Kind, Origin, Probe
+from tot_lang.learning.tagger import Tagger
 
 VERSION = 1
 _KEY = "tot_lang"
@@ -42,7 +43,18 @@ class _ClassifierHeader(_Header):
     likelihood: float
 
 
-_JudgeHeader = Annotated[_ProbeHeader | _ClassifierHeader, Field(discriminator="judge")]
+class _TaggerHeader(_Header):
+    judge: Literal["tagger"] = "tagger"
+    input: str
+    schemas: tuple[str, ...]
+    fields: Annotated[tuple[str, ...], Field(min_length=1)]
+    numbers: tuple[str, ...]
+    nulls: tuple[str, ...]
+    clues: tuple[str, ...]
+    likelihood: float
+
+
+_JudgeHeader = Annotated[_ProbeHeader | _ClassifierHeader | _TaggerHeader, Field(discriminator="judge")]
 
 
 def dumps(judge: Judge) -> bytes:
@@ -50,6 +62,9 @@ def dumps(judge: Judge) -> bytes:
         heads = {kind: _HeadHeader(bias=h.bias, likelihood=h.likelihood) for kind, h in judge.heads.items()}
         header = _ProbeHeader(**vars(judge.origin), heads=heads)
         return pack(header.model_dump(), {kind: head.weights for kind, head in judge.heads.items()})
+    if isinstance(judge, Tagger):
+        named = _TaggerHeader.model_validate(judge, from_attributes=True)
+        return pack(named.model_dump(), {"weights": judge.weights, "after": judge.after})
     words = _ClassifierHeader(
         inputs=judge.inputs, labels=judge.labels, terms=judge.terms, likelihood=judge.likelihood
     )
@@ -61,7 +76,7 @@ def loads(content: bytes) -> Judge:
     """Raises ValueError, with words that follow the file's name."""
     fields, arrays = unpack(content)
     try:
-        header: _ProbeHeader | _ClassifierHeader = TypeAdapter(_JudgeHeader).validate_python(fields)
+        header: _JudgeHeader = TypeAdapter(_JudgeHeader).validate_python(fields)
     except ValidationError as error:
         first = error.errors()[0]
         raise ValueError(f"is damaged: {'.'.join(map(str, first['loc'][1:]))} {first['msg']}") from None
@@ -71,6 +86,13 @@ def loads(content: bytes) -> Judge:
             for kind, head in header.heads.items()
         }
         return Probe(Origin(header.model, header.fingerprint, header.layers, header.prompts), heads)
+    if isinstance(header, _TaggerHeader):
+        tags = 2 * len(header.fields) + 1
+        return Tagger(
+            **header.model_dump(exclude={"judge"}),
+            weights=_array(arrays, "weights", len(header.clues), tags),
+            after=_array(arrays, "after", tags, tags),
+        )
     labels, terms = len(header.labels), len(header.terms)
     return Classifier(
         header.inputs,

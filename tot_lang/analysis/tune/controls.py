@@ -17,14 +17,17 @@ from tot_lang.analysis.tune.tuner import Tuner
 from tot_lang.api.blocking import block_on
 from tot_lang.api.tree_of_thoughts import setup_of
 from tot_lang.data import Problem
-from tot_lang.errors import InputError, ModelError
+from tot_lang.errors import ConfigError, InputError, ModelError
 from tot_lang.lang.example_answers import as_text, as_written
 from tot_lang.lang.inputs import bind
+from tot_lang.lang.readings import schema_digest
 from tot_lang.learning.control import Validated, cross_validate, fit_classifier, fit_dictionary, has_words
 from tot_lang.learning.examples import WordIndex
 from tot_lang.learning.judge import Classifier, Floats
+from tot_lang.learning.tagger import Tagger
+from tot_lang.learning.tagger_fitting import fit_tagger, marked
 from tot_lang.meaning import sentences
-from tot_lang.query import Choice
+from tot_lang.query import Choice, Json
 from tot_lang.search.answers.validating import CALLBACK_TIMEOUT
 from tot_lang.search.problem import arguments, begin
 from tot_lang.user_code.runner import Unknown
@@ -33,10 +36,12 @@ WORDS = "a classifier on TF-IDF"
 MEANING = "a classifier on sentence vectors"
 NEAREST = "the nearest row's answer"
 DICTIONARY = "a dictionary of the rows' values"
+TAGGER = "a tagger of words"
 COMMONEST = "the commonest answer"
 ROWS_A_LABEL = 5  # With fewer on average, answers are not labels to classify by.
 MOST_LABELS = 500
 TIME_SHARE = 0.1  # For the sentence model, and again for grading.
+MADE = -1  # The number of a row that a control has made up, whose label is not remembered.
 _BATCH = 32
 
 
@@ -53,11 +58,12 @@ class Controls:
         self._tuner, self._split = tuner, tuner.split
         self._vectors: dict[int, Floats] = {}
         self._labels: dict[int, str] = {}
+        self._schemas: dict[int, str | None] = {}
         self.rows = [row for row in self._split.learning if row.expected is not None]
 
     def label(self, row: Problem) -> str:
         """As the model would write it."""
-        if row.number not in self._labels:
+        if row.number == MADE or row.number not in self._labels:
             step, label = self._tuner.program.conclusion, row.expected
             if isinstance(step.shape, Choice) and isinstance(label, list) and label:
                 label = label[0]
@@ -94,6 +100,33 @@ class Controls:
         texts, labels = list(map(self._split.text, rows)), list(map(self.label, rows))
         return fit_classifier(self._split.inputs, texts, labels, strength, vectors)
 
+    def tagger(self, rows: Sequence[Problem]) -> Tagger | None:
+        """None unless the conclusion is an object whose values stand in one of the inputs."""
+        if not isinstance(self._tuner.program.conclusion.shape, Json):
+            return None
+        known = [
+            (row, record, schema)
+            for row in rows
+            if isinstance(record := from_json(row.expected), dict) and (schema := self._schema(row))
+        ]
+        schemas = [schema for *_, schema in known]
+        for name in self._split.inputs:
+            texts = [(row.inputs.get(name), record) for row, record, _ in known]
+            lessons = [marked(text, record) if isinstance(text, str) else None for text, record in texts]
+            if tagger := fit_tagger(name, schemas, lessons):
+                return tagger
+        return None
+
+    def _schema(self, row: Problem) -> str | None:
+        """The digest of its conclusion's. None if the tree refuses the row, or only thoughts settle it."""
+        if row.number not in self._schemas:
+            program, self._schemas[row.number] = self._tuner.program, None
+            with contextlib.suppress(InputError, ConfigError):
+                values, *_ = block_on(begin(program, self._inputs(row)))
+                if isinstance(shape := program.conclusion.shape_at(values), Json):
+                    self._schemas[row.number] = schema_digest(shape)
+        return self._schemas[row.number]
+
     def measure(self) -> dict[str, list[Scored]]:
         """Each control's results on the held-out rows, by the tree's own grading."""
         if not self.rows:
@@ -112,8 +145,12 @@ class Controls:
             guides[NEAREST] = [self.rows[index.similarities(self._split.text(row)).argmax()] for row in held]
         records = [label for row in self.rows if isinstance(label := from_json(row.expected), dict)]
         if find := fit_dictionary(records):
-            # Labels are remembered by number, so these rows take numbers of their own.
-            guides[DICTIONARY] = [Problem(-row.number, {}, find(self._split.text(row))) for row in held]
+            guides[DICTIONARY] = [Problem(MADE, {}, find(self._split.text(row))) for row in held]
+        if tagger := self.tagger(self.rows):
+            found = (tagger.readings(str(row.inputs.get(tagger.input, ""))) for row in held)
+            guides[TAGGER] = [
+                Problem(MADE, {}, own[0].record if own else {}) for row, own in zip(held, found, strict=True)
+            ]
         guides[COMMONEST] = [by_label[Counter(map(self.label, self.rows)).most_common(1)[0][0]]] * len(held)
         return block_on(self._graded(guides))
 

@@ -8,7 +8,8 @@ from tot_lang.analysis.tune.classifying import is_strong, try_classifier
 from tot_lang.analysis.tune.controls import Controls
 from tot_lang.analysis.tune.folder import free_name
 from tot_lang.analysis.tune.race import FIRST_ROUND, NO_TIME, Challenger, Prior, race
-from tot_lang.analysis.tune.state import Decided, Standing, Tried
+from tot_lang.analysis.tune.state import Decided, Standing, Tried, confidences
+from tot_lang.analysis.tune.tagging import try_tagger
 from tot_lang.analysis.tune.tuner import Tuner
 from tot_lang.analysis.tune.variants import Edit, Part, Variant
 from tot_lang.data import Problem
@@ -39,6 +40,7 @@ class Stages:
         stages: dict[str, Callable[[Standing], Standing]] = {
             "examples": self._examples,
             **(classifier if is_strong(self._controls) else {}),
+            "tagger": lambda standing: try_tagger(tuner, self._controls, standing, self._share(0.8)),
             "number of examples": self._other_examples,
             "judge": self._judge,
             "own runs as examples": self._own_examples,
@@ -54,7 +56,7 @@ class Stages:
                 for one in self._state.decided[name].tried[len(standing.tried) :]:
                     tuner.tell(f"{one.outcome}: {one.words} ({one.evidence})")
             standing = self._state.decided[name]
-            if standing.best.part("classifier"):  # It leaves the other parts nothing to do.
+            if standing.best.is_judged_by_control:  # That leaves the other parts nothing to do.
                 break
         return standing
 
@@ -223,12 +225,7 @@ class Stages:
             measurable = int(share * len(tuner.split.held_out))
             wanted = rows[: ROWS_TO_CALIBRATE if share >= 1 else min(ROWS_TO_CALIBRATE, measurable // 2)]
             tuner.run([standing.best], wanted, self._share(0.5 if standing.taught else 1))
-        results = [one.scored for one in tuner.outcomes(standing.best, rows)]
-        answers = tuple(
-            (one.confidence, one.correct)
-            for one in results
-            if one.confidence is not None and one.correct is not None
-        )
+        answers = confidences(one.scored for one in tuner.outcomes(standing.best, rows))
         return standing.model_copy(update={"answers": answers})
 
     def _more_lessons(self, standing: Standing) -> Standing:

@@ -3,7 +3,7 @@
 import json
 import time
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -208,3 +208,9 @@ class State:
                 write_atomically(path, content)
         except OSError as error:
             raise Unwritable(self.folder, error.strerror, "Choose another folder with --runs.") from None
+
+
+def confidences(results: Iterable[Scored]) -> tuple[tuple[float, bool], ...]:
+    """Each with whether its answer was right."""
+    pairs = ((one.confidence, one.correct) for one in results)
+    return tuple((sure, right) for sure, right in pairs if sure is not None and right is not None)

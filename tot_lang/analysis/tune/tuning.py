@@ -26,7 +26,8 @@ from tot_lang.analysis.tune.figures import Tuning
 from tot_lang.analysis.tune.folder import require_free, write_tree
 from tot_lang.analysis.tune.rows import Split, split
 from tot_lang.analysis.tune.stages import Stages
-from tot_lang.analysis.tune.state import FORMAT, Ended, Standing, State
+from tot_lang.analysis.tune.state import FORMAT, Ended, Standing, State, confidences
+from tot_lang.analysis.tune.tagging import tagger_on
 from tot_lang.analysis.tune.tuner import Progress, Tuner
 from tot_lang.analysis.tune.variants import Edit, Variant
 from tot_lang.api.records import files_of
@@ -118,7 +119,9 @@ def _tune(tuner: Tuner, folder: Path, skipped: int, apart: Sequence[Path]) -> Tu
         files |= dict.fromkeys(part.files, all_examples(tuner, best))
     if part := best.part("classifier"):
         files |= dict.fromkeys(part.files, on_all_rows(tuner, controls, part))
-    slope, shift = _line([*standing.answers, *_answers(results[-1])])
+    if part := best.part("tagger"):
+        files |= dict.fromkeys(part.files, tagger_on(tuner, controls, part, tuner.split.rows))
+    slope, shift = _line([*standing.answers, *confidences(results[-1])])
     line = None if (slope, shift) == (1, 0) else {"slope": slope, "shift": shift}
     files[FIGURES] = _json(tuning, _fitted_on(tuner, best))
     write_tree(tuner.program, [*best.edits, Edit(key="answer.calibration", value=line)], files, folder, apart)
@@ -187,7 +190,7 @@ def as_data(tuning: Tuning) -> dict[str, Any]:
 
 def _fitted_on(tuner: Tuner, best: Variant) -> set[str]:
     """So that an eval can tell which of its rows the judge knows already."""
-    if best.part("classifier"):
+    if best.is_judged_by_control:
         return set(map(row_digest, tuner.split.rows))
     if best.part("judge"):
         taught = {number for own in tuner.state.taught.values() for number in own}
@@ -201,10 +204,6 @@ def _json(tuning: Tuning, rows: Iterable[str]) -> bytes:
     data["model"] = Path(tuning.model).name if Path(tuning.model).is_absolute() else tuning.model
     data["fitted_on"] = " ".join(sorted(rows))
     return json.dumps({"format": FORMAT, **data}, indent=2).encode() + b"\n"
-
-
-def _answers(results: Sequence[Scored]) -> list[tuple[float, bool]]:
-    return [(r.confidence, r.correct) for r in results if r.confidence is not None and r.correct is not None]
 
 
 def _line(answers: Sequence[tuple[float, bool]]) -> tuple[float, float]:

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict
 
 from tot_lang.files import digest
 
-Kind = Literal["examples", "classifier", "judge", "settings"]
+Kind = Literal["examples", "classifier", "tagger", "judge", "settings"]
 _FILE_KEYS = ("from", "learned")
 
 
@@ -43,6 +43,10 @@ class Variant(Frozen):
     @property
     def files(self) -> dict[str, str]:
         return {name: content for part in self.parts for name, content in part.files.items()}
+
+    @property
+    def is_judged_by_control(self) -> bool:
+        return any(part.kind in ("classifier", "tagger") for part in self.parts)
 
     def plus(self, part: Part) -> "Variant":
         return Variant(parts=(*self.parts, part))

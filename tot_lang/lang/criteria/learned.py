@@ -12,12 +12,14 @@ from tot_lang.lang import prompts
 from tot_lang.lang.context import Context
 from tot_lang.lang.criteria.judges import Judges, Subject
 from tot_lang.lang.program import Criterion, Declaration, Program
+from tot_lang.lang.readings import readings
 from tot_lang.lang.spec import TreeSpec
 from tot_lang.lang.tree_file import TreeFile, read_tree_file
 from tot_lang.query import Choice, Prompt, Query
 
 if TYPE_CHECKING:  # NumPy loads only for a tree that has a judge.
-    from tot_lang.learning.judge import Judge, Kind
+    from tot_lang.learning.judge import Classifier, Judge, Kind, Probe
+    from tot_lang.learning.tagger import Tagger
 
 REFIT = "Fit it again with `tot tune`, or remove it."
 SENTENCE_CONTEXT = 600  # Characters before a text that a sentence model is shown.
@@ -31,7 +33,7 @@ class Consultation:
 
     key: str
     file: str
-    judge: "Judge" = field(compare=False, repr=False)
+    judge: "Probe | Classifier" = field(compare=False, repr=False)
     kind: "Kind"
 
 
@@ -74,9 +76,15 @@ class Learned(Criterion):
     def waits_for_others(self) -> bool:
         return False
 
-    async def judge(self, judges: Judges, nodes: Sequence[Subject]) -> list[Judged]:
-        from tot_lang.learning.judge import grades
+    @property
+    def tagger(self) -> "Tagger | None":
+        from tot_lang.learning.tagger import Tagger
 
+        return self.fitted if isinstance(self.fitted, Tagger) else None
+
+    async def judge(self, judges: Judges, nodes: Sequence[Subject]) -> list[Judged]:
+        if tagger := self.tagger:
+            return self._judge_readings(tagger, judges.program, nodes)
         groups = [
             (kind, group, likelihood)
             for kind, group in sibling_groups(nodes)
@@ -88,12 +96,29 @@ class Learned(Criterion):
             if call.too_long:
                 judges.notice(f"{self.label} left some nodes ungraded: {call.too_long}")
             if call.scores:
-                values = grades(kind, call.scores, [node.chance for node in group], likelihood)
-                judged += [
-                    self.judged(node.id, "model", True, value=value, weight=self.weight)
-                    for node, value in zip(group, values, strict=True)
-                ]
+                judged += self._graded(kind, group, call.scores, likelihood)
         return judged
+
+    def _judge_readings(self, tagger: "Tagger", program: Program, nodes: Sequence[Subject]) -> list[Judged]:
+        judged = []
+        for kind, group in sibling_groups(nodes):
+            if kind == "conclusion_option":
+                view = group[0].view
+                scores = readings(tagger, view.values, program.conclusion.shape_at(view.scope()))
+                if all(node.text in scores for node in group):
+                    judged += self._graded(kind, group, [scores[n.text] for n in group], tagger.likelihood)
+        return judged
+
+    def _graded(
+        self, kind: "Kind", group: Sequence[Subject], scores: Sequence[float], likelihood: float
+    ) -> list[Judged]:
+        from tot_lang.learning.judge import grades
+
+        values = grades(kind, scores, [node.chance for node in group], likelihood)
+        return [
+            self.judged(node.id, "model", True, value=value, weight=self.weight)
+            for node, value in zip(group, values, strict=True)
+        ]
 
     def _likelihood_weight(self, kind: "Kind") -> float | None:
         """None for a kind of node on which it was not fitted."""
@@ -104,11 +129,12 @@ class Learned(Criterion):
         return self.fitted.likelihood if kind == "conclusion_option" else None
 
     def _query(self, program: Program, kind: "Kind", group: Sequence[Subject]) -> Query:
-        from tot_lang.learning.judge import Probe
+        from tot_lang.learning.judge import Classifier, Probe
 
         if isinstance(self.fitted, Probe):
             prompt = features_prompt(program, group[0], reads_states=bool(self.layers))
         else:
+            assert isinstance(self.fitted, Classifier)
             prompt = Prompt("\n".join(worded(group[0].view.values[name]) for name in self.fitted.inputs))
         consultation = Consultation(f"{self.file.digest} {kind}", self.label, self.fitted, kind)
         return Query(prompt, Choice(tuple(node.text for node in group)), judge=consultation)

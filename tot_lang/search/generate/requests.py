@@ -7,10 +7,12 @@ from dataclasses import dataclass, replace
 from tot_lang.errors import ConfigError, Diagnostic, InputError
 from tot_lang.events import Given
 from tot_lang.lang import prompts
+from tot_lang.lang.criteria.learned import learned
 from tot_lang.lang.next_steps import next_step, next_steps
 from tot_lang.lang.planned import free_step
 from tot_lang.lang.program import MOST_REPEATS, SAMPLING_TEMPERATURE, Step
 from tot_lang.lang.prompts import Attempt
+from tot_lang.lang.readings import readings
 from tot_lang.query import Choice, Prompt, Shape, Text
 from tot_lang.search.run import Run
 from tot_lang.search.state import Kind, SearchNode
@@ -89,6 +91,12 @@ def conclusion_request(run: Run, leaf: SearchNode, branches: int | None) -> Bran
     program, step = run.program, run.program.conclusion
     least, most = (1, 1) if program.steps else _range(run, branches)
     shape, prompt = step.shape_at(leaf.view.scope()), prompts.conclusion_prompt(program, leaf.view)
+    for judge in learned(program):
+        if (tagger := judge.tagger) and (options := tuple(readings(tagger, leaf.view.values, shape))):
+            step, count = replace(step, rank=tagger.likelihood > 0), len(options)
+            return BranchRequest(leaf, "conclusion", step, Choice(options), prompt, count, count, 0.0)
+        if tagger:
+            run.notice(f"{judge.label} has no reading in this shape, so the model writes the answer")
     temperature = step.temperature_for(shape, varied=program.conclusions_vary)
     return BranchRequest(leaf, "conclusion", step, shape, prompt, least, most, temperature)
 
