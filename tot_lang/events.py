@@ -4,6 +4,7 @@ import contextlib
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
+from operator import attrgetter
 from typing import Any, ClassVar, Literal
 
 from tot_lang.errors import ContextOverflow
@@ -86,9 +87,8 @@ class Event:
 
     def to_json(self, shorten: Callable[[dict[str, Any]], dict[str, Any]] | None = None) -> str:
         """One line. Fields that are null are left out."""
-        entries = {"type": self.type} | {
-            name: value for name in _FIELDS[self.type] if (value := getattr(self, name)) is not None
-        }
+        names, values = _FIELDS[self.type]
+        entries = {name: value for name, value in zip(names, values(self), strict=True) if value is not None}
         return _ENCODER.encode(shorten(entries) if shorten else entries)
 
 
@@ -328,9 +328,11 @@ EVENTS: dict[str, type[Event]] = {
         Finished,
     )
 }
-_FIELDS = {name: [one.name for one in fields(kind)] for name, kind in EVENTS.items()}
+_NAMES = {name: ("type", *(one.name for one in fields(kind))) for name, kind in EVENTS.items()}
+_FIELDS = {name: (names, attrgetter(*names)) for name, names in _NAMES.items()}
 _ENCODER = json.JSONEncoder(
     ensure_ascii=False,
+    check_circular=False,
     separators=(",", ":"),
     default=lambda value: {one.name: getattr(value, one.name) for one in fields(value)},
 )

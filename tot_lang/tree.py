@@ -197,4 +197,4 @@ class Tree:
             (usage.by_phase, call.phase),
             (usage.by_model, call.model or self.model),
         ):
-            parts.setdefault(name, Tally()).add(call)
+            (parts.get(name) or parts.setdefault(name, Tally())).add(call)

@@ -44,6 +44,7 @@ _FILLER = re.compile(
 @dataclass(frozen=True, slots=True)
 class Wording:
     words: tuple[str, ...]  # All but the fillers, in order.
+    distinct: frozenset[str]
     figures: tuple[str, ...]  # Its numbers and signs, in order.
     negations: int
 
@@ -53,7 +54,7 @@ def wording(text: str) -> Wording:
     words, figures, negations = [], [], 0
     for token in _TOKEN.findall(folded(text)):
         if not token[0].isalpha():
-            number = read_number(token)
+            number = read_number(token) if token[0].isdigit() else None
             figures.append(token := token if number is None else str(number))
         elif _NEGATION.fullmatch(token):
             negations, token = negations + 1, "not"
@@ -62,7 +63,7 @@ def wording(text: str) -> Wording:
         else:
             token = _stem(token)
         words.append(token)
-    return Wording(tuple(words), tuple(figures), negations)
+    return Wording(tuple(words), frozenset(words), tuple(figures), negations)
 
 
 def restates(text: str, earlier: str) -> bool:
@@ -70,8 +71,7 @@ def restates(text: str, earlier: str) -> bool:
     new, old = wording(text), wording(earlier)
     if not new.words:
         return folded(text) == folded(earlier)
-    known = set(old.words)
-    if sum(word in known for word in new.words) < RESTATED_SHARE * len(new.words):
+    if sum(map(old.distinct.__contains__, new.words)) < RESTATED_SHARE * len(new.words):
         return False
     if new.negations != old.negations or " ".join(("", *new.figures, "")) not in " ".join(
         ("", *old.figures, "")
@@ -103,5 +103,5 @@ def _oppose(word: str, other: str) -> bool:
 
 def overlap(first: str, second: str) -> float:
     """The share of their words that two texts have in common."""
-    one, other = set(wording(first).words), set(wording(second).words)
+    one, other = wording(first).distinct, wording(second).distinct
     return 2 * len(one & other) / (len(one) + len(other)) if one and other else 0.0

@@ -101,6 +101,8 @@ class ModelCalls:
         """Like `ask`, but a reply that its max_tokens cut is written again with more room."""
         calls = await self.ask(requests)
         cut = {index: requests[index] for index, call in enumerate(calls) if call.finish == "length"}
+        if not cut:
+            return calls
         roomier = [(node, replace(q, max_tokens=q.max_tokens * ROOM_WHEN_CUT)) for node, q in cut.values()]
         for index, call in zip(cut, await self.ask(roomier), strict=True):
             calls[index] = call
@@ -173,7 +175,7 @@ class ModelCalls:
         options = list(query.shape.options) if isinstance(query.shape, Choice) else None
         if is_dictated := options is not None and len(options) == 1 and query.judge is None:
             options = None
-        hinted, overflow = replace(query, fixed_opening=self._opening), None
+        hinted, overflow = replace(query, fixed_opening=self._opening) if self._opening else query, None
         reply: Completion | Weights
         try:
             reply = await (engine.weigh(hinted) if options else engine.generate(hinted))
@@ -208,7 +210,9 @@ class ModelCalls:
             overflow=overflow,
             misfit=completion.reason or None if completion else None,
         )
-        self._done[key] = call = replace(call, own=0 if overflow else self._own.add(engine, query, call))
+        # It is counted from the call itself, which nobody has seen yet.
+        object.__setattr__(call, "own", 0 if overflow else self._own.add(engine, query, call))
+        self._done[key] = call
         self._journal.emit(call)
         for notice in reply.notices:
             self._journal.notice(notice)

@@ -3,7 +3,6 @@
 import inspect
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import replace
 
 from tot_lang.abbreviations import Abbreviator
 from tot_lang.events import Answered, Edited, Event, Finished, Loaded, Noticed, Proposed, Resumed, Reviewed
@@ -65,8 +64,10 @@ class Journal:
                 return
             self._log.append(event.to_json(self._abbreviator.shortened))
         if self._on_event is not None:
+            # Only now, since the log names its run once. A copy would cost as much as the logging.
+            object.__setattr__(event, "run", self._run)
             try:
-                if inspect.isawaitable(reply := self._on_event(replace(event, run=self._run))):
+                if (reply := self._on_event(event)) is not None and inspect.isawaitable(reply):
                     self._pending.append(reply)
             except Stop as stop:
                 self._stop = stop
