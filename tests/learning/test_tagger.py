@@ -121,7 +121,7 @@ class Geographer(Scripted):
         self.answers = answers
 
     async def weigh(self, query):
-        weights = [1.0 if json.loads(one) in self.answers else 1e-4 for one in query.shape.options]
+        weights = [1.0 if json.loads(one) in self.answers else 1e-6 for one in query.shape.options]
         return Weights(tuple(weight / sum(weights) for weight in weights), Spent())
 
 
@@ -132,5 +132,16 @@ def test_the_model_chooses_among_the_readings_where_it_knows_more():
     engine = Geographer([row["answer"] for row in rows])
     tuning = tuned(engine, rows, {"properties": {"town": STRING, "river": STRING}})
     alone = next(one for one in tuning.controls if one.name == "a tagger of words")
-    assert tuning.parts[-1].name.endswith("of the model")
+    assert tuning.parts[-1].name == "judge: a tagger of words, with the model"
     assert alone.correct < 30 < tuning.after.correct
+
+
+def test_a_model_that_reads_better_is_not_displaced():
+    draw = random.Random(0)
+    rows = [
+        {"text": f"go to {(name := place(draw))}", "answer": {draw.choice(["origin", "goal"]): name}}
+        for _ in range(120)
+    ]
+    answers = {row["text"]: json.dumps(row["answer"]) for row in rows}
+    tuning = tuned(Scripted(lambda prompt, seed: answers[prompt.split("Text: ")[-1].split("\n")[0]]), rows)
+    assert (tuning.after.score, tuning.parts) == (1, [])

@@ -16,7 +16,7 @@ from tot_lang.learning.tagger import Tagger
 
 TRIAL_SHARE = 1 / 3  # Of the learning rows. It is tried on these, and first fitted on the others.
 MOST_TRIALS = 128
-WEIGHTS = (0.3, 1.0)  # Of the model's log-likelihood, beside the tagger's. They share its replies.
+MODELS_WEIGHT = 0.3  # Of its log-likelihood, beside the tagger's. So few rows could not choose another.
 
 
 def try_tagger(tuner: Tuner, controls: Controls, standing: Standing, until: float) -> Standing:
@@ -28,10 +28,11 @@ def try_tagger(tuner: Tuner, controls: Controls, standing: Standing, until: floa
     if not (tagger := controls.tagger(learning[len(trials) :])):
         return standing
 
-    alone = Challenger(_judged_by(tuner, Variant(), tagger), Prior(0.1, 0.2))
+    # Level is enough: it costs no tokens, and has the trial rows still to learn from.
+    alone = Challenger(_judged_by(tuner, Variant(), tagger), Prior(0.2, 0.2, is_measured=True))
     best, tried = race(tuner, standing.best, [alone], trials, (tuner.now + until) / 2)
-    helped = [_judged_by(tuner, standing.best, replace(tagger, likelihood=weight)) for weight in WEIGHTS]
-    best, later = race(tuner, best, [Challenger(one, Prior(0.01, 0.06)) for one in helped], trials, until)
+    helped = _judged_by(tuner, standing.best, replace(tagger, likelihood=MODELS_WEIGHT))
+    best, later = race(tuner, best, [Challenger(helped, Prior(0.01, 0.06))], trials, until)
     standing = standing.model_copy(update={"tried": (*standing.tried, *tried, *later)})
     if not (part := best.part("tagger")):
         return standing
@@ -58,8 +59,6 @@ def _judged_by(tuner: Tuner, under: Variant, tagger: Tagger) -> Variant:
         Edit(key="reasoning.graded.items", replaces="likelihood"),  # The judge has it, at its own weight.
         Edit(key="reasoning.graded.items", value={"learned": name}, replaces="learned"),
     )
-    words = f"judge: {TAGGER}" + (
-        f", and {tagger.likelihood:g} of the model" if tagger.likelihood else ", alone"
-    )
+    words = f"judge: {TAGGER}" + (", with the model" if tagger.likelihood else ", alone")
     files = {name: tuner.state.store(dumps(tagger))}
     return under.plus(Part(kind="tagger", words=words, edits=edits, files=files))
