@@ -16,6 +16,7 @@ import sqlite3
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -100,7 +101,9 @@ class Race:
             results = tree.map(self.problems)
             seconds = time.perf_counter() - began
         tokens = sum(one.usage.tokens_evaluated + one.usage.tokens_rejected for one in results)
-        return self._point("tot_lang", effort, [one.answer for one in results], seconds, tokens)
+        point = self._point("tot_lang", effort, [one.answer for one in results], seconds, tokens)
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
+        return point | {"peak_gb": round(peak, 2)}
 
     async def theirs(self, samples):
         options, at_once = self.options, self.options.at_once or THEIRS_AT_ONCE
@@ -126,7 +129,8 @@ class Race:
         """The sides take turns, so that a drift in the machine's speed falls on both."""
         ours, theirs = [], []
         for effort, samples in zip(EFFORTS[self.tree], SAMPLES, strict=True):
-            ours.append(self.ours(effort))
+            with ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh:  # As each of their servers is.
+                ours.append(fresh.submit(self.ours, effort).result())
             theirs.append(asyncio.run(self.theirs(samples)))
         return {"ratio": ratio(ours, theirs), "n": len(self.rows), "tot_lang": ours, "llama-server": theirs}
 
@@ -192,7 +196,7 @@ def main():
         results = {
             tree: Race(tree, options, options.database or school, folder).run() for tree in options.trees
         }
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
+    peak = max(point["peak_gb"] for result in results.values() for point in result["tot_lang"])
     print(f"tot_lang's peak memory: {peak:.2f} GB", file=sys.stderr)
     lines = (f"{tree}: ratio {result['ratio']}" for tree, result in results.items())
     print(json.dumps(results, indent=2) if options.json else "\n".join(lines))

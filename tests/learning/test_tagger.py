@@ -37,7 +37,7 @@ def trips(count=80, seed=0):
 
 
 def fitted(rows):
-    return fit_tagger("text", ["any"], [marked(row["text"], row["answer"]) for row in rows])
+    return fit_tagger("text", [marked(row["text"], row["answer"]) for row in rows])
 
 
 def tuned(engine, rows, schema=TRIP):
@@ -145,3 +145,17 @@ def test_a_model_that_reads_better_is_not_displaced():
     answers = {row["text"]: json.dumps(row["answer"]) for row in rows}
     tuning = tuned(Scripted(lambda prompt, seed: answers[prompt.split("Text: ")[-1].split("\n")[0]]), rows)
     assert (tuning.after.score, tuning.parts) == (1, [])
+
+
+def test_with_two_schemas_each_gets_only_its_own_fields():
+    goal = {"properties": {"goal": STRING}}
+    short = [
+        {"text": row["text"], "schema": goal, "answer": {"goal": row["answer"]["goal"]}}
+        for row in trips(40, 1)
+        if "goal" in row["answer"]
+    ]
+    with tot_lang.load("extract", model=silent()) as tree:
+        tot_lang.tune(tree, [row | {"schema": TRIP} for row in trips()] + short, "new")
+    with tot_lang.load("new", model=silent()) as tree:
+        assert tree("go from Oslo to Bergen", goal).answer == {"goal": "Bergen"}
+        assert tree("go from Oslo to Bergen", TRIP).answer == {"origin": "Oslo", "goal": "Bergen"}

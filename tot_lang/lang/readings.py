@@ -25,10 +25,13 @@ def readings(tagger: "Tagger", values: Mapping[str, object], shape: Shape) -> di
     text = values[tagger.input]
     if not (isinstance(text, str) and isinstance(shape, Json) and schema_digest(shape) in tagger.schemas):
         return {}
+    # It may know the fields of several schemas, and few schemas forbid those that they do not list.
+    listed = json.loads(shape.schema).get("properties") or tagger.fields
     found: dict[str, float] = {}
     for reading in tagger.readings(text):
+        record = {field: value for field, value in reading.record.items() if field in listed}
         if len(found) == MOST_READINGS or (found and reading.log_chance < max(found.values()) + LEAST_LIKELY):
             break
-        if fits(shape, written := as_written(json.dumps(reading.record), shape)):
+        if fits(shape, written := as_written(json.dumps(record), shape)):
             found.setdefault(written, reading.log_chance)
     return found

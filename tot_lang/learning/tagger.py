@@ -38,13 +38,13 @@ class Tagger:
     """Logistic regression on the clues round each word, and on the tag before it."""
 
     input: str  # The one that holds the text.
-    schemas: tuple[str, ...]  # Digests of those that it was fitted on. It knows nothing of another's fields.
     fields: tuple[str, ...]
     numbers: tuple[str, ...]  # The fields that hold numbers.
     nulls: tuple[str, ...]  # Those that are null, and not left out, where the text lacks them.
     clues: tuple[str, ...]
     weights: NDArray[np.float32]  # By clue and tag.
     after: NDArray[np.float32]  # By the tag before and the tag, with the bias.
+    schemas: tuple[str, ...] = ()  # Digests of those that it was fitted on. It knows no other's fields.
     likelihood: float = 0.0
 
     @property

@@ -42,7 +42,7 @@ def marked(text: str, record: Mapping[str, object]) -> Marked | None:
     return Marked(words_in(text), places, record)
 
 
-def fit_tagger(name: str, schemas: Sequence[str], rows: Sequence[Marked | None]) -> Tagger | None:
+def fit_tagger(name: str, rows: Sequence[Marked | None]) -> Tagger | None:
     """None where the rows are too few, or their objects are not mostly copied from the input `name`."""
     usable = [row for row in rows if row]
     if len(usable) < max(FEWEST_TEXTS, COPIED_SHARE * len(rows)):
@@ -61,7 +61,6 @@ def fit_tagger(name: str, schemas: Sequence[str], rows: Sequence[Marked | None])
     values = {field: [row.record[field] for row in usable if field in row.record] for field in fields}
     return Tagger(
         name,
-        tuple(sorted(set(schemas))),
         tuple(fields),
         numbers=tuple(field for field, own in values.items() if not any(isinstance(v, str) for v in own)),
         nulls=tuple(sorted({field for row in usable for field in row.record.keys() - row.places.keys()})),

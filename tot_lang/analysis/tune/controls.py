@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -104,17 +104,12 @@ class Controls:
         """None unless the conclusion is an object whose values stand in one of the inputs."""
         if not isinstance(self._tuner.program.conclusion.shape, Json):
             return None
-        known = [
-            (row, record, schema)
-            for row in rows
-            if isinstance(record := from_json(row.expected), dict) and (schema := self._schema(row))
-        ]
-        schemas = [schema for *_, schema in known]
+        known = [(row, record) for row in rows if isinstance(record := from_json(row.expected), dict)]
         for name in self._split.inputs:
-            texts = [(row.inputs.get(name), record) for row, record, _ in known]
+            texts = [(row.inputs.get(name), record) for row, record in known]
             lessons = [marked(text, record) if isinstance(text, str) else None for text, record in texts]
-            if tagger := fit_tagger(name, schemas, lessons):
-                return tagger
+            if tagger := fit_tagger(name, lessons):
+                return replace(tagger, schemas=tuple(sorted(set(filter(None, map(self._schema, rows))))))
         return None
 
     def _schema(self, row: Problem) -> str | None:
